@@ -1,0 +1,268 @@
+"""Replace likely secrets and personal identifiers with marks such as `[masked email]`.
+
+Masking goes by shape, so it lowers the risk of sharing a text and proves nothing about it.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+SECRET = "[masked secret]"
+EMAIL = "[masked email]"
+PHONE = "[masked phone]"
+CARD = "[masked card]"
+IBAN = "[masked iban]"
+SSN = "[masked ssn]"
+
+# Patterns stay strings until first use. To keep scans linear, each one is bounded in length,
+# starts only where a run of its characters starts, or cannot fail once it is under way.
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----)[\s\S])*?-----END [A-Z0-9 ]{1,50}-----"
+    r"|(?:(?:\s|\\[rn]){0,40}[A-Za-z0-9+/=]{16,})*)"
+)
+_TOKEN = r"""(?ax)(?<![\w-])(?:
+    sk-(?=[\w-]*[0-9A-Z])[\w-]{20,} | [sr]k_(?:live|test)_\w{10,} | whsec_[\w+/=]{20,}
+    | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{20,} | (?:xox[a-z]|xapp)-[\w-]{10,}
+    | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{30,} | ya29\.[\w-]{20,} | GOCSPX-[\w-]{20,}
+    | (?:hf|npm|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{20,} | xai-[A-Za-z0-9]{30,}
+    | SG\.[\w-]{16,}+\.[\w-]{16,} | AGE-SECRET-KEY-1\w{20,} | \d{8,10}:AA[\w-]{30,}
+    | eyJ[\w-]{8,}+\.[\w-]*+\.[\w-]*+(?:\.[\w-]++){0,2}
+    | (?:hooks\.slack\.com/services|discord\.com/api/webhooks)/[\w/-]{20,}
+)"""
+_AUTHORIZATION = (
+    r"(?ai)(authorization[\"']?[ ]?[:=][ ]?[\"']?(?:basic|bearer|token) +"
+    r"|\bbearer +(?=[\w.~+/-]{20}|(?=[\w.~+/-]{8})[\w.~+/-]{0,19}\d))[\w.~+/-]*[\w~+/-]=*"
+)
+_URL_CREDENTIALS = r"://[^\s/:\[]{0,256}+:[^\s/]{1,256}@"
+_PASSWORD = r"pass(?:word|wd|phrase|code)"
+_SECRET_NAME = (
+    rf"{_PASSWORD}|pwd|secret|token|credentials?|(?<=_)pass"
+    r"|(?:api|access|secret|private|signing|encryption|account|master)[ _-]?key"
+)
+_QUOTED = r"""\"(?:[^"\\\n]|\\.){1,512}"|'[^'\n]{1,512}'|`[^`\n]{1,512}`|“[^“”\n]{1,512}”"""
+_ASSIGNED = (
+    rf"(?i)(?P<lead>(?:{_SECRET_NAME})(?:\\?[\"'])?[ \t]{{0,16}}(?:=>|:=|=(?!=)|:(?!:))"
+    rf"[ \t]{{0,16}}+)(?![\"'`“]?\[masked )(?P<value>{_QUOTED}|\S+)"
+)
+_SPOKEN = (
+    rf"(?i)(?P<lead>\b(?:(?P<password>{_PASSWORD})|{_SECRET_NAME}|pin(?: code| number)?|cvv)"
+    r"(?: (?:for|to|on)(?: [\w.@-]{1,40}){1,3}?)? (?:is|was|to)(?: now| still)?:? {1,4})"
+    rf"(?![\"'`“]?\[masked )(?=(?P<value>{_QUOTED}|\S{{1,512}}))"
+)
+_PLAIN_WORDS = r"(?i)(?:[a-z]+)(?: (?!(?:and|but|so|for|if|now|on|in|please)\b)[a-z]+\b){0,7}"
+# What people say about a password, as opposed to the password.
+_REMARK = (
+    r"(?i)(?:an?|the|my|your|not|no|too|very|so|in|on|at|to|for|being|also|still|now|only|never"
+    r"|always|just|that|this|it|what|something|same|be|log|sign|get|access|[a-z]{2,}(?:ed|ing|ly))\b"
+    r"|(?:wrong|correct|incorrect|invalid|valid|weak|strong|long|short|empty|blank|safe|secure"
+    r"|reset|set|fine|ok|good|bad|optional|case|hidden|stolen|lost)(?: \w+){0,2}$"
+)
+_SECRET_FIELD = (
+    rf"(?i)(?:{_SECRET_NAME}|(?:passwords|secrets|api[ _-]?keys)"
+    r"|(?<![a-z])(?:authorization|cookie|pin|cvv|cvc))(?:[ _-]?(?:hash|value))?$"
+)
+_PHONE_WORD = r"(?:tele)?phone|mobile|cell|tel|fax|whatsapp"
+
+_LOCAL_PART = r"A-Za-z0-9\u00c0-\u052f._%+\-"
+_LABEL = r"A-Za-z0-9\u00c0-\u052f\-"
+_EMAIL = (
+    rf"(?<![{_LOCAL_PART}])(?:[A-Za-z]{{1,20}}')?[{_LOCAL_PART}]++@(?!\dx\.)"
+    rf"(?:[{_LABEL}]{{1,63}}+\.){{1,8}}[A-Za-z\u0400-\u04ff]{{2,24}}"
+)
+# Dates, times, UUIDs, record ids, IP addresses and tree hashes, set aside before numbers are read.
+_SHIELDED = r"""(?ax)(?<![\w.+-])(
+    (?:19|20)\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)?
+    | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12} | r\d{1,20}-[0-9a-f]{8}
+    | \d{1,3}(?:\.\d{1,3}){3} | [A-Za-z0-9+/]{43}=
+)(?!\w|[.-]\d)"""
+_START = r"(?<![A-Za-z0-9])(?<!\d[.,])"
+_END = r"(?![A-Za-z0-9]|[.,]\d{1,2}(?!\d))"
+_IBAN = rf"(?a){_START}[A-Za-z]{{2}}\d\d(?: ?[A-Za-z0-9]){{11,30}}(?![A-Za-z0-9])"
+_CARD = (
+    r"(?a)(?<![A-Za-z0-9])(?<!\d\.)[2-6]\d{3}"
+    r"(?:\d{9,15}|(?:[ -]\d{4,6}){2}(?:[ -]\d{1,4}){0,2})(?![A-Za-z0-9]|\.\d)"
+)
+_SSN = (
+    rf"(?ai)(\b(?:ssn|social security(?: number)?)(?: is|:|=)? ?)\d{{3}} ?\d\d ?\d{{4}}{_END}"
+    rf"|(?<![\w-])(?!000|666|9)\d{{3}}-(?!00)\d\d-(?!0000)\d{{4}}(?!-\d){_END}"
+)
+_PHONE = rf"""(?aix)
+    (\b(?:{_PHONE_WORD}|(?:call|text|reach)[ ](?:me|us)|my[ ]number)
+        (?:[ ](?:number|no\.?|is|at|on)){{0,2}}[.:=]?[ ]?)\(?\d(?:[ ().-]{{0,2}}\d){{6,14}}{_END}
+    | {_START}(?:
+        \+(?!\d+\.\d+(?![.\d]))[1-9](?:[ ().-]{{0,2}}\d){{7,14}}
+        | (?<![\w]-)(?:1[ .-])?(?:\(\d{{3}}\)[ ]?|[2-9]\d\d[ .-])\d{{3}}[ .-]\d{{4}}
+        | (?<!\d[ -])(?:
+            (?:0[1-9]\d{{0,3}}[ -]|\(0[1-9]\d{{0,3}}\)[ ]?)\d{{3,4}}[ -]?\d{{3,4}}
+            | 0[1-9](?:[ .]\d\d){{4}})
+    ){_END}"""
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def mask_secrets(text: str) -> str:
+    """Mask likely keys, tokens and passwords, and nothing else."""
+    if "-----BEGIN" in text:
+        text = _compiled(_PRIVATE_KEY).sub(SECRET, text)
+    if "://" in text:
+        text = _compiled(_URL_CREDENTIALS).sub(f"://{SECRET}@", text)
+    text = _compiled(_TOKEN).sub(SECRET, text)
+    text = _compiled(_AUTHORIZATION).sub(rf"\1{SECRET}", text)
+    text = _mask_spans(text, _ASSIGNED, _assigned_span, SECRET)
+    return _mask_spans(text, _SPOKEN, _spoken_span, SECRET)
+
+
+def mask_text(text: str) -> str:
+    """Mask secrets, e-mail addresses, phone and card numbers, IBANs and US SSNs."""
+    text = mask_secrets(text)
+    if "@" in text:
+        text = _compiled(_EMAIL).sub(EMAIL, text)
+    pieces = _compiled(_SHIELDED).split(text)
+    pieces[::2] = map(_mask_numbers, pieces[::2])
+    return "".join(pieces)
+
+
+def mask_value(value: Any) -> Any:
+    """Return a masked copy of a JSON value, however deeply it nests."""
+    root = [value]
+    pending: list[tuple[Any, Any]] = [(root, 0)]
+    while pending:
+        parent, place = pending.pop()
+        item = parent[place]
+        if isinstance(item, str):
+            parent[place] = mask_text(item)
+        elif isinstance(item, dict):
+            parent[place] = fields = _mask_fields(item)
+            pending.extend((fields, name) for name in fields)
+        elif isinstance(item, list | tuple):
+            parent[place] = items = list(item)
+            pending.extend((items, index) for index in range(len(items)))
+        elif isinstance(item, int) and 10**12 <= item < 10**19 and _is_card(str(item)):
+            parent[place] = CARD
+    return root[0]
+
+
+def _mask_fields(fields: dict[Any, Any]) -> dict[Any, Any]:
+    """Mask an object's names, and the values that those names give away."""
+    masked = {}
+    repeats: dict[str, int] = {}
+    for name, item in fields.items():
+        item = _mask_named(name, item)
+        if name in ("value", "text"):
+            item = _mask_named(fields.get("key"), item)
+        shown = mask_text(name) if isinstance(name, str) else name
+        if shown != name:
+            stem = shown
+            while shown in masked or shown in fields:
+                repeats[stem] = repeats.get(stem, 1) + 1
+                shown = f"{stem} ({repeats[stem]})"
+        masked[shown] = item
+    return masked
+
+
+def _mask_named(name: object, item: Any) -> Any:
+    if not isinstance(name, str) or item is None or isinstance(item, bool) or item == "":
+        return item
+    if _compiled(_SECRET_FIELD).search(name):
+        return SECRET
+    is_phone = _compiled(rf"(?i)(?<![a-z])(?:{_PHONE_WORD})(?:[ _-]?number)?$").search(name)
+    if is_phone and isinstance(item, str | int) and sum(map(str.isdigit, str(item))) >= 7:
+        return PHONE
+    return item
+
+
+Span = tuple[int, int]
+
+
+def _mask_spans(
+    text: str, pattern: str, locate: Callable[[re.Match[str]], Span | None], mark: str
+) -> str:
+    """Mask what `locate` confirms. Unlike `re.sub`, a refusal hides no overlapping candidate."""
+    search = _compiled(pattern).search
+    pieces = []
+    copied_to = position = 0
+    while match := search(text, position):
+        if span := locate(match):
+            pieces += [text[copied_to : span[0]], mark]
+            copied_to = position = span[1]
+        else:
+            position = match.start() + 1
+    return "".join(pieces) + text[copied_to:]
+
+
+def _value_span(match: re.Match[str]) -> Span:
+    """Where the value is, without its quotes or the punctuation after it."""
+    value = match["value"]
+    start, end = match.span("value")
+    if _compiled(_QUOTED).fullmatch(value):
+        return start + 1, end - 1
+    return start, start + len(value.rstrip(".,;") or value)
+
+
+def _assigned_span(match: re.Match[str]) -> Span | None:
+    start, end = _value_span(match)
+    value = match.string[start:end]
+    if value in ("null", "None", "true", "false", '""', "''", "{", "["):
+        return None
+    lead = match["lead"].lower()
+    starts_word = not match.string[match.start() - 1 : match.start()].strip()
+    if starts_word and lead in ("secret: ", "token: ") and value.isalpha() and len(value) < 12:
+        return None  # Prose: "the secret: be patient".
+    return start, end
+
+
+def _spoken_span(match: re.Match[str]) -> Span | None:
+    start, end = _value_span(match)
+    if end - start == 512 and (rest := _compiled(r"\S+").match(match.string, start)):
+        return rest.span()
+    value = match.string[start:end]
+    if start > match.start("value"):
+        return start, end
+    if not match["password"]:
+        is_random = len(value) >= 20 or (len(value) >= 3 and any(map(str.isdigit, value)))
+        return (start, end) if is_random else None
+    if not (value.rstrip("?!").isalpha() and value.isascii()):
+        return None if value.startswith("case-") else (start, end)
+    phrase = _compiled(_PLAIN_WORDS).match(match.string, start)
+    if phrase is None or _compiled(_REMARK).match(phrase[0]):
+        return None
+    return start, max(end, phrase.end())
+
+
+def _mask_numbers(text: str) -> str:
+    if not _compiled(r"\d\d").search(text):
+        return text
+    text = _mask_spans(text, _IBAN, lambda match: _longest(match, _is_iban), IBAN)
+    text = _mask_spans(text, _CARD, lambda match: _longest(match, _is_card), CARD)
+    text = _compiled(_SSN).sub(rf"\1{SSN}", text)
+    return _compiled(_PHONE).sub(rf"\1{PHONE}", text)
+
+
+def _longest(match: re.Match[str], is_valid: Callable[[str], bool]) -> Span | None:
+    """Drop groups from the end until the checksum holds: a word or a CVV may have followed."""
+    candidate = match[0].replace("-", " ")
+    while len(candidate) >= 13:
+        if is_valid(candidate.replace(" ", "")):
+            return match.start(), match.start() + len(candidate)
+        candidate = candidate.rpartition(" ")[0]
+    return None
+
+
+def _is_card(digits: str) -> bool:
+    # The first digit spares Unix times in milliseconds, a tenth of which pass the Luhn check.
+    if not 13 <= len(digits) <= 19 or digits[0] not in "23456":
+        return False
+    doubled = sum(int("0246813579"[int(digit)]) for digit in digits[-2::-2])
+    return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+
+
+def _is_iban(code: str) -> bool:
+    is_hex_hash = not code[2:].isdigit() and not code.strip("0123456789abcdefABCDEF")
+    if len(code) < 15 or is_hex_hash or sum(map(str.isdigit, code)) < 10:
+        return False
+    return int("".join(str(int(char, 36)) for char in code[4:] + code[:4])) % 97 == 1

@@ -1,0 +1,155 @@
+import base64
+import copy
+import hashlib
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tallybook.projections.masking import mask_secrets, mask_text, mask_value
+
+SECRET = "[masked secret]"
+FILLER = "a1B2" * 9
+PEM_HEAD = "-----BEGIN RSA " + "PRIVATE KEY-----"
+PEM_FOOT = "-----END RSA " + "PRIVATE KEY-----"
+CARD = "4111" + "1111" * 3
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        *(prefix + FILLER for prefix in ["sk-", "sk-ant-", "sk_live_", "ghp_", "xoxb-", "AIza"]),
+        "AKIA" + "A1B2" * 4,
+        "eyJ" + FILLER + ".eyJ" + FILLER + "." + FILLER,
+        f"{PEM_HEAD}\n{FILLER}\nab==\n{PEM_FOOT}",
+        f"{PEM_HEAD}\n{FILLER}\n{FILLER}",
+    ],
+    ids=lambda secret: secret[:7],
+)
+def test_secrets_known_by_shape(secret):
+    assert mask_secrets(f"Use {secret} here.") == f"Use {SECRET} here."
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("Authorization: Bearer {}", FILLER),
+        ("Authorization: Basic {}", "dXNl" + "cjpw"),
+        ("send bearer {}.", FILLER),
+        ("postgres://{}@db.example.com/app", "admin:" + "p@ss"),
+        ("DB_PASSWORD={} next", "hunter" + "2"),
+        ("api_key: {}", "abc" + "def"),
+        ('{{"clientSecret": "{}", "n": 1}}', "two " + "words"),
+        ("https://example.com/?page=2&access_token={}", FILLER),
+        ("My password is {}.", "hunter" + "2"),
+        ("My password is {} and I like it.", "sword" + "fish"),
+        ("The passphrase for the vault is {}.", "correct horse " + "battery staple"),
+        ("I changed my password to {}", "hunter" + "3"),
+        ("My PIN is {}.", "12" + "34"),
+    ],
+)
+def test_secrets_known_by_context(template, secret):
+    masked = template.format(SECRET)
+    assert mask_secrets(template.format(secret)) == masked
+    assert mask_text(masked) == masked
+
+
+@pytest.mark.parametrize(
+    ("personal", "kind"),
+    [
+        ("a.b+c@mail.example.org", "email"),
+        ("josé@example.com", "email"),
+        ("+351 912 000 111", "phone"),
+        ("+1 (415) 555-0142", "phone"),
+        ("(415) 555-0142", "phone"),
+        ("415-555-0142", "phone"),
+        ("020 7946 0958", "phone"),
+        (CARD, "card"),
+        ("4111 1111 1111 1111", "card"),
+        ("3782-822463-10005", "card"),
+        ("GB82 WEST 1234 5698 7654 32", "iban"),
+        ("DE89370400440532013000", "iban"),
+        ("123-45-6789", "ssn"),
+    ],
+)
+def test_personal_identifiers(personal, kind):
+    text = f"On 2026-03-09 {personal} was given."
+    assert mask_text(text) == f"On 2026-03-09 [masked {kind}] was given."
+    assert mask_secrets(text) == text
+
+
+def test_numbers_among_their_neighbours():
+    assert mask_text("2024 4111 1111 1111 1111 123") == "2024 [masked card] 123"
+    assert mask_text(f"7,{CARD},12") == "7,[masked card],12"
+    assert mask_text("My phone is 5550142.") == "My phone is [masked phone]."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-09T10:15:00.123456+02:00 and 2026-03-09 10:15",
+        "version 3.12.1, pkg@1.2.3, 10.0.19045.3803",
+        "192.168.100.200:8080 and 2001:db8::8a2e:370:7334",
+        "r123-9f3a01bc r4-01234567",
+        "1772000000000 ms, 1,200,000 rows, +12.3456789",
+        "4111 1111 1111 1112",
+        "GB83WEST12345698765432",
+        "max_tokens=500",
+        "My password is wrong. The password is stored in a vault. The token is valid.",
+        "The secret: be patient with the bearer of bad news.",
+        "https://example.com:8443/a?b=c",
+    ],
+)
+def test_ordinary_text_survives(text):
+    assert mask_text(text) == text
+
+
+def test_hashes_and_ids_survive():
+    for number in range(3000):
+        digest = hashlib.sha256(str(number).encode()).digest()
+        forms = [digest.hex(), digest.hex()[:32], base64.b64encode(digest).decode()]
+        forms += [f"r{number}-{digest.hex()[:8]}", str(uuid.UUID(bytes=digest[:16]))]
+        text = " ".join(forms)
+        assert mask_text(text) == text
+
+
+def test_json_values():
+    value = {
+        "notes": [{"to": "a@example.com"}, int(CARD), 1772000000000, 1.5, True, None],
+        "apiKey": {"nested": 1},
+        "max_tokens": 5,
+        "has_password": True,
+        "phone": 912000111,
+        "fact": {"key": "wifi password", "value": 1234, "text": "open sesame", "seq": 3},
+    }
+    original = copy.deepcopy(value)
+    assert mask_value(value) == {
+        "notes": [{"to": "[masked email]"}, "[masked card]", 1772000000000, 1.5, True, None],
+        "apiKey": SECRET,
+        "max_tokens": 5,
+        "has_password": True,
+        "phone": "[masked phone]",
+        "fact": {"key": "wifi password", "value": SECRET, "text": SECRET, "seq": 3},
+    }
+    assert value == original
+
+
+def test_masked_keys_stay_distinct():
+    masked = mask_value({"a@example.com": 1, "b@example.com": 2, "[masked email]": 3})
+    assert masked == {"[masked email] (2)": 1, "[masked email] (3)": 2, "[masked email]": 3}
+
+
+def test_deep_nesting():
+    value = "a@example.com"
+    for _ in range(5000):
+        value = [value]
+    masked = mask_value(value)
+    for _ in range(5000):
+        (masked,) = masked
+    assert masked == "[masked email]"
+
+
+@given(st.dictionaries(st.text() | st.emails(), st.text() | st.integers()))
+def test_no_field_is_lost(fields):
+    assert len(mask_value(fields)) == len(fields)
