@@ -1,0 +1,1 @@
+"""Event types, hashing, the tree, the signed head, the witness and the SQLite file."""

@@ -1,0 +1,30 @@
+"""The BLAKE3 commitments and links. Pure functions on bytes."""
+
+from blake3 import blake3
+
+SALT_BYTES = 16
+HASH_BYTES = 32
+FIRST_PREVIOUS = bytes(HASH_BYTES)
+
+BODY_DOMAIN = b"tallybook body v1\n"
+EVENT_DOMAIN = b"tallybook event v1\n"
+ORIGIN_DOMAIN = b"tallybook origin v1\n"
+
+
+def commit_to(salt: bytes, body: bytes) -> bytes:
+    return blake3(BODY_DOMAIN + salt + body).digest()
+
+
+def opens(commitment: bytes, salt: bytes, body: bytes) -> bool:
+    # Without the length check, bytes could be moved between the salt and the body.
+    return len(salt) == SALT_BYTES and commit_to(salt, body) == commitment
+
+
+def link(previous: bytes, commitment: bytes, header: bytes) -> bytes:
+    """An event's hash. Only the last part varies in length, so the encoding is unambiguous."""
+    return blake3(EVENT_DOMAIN + previous + commitment + header).digest()
+
+
+def origin(ledger_id: str, namespace: str, place: str) -> str:
+    """Name an idempotency key or a place in an imported source without storing it."""
+    return blake3(ORIGIN_DOMAIN + f"{ledger_id}\n{namespace}\n{place}".encode()).hexdigest(16)

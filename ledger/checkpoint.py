@@ -1,0 +1,107 @@
+"""Signed heads as C2SP tlog-checkpoint v1.0.0 notes. Pure functions on text."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from .errors import InvalidInput
+from .keys import Signer, VerifierKey, decode_base64, encode_base64, is_key_name
+
+_SIGNATURE_MARK = "\u2014"
+_MAX_SIGNATURES = 100
+_ORIGIN_PREFIX = "tallybook/"
+
+
+def origin_of(ledger_id: str) -> str:
+    """The checkpoint's first line, which is also the name of the ledger's keys."""
+    return _ORIGIN_PREFIX + ledger_id
+
+
+class Signature(msgspec.Struct, frozen=True):
+    name: str
+    key_id: bytes
+    signature: bytes
+
+
+class Checkpoint(msgspec.Struct, frozen=True):
+    origin: str
+    size: int
+    root: bytes
+    signed_text: str
+    signatures: tuple[Signature, ...]
+    note: str
+
+    @property
+    def ledger_id(self) -> str:
+        return self.origin.removeprefix(_ORIGIN_PREFIX)
+
+    def signer_among(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
+        """A key that signed this. Unknown keys are skipped; a known key's bad line sinks it."""
+        known = {(key.name, key.id): key for key in keys}
+        signer = None
+        for line in self.signatures:
+            if key := known.get((line.name, line.key_id)):
+                if not key.verifies(line.signature, self.signed_text.encode()):
+                    return None
+                signer = signer or key
+        return signer
+
+
+def sign(signer: Signer, size: int, root: bytes) -> Checkpoint:
+    origin = signer.key.name
+    text = f"{origin}\n{size}\n{encode_base64(root)}\n"
+    signature = signer.sign(text.encode())
+    note = f"{text}\n{_SIGNATURE_MARK} {origin} {encode_base64(signer.key_id + signature)}\n"
+    return Checkpoint(
+        origin, size, root, text, (Signature(origin, signer.key_id, signature),), note
+    )
+
+
+def split_note(note: str) -> tuple[str, tuple[Signature, ...]]:
+    """A signed note's text and signature lines. Raises ValueError with the cause."""
+    if any(char < " " and char != "\n" for char in note):
+        raise ValueError("it holds a control character")
+    text, blank_line, block = note.rpartition("\n\n")
+    if not blank_line or not block.endswith("\n"):
+        raise ValueError("it has no complete signature line after an empty line")
+    lines = block[:-1].split("\n")
+    if len(lines) > _MAX_SIGNATURES:
+        raise ValueError(f"it has more than {_MAX_SIGNATURES} signatures")
+    return text + "\n", tuple(_parse_signature(line) for line in lines)
+
+
+def _parse_signature(line: str) -> Signature:
+    parts = line.split(" ")
+    if len(parts) != 3 or parts[0] != _SIGNATURE_MARK or not is_key_name(parts[1]):
+        raise ValueError("a signature line is not an em dash, a key name and a signature")
+    data = _decode("a signature", parts[2])
+    if len(data) < 5:
+        raise ValueError("a signature is too short")
+    return Signature(parts[1], data[:4], data[4:])
+
+
+def _decode(what: str, text: str) -> bytes:
+    try:
+        return decode_base64(text)
+    except ValueError:
+        raise ValueError(f"{what} is not valid base64") from None
+
+
+def parse(note: str) -> Checkpoint:
+    """Read a checkpoint's form. Its signatures are checked by `Checkpoint.signer_among`."""
+    try:
+        text, signatures = split_note(note)
+        lines = text[:-1].split("\n")
+        if len(lines) < 3 or not all(lines):
+            raise ValueError("it does not begin with an origin, a size and a root")
+        size = lines[1]
+        if not (size.isascii() and size.isdigit() and len(size) < 19 and str(int(size)) == size):
+            raise ValueError("its second line is not a size")
+        root = _decode("its root", lines[2])
+        if len(root) != 32:
+            raise ValueError("its root is not a SHA-256 hash")
+    except ValueError as cause:
+        raise InvalidInput(
+            f"That is not a checkpoint: {cause}. Use all that `tallybook checkpoint` printed."
+        ) from None
+    return Checkpoint(lines[0], int(size), root, text, signatures, note)

@@ -1,0 +1,111 @@
+"""Events: a header with no user text, and a body that can be erased."""
+
+import re
+from functools import cache
+
+import msgspec
+
+from .errors import InvalidInput, tampered
+from .kinds import BODIES
+from .kinds.base import Body
+
+Links = dict[str, list[int]]
+
+encode_json = msgspec.json.Encoder().encode
+_decode_links = msgspec.json.Decoder(Links).decode
+_RECORD_ID = re.compile(r"r([1-9][0-9]{0,17})-[0-9a-f]{8}")
+
+
+class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The hashed columns of `events`. As a JSON array, this is the encoding that is hashed."""
+
+    seq: int
+    recorded_at: int
+    kind: str
+    version: int
+    tag: str
+    scope: int | None
+    slot: int | None
+    episode: int | None
+    valid_from: int | None
+    valid_to: int | None
+    links: str | None
+    origin: str | None
+    control: int | None
+
+    @property
+    def id(self) -> str:
+        return f"r{self.seq}-{self.tag}"
+
+    @property
+    def start(self) -> int:
+        return self.recorded_at if self.valid_from is None else self.valid_from
+
+    def all_links(self) -> Links:
+        return _decode_links(self.links) if self.links else {}
+
+    def linked(self, link_type: str) -> list[int]:
+        return self.all_links().get(link_type, [])
+
+
+HEADER_COLUMNS = ", ".join(Header.__struct_fields__)
+HEADER_WIDTH = len(Header.__struct_fields__)
+decode_header = msgspec.json.Decoder(Header).decode
+
+
+class Event(msgspec.Struct, frozen=True, gc=False):
+    """`body` is None once erased."""
+
+    header: Header
+    hash: bytes
+    body: Body | None
+
+    @property
+    def seq(self) -> int:
+        return self.header.seq
+
+    @property
+    def id(self) -> str:
+        return self.header.id
+
+
+class UnknownBody(Body, frozen=True):
+    """Stands for a body that only a later version can read."""
+
+    KIND = "unknown"
+
+
+def is_known(header: Header) -> bool:
+    body_type = BODIES.get(header.kind)
+    return body_type is not None and header.version <= body_type.VERSION
+
+
+@cache
+def _body_decoder(kind: str) -> msgspec.json.Decoder[Body]:
+    return msgspec.json.Decoder(BODIES[kind])
+
+
+def decode_body(header: Header, stored: bytes) -> Body:
+    if not is_known(header):
+        return UnknownBody()
+    try:
+        return _body_decoder(header.kind).decode(stored)
+    except (ValueError, RecursionError):
+        raise tampered(f"The body of {header.id} is not a valid {header.kind}") from None
+
+
+def is_record_id(text: str) -> bool:
+    return _RECORD_ID.fullmatch(text) is not None
+
+
+def seq_of(record_id: str) -> int:
+    match = _RECORD_ID.fullmatch(record_id)
+    if match is None:
+        raise InvalidInput(
+            f"{record_id[:60]!r} is not a record id. Use a record's `id`, such as r12-9f3a01bc."
+        )
+    return int(match[1])
+
+
+def links_of(body: Body) -> Links:
+    return {name: [seq_of(one) for one in ids] for name, ids in body.references().items() if ids}

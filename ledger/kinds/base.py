@@ -1,0 +1,110 @@
+"""What every event body shares. Field names and defaults are part of the file format."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Literal
+
+import msgspec
+
+DEFAULT_PROJECT = "default"
+
+# From the weakest claim to the strongest.
+SourceClass = Literal["agent_claimed", "tool_observed", "human_confirmed", "production_verified"]
+
+# A record with such a link is erased with the link's target.
+DEPENDENT_LINKS = frozenset({"about", "covers", "carries", "from", "to"})
+
+
+class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Whose record this is: a project, optionally narrowed to a user, an agent and a run."""
+
+    project: str
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+
+
+class Body(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An event's content."""
+
+    KIND: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+    # Fields that hold record ids or fixed words. All other fields are the user's text.
+    STRUCTURAL: ClassVar[frozenset[str]] = frozenset()
+
+    def references(self) -> dict[str, Sequence[str]]:
+        """The ids that this body names, by link type. The header repeats them as links."""
+        return {}
+
+    def user_text(self) -> list[str]:
+        """Every piece of text and every number that a user supplied."""
+        # Fields at their defaults are not stored, and are left out here too.
+        stored = msgspec.to_builtins(self)
+        return [leaf for name in stored.keys() - self.STRUCTURAL for leaf in leaves(stored[name])]
+
+
+class Control(Body, frozen=True, kw_only=True):
+    """An event that governs the ledger. It cannot be erased, so it holds no user text."""
+
+    def user_text(self) -> list[str]:
+        return []
+
+
+class Scoped(Body, frozen=True, kw_only=True):
+    """A record. It repeats its scope's names, so that erasing another record cannot lose them."""
+
+    STRUCTURAL = frozenset({"source_class", "confidence", "evidence"})
+
+    project: str = DEFAULT_PROJECT
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+    episode: str | None = None
+    actor: str | None = None
+    source_class: SourceClass = "agent_claimed"
+    confidence: float = 1.0
+    evidence: Sequence[str] = []
+    sources: Sequence[str] = []
+
+    def scope(self) -> Scope:
+        return Scope(self.project, self.user, self.agent, self.run)
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence}
+
+    def slot_key(self) -> str | None:
+        """A newer record of the same kind, scope and key supersedes this one."""
+        return None
+
+    def display_text(self) -> str:
+        """The record as one piece of text, for hits, prompts and tables."""
+        raise NotImplementedError
+
+    def search_text(self) -> str | None:
+        """What the search index holds for this record. None keeps it out of recall."""
+        return self.display_text()
+
+    def erased_values(self) -> list[str]:
+        """What other records are searched for when this one is erased."""
+        return [self.display_text()]
+
+
+def leaves(value: object, *, keys: bool = True) -> Iterator[str]:
+    """The strings and numbers inside a JSON value or a struct."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            if keys:
+                yield key
+            yield from leaves(child, keys=keys)
+    elif isinstance(value, list | tuple):
+        for child in value:
+            yield from leaves(child, keys=keys)
+    elif isinstance(value, msgspec.Struct):
+        yield from leaves(msgspec.structs.astuple(value), keys=keys)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield str(value)
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

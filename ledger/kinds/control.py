@@ -1,0 +1,61 @@
+"""The bodies of the events that govern the ledger itself."""
+
+import msgspec
+
+from .base import Control
+
+
+class HeadRef(msgspec.Struct, frozen=True):
+    ledger_id: str
+    size: int
+    root: bytes
+
+
+class Replacement(Control, frozen=True, kw_only=True):
+    """A control event that may deliberately leave behind the head that the witness holds."""
+
+    abandoned: HeadRef | None = None
+
+
+class GenesisBody(Replacement, frozen=True, kw_only=True):
+    KIND = "genesis"
+
+    ledger_id: str
+    key: str
+
+
+class KeyBody(Control, frozen=True, kw_only=True):
+    """A new signing key: endorsed by an earlier key, or else a takeover."""
+
+    KIND = "key"
+
+    key: str
+    endorsed_by: str | None = None
+    endorsement: bytes | None = None
+    retires_endorser: bool = False
+
+
+class AdoptionBody(Replacement, frozen=True, kw_only=True):
+    KIND = "adoption"
+
+    accepted_keys: tuple[str, ...]
+
+
+class ErasureBody(Control, frozen=True, kw_only=True):
+    """Its header links to what it `erases`, to the records with `mentions`, and to its `note`."""
+
+    KIND = "erasure"
+
+    selectors: tuple[str, ...]
+    counts: dict[str, int]
+
+
+class CompletionBody(Control, frozen=True, kw_only=True):
+    """The bytes of the erasures that its header `completes` were checked gone."""
+
+    KIND = "erasure_completion"
+
+    checked: tuple[str, ...]
+
+
+BODIES = (GenesisBody, KeyBody, AdoptionBody, ErasureBody, CompletionBody)

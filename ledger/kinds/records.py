@@ -1,0 +1,145 @@
+"""The bodies of turns, summaries, facts and memories, and of the events about them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .base import Body, Scoped, leaves, value_text
+
+
+class TurnBody(Scoped, frozen=True, kw_only=True):
+    KIND = "turn"
+
+    role: str
+    text: str
+    author: str | None = None
+
+    def display_text(self) -> str:
+        return self.text
+
+    def user_text(self) -> list[str]:
+        text = super().user_text()
+        if self.role in ("user", "assistant", "system", "tool"):
+            text.remove(self.role)
+        return text
+
+    def erased_values(self) -> list[str]:
+        # Everybody says "thank you".
+        return [self.text] if len(self.text) >= 20 else []
+
+
+class SummaryBody(Scoped, frozen=True, kw_only=True):
+    KIND = "summary"
+    STRUCTURAL = Scoped.STRUCTURAL | {"covers", "carries"}
+
+    text: str
+    title: str | None = None
+    covers: Sequence[str] = []
+    carries: Sequence[str] = []
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence, "covers": self.covers, "carries": self.carries}
+
+    def display_text(self) -> str:
+        return self.text
+
+    def search_text(self) -> str:
+        return self.text if self.title in (None, self.text) else f"{self.title}\n{self.text}"
+
+
+class FactBody(Scoped, frozen=True, kw_only=True):
+    KIND = "fact"
+
+    key: str
+    value: Any
+
+    def slot_key(self) -> str:
+        return self.key
+
+    def display_text(self) -> str:
+        return f"{self.key} = {value_text(self.value)}"
+
+    def search_text(self) -> str:
+        value = self.value
+        if not isinstance(value, str):
+            # Leaves, not JSON: an escape such as \n would join the word that follows it.
+            value = " ".join(leaves(value)) or value_text(value)
+        return f"{self.key} {value}"
+
+    def erased_values(self) -> list[str]:
+        return list(leaves(self.value, keys=False))
+
+
+class MemoryBody(Scoped, frozen=True, kw_only=True):
+    KIND = "memory"
+
+    text: str
+    type: str = "note"
+    key: str | None = None
+    tags: Sequence[str] = []
+    metadata: dict[str, Any] = {}
+
+    def slot_key(self) -> str | None:
+        return self.key
+
+    def display_text(self) -> str:
+        return self.text
+
+    def search_text(self) -> str:
+        return " ".join((self.key or "", self.text, *self.tags))
+
+
+class AboutBody(Scoped, frozen=True, kw_only=True):
+    """An event about one earlier record. It has that record's scope, and is erased with it."""
+
+    STRUCTURAL = Scoped.STRUCTURAL | {"about"}
+
+    about: str
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence, "about": (self.about,)}
+
+    def search_text(self) -> str | None:
+        return None
+
+    def erased_values(self) -> list[str]:
+        return []
+
+
+class RetractionBody(AboutBody, frozen=True, kw_only=True):
+    """Its header's `valid_from` is when the record stopped being true."""
+
+    KIND = "retraction"
+
+    reason: str | None = None
+
+    def display_text(self) -> str:
+        return f"retracted {self.about}" + (f": {self.reason}" if self.reason else "")
+
+
+class DismissalBody(AboutBody, frozen=True, kw_only=True):
+    """A reviewed warning. `finding` is the warning's id in the report."""
+
+    KIND = "dismissal"
+    STRUCTURAL = AboutBody.STRUCTURAL | {"finding"}
+
+    finding: str
+    reason: str
+
+    def display_text(self) -> str:
+        return f"dismissed {self.finding}: {self.reason}"
+
+
+class NoteBody(Body, frozen=True, kw_only=True):
+    """The user's text that belongs to a control event, kept apart so that it can be erased."""
+
+    KIND = "note"
+
+    actor: str | None = None
+    reason: str | None = None
+    details: dict[str, Any] = {}
+
+    def user_text(self) -> list[str]:
+        return list(leaves((self.actor, self.reason, self.details), keys=False))
+
+
+BODIES = (TurnBody, SummaryBody, FactBody, MemoryBody, RetractionBody, DismissalBody, NoteBody)

@@ -1,0 +1,246 @@
+"""Verified reads: one consistent view of the ledger, proved against its signed head."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import apsw
+import msgspec
+
+from . import chain, checkpoint, clock
+from .checkpoint import Checkpoint
+from .controls import Controls
+from .errors import InvalidInput, NotFound, tampered
+from .event import (
+    HEADER_COLUMNS,
+    HEADER_WIDTH,
+    Event,
+    Header,
+    UnknownBody,
+    decode_body,
+    decode_header,
+    encode_json,
+    seq_of,
+)
+from .kinds.base import Control
+from .kinds.control import HeadRef
+from .proven import ProvenTree
+
+SELECT_EVENTS = f"""SELECT {HEADER_COLUMNS}, commitment, hash, salt, CAST(body AS BLOB)
+FROM events LEFT JOIN bodies USING (seq)"""
+_SELECT_ONE = f"{SELECT_EVENTS} WHERE seq = ?"
+_SELECT_RANGE = f"{SELECT_EVENTS} WHERE seq BETWEEN ? AND ? ORDER BY seq"
+_RANGE_ROWS = 256
+
+
+class StoredEvent(msgspec.Struct, frozen=True, gc=False):
+    """An event exactly as the file holds it, for proofs and exports."""
+
+    header: Header
+    previous: bytes
+    commitment: bytes
+    hash: bytes
+    salt: bytes | None
+    body: bytes | None
+
+
+class Head(msgspec.Struct, frozen=True):
+    """A signed head that has been checked, with all that was proved from it."""
+
+    checkpoint: Checkpoint
+    signer: str
+    recorded_at: int
+    hash: bytes
+    tree: ProvenTree
+    controls: Controls
+
+    def ref(self) -> HeadRef:
+        return HeadRef(self.controls.ledger_id, self.checkpoint.size, self.checkpoint.root)
+
+
+def read_checkpoint(db: apsw.Connection) -> Checkpoint:
+    notes = db.execute("SELECT checkpoint FROM head").fetchall()
+    if len(notes) != 1 or not isinstance(note := notes[0][0], str):
+        raise tampered("The ledger's signed head is missing")
+    try:
+        return checkpoint.parse(note)
+    except InvalidInput:
+        raise tampered("The ledger's signed head is malformed") from None
+
+
+def load_head(db: apsw.Connection, known: Head | None) -> Head:
+    """Read the head in the open transaction. `known` only saves proving things again."""
+    query = "SELECT (SELECT checkpoint FROM head), (SELECT max(seq) FROM events)"
+    note, last_seq = db.execute(query).get
+    if known and note == known.checkpoint.note and last_seq == known.tree.size:
+        return known
+    signed = read_checkpoint(db)
+    if last_seq != signed.size:
+        raise tampered(f"The head signs {signed.size} events, but the last one is {last_seq}")
+    tree = ProvenTree.load(db, signed.size, signed.root)
+    last = _read_stored(db, tree, signed.size)
+    controls = _load_controls(db, tree, last, known.controls if known else Controls())
+    signer = signed.signer_among(controls.active_keys.values())
+    if signer is None or signed.origin != signer.name:
+        raise tampered("The ledger's head is not signed by any of the ledger's keys")
+    return Head(signed, str(signer), last.header.recorded_at, last.hash, tree, controls)
+
+
+def _load_controls(
+    db: apsw.Connection, tree: ProvenTree, last: StoredEvent, known: Controls
+) -> Controls:
+    if known.events:
+        latest = known.events[-1]
+        if latest.seq > tree.size or tree.event_hash(latest.seq) != latest.hash:
+            known = Controls()
+    found = []
+    if last.header.seq != known.latest and isinstance((event := _decoded(last)).body, Control):
+        found.append(event)
+    seq = last.header.control
+    while seq is not None and seq > (known.latest or 0):
+        event = _decoded(_read_stored(db, tree, seq))
+        earlier = event.header.control
+        if not isinstance(event.body, Control | UnknownBody) or (earlier or 0) >= seq:
+            raise tampered(f"Control event {event.id} is missing its body or is out of order")
+        found.append(event)
+        seq = earlier
+    return known.extended(reversed(found)) if found else known
+
+
+def _decoded(stored: StoredEvent) -> Event:
+    body = None if stored.body is None else decode_body(stored.header, stored.body)
+    return Event(stored.header, stored.hash, body)
+
+
+def _read_stored(db: apsw.Connection, tree: ProvenTree, seq: int) -> StoredEvent:
+    if not 1 <= seq <= tree.size or (row := db.execute(_SELECT_ONE, (seq,)).get) is None:
+        raise tampered(f"Event {seq} is missing")
+    return _proved(row, tree)
+
+
+def _proved(row: tuple[Any, ...], tree: ProvenTree) -> StoredEvent:
+    seq = row[0]
+    commitment, stored_hash, salt, body = row[HEADER_WIDTH:]
+    previous = tree.event_hash(seq - 1) if seq > 1 else chain.FIRST_PREVIOUS
+    encoded = encode_json(row[:HEADER_WIDTH])
+    if (
+        type(commitment) is not bytes
+        or chain.link(previous, commitment, encoded) != stored_hash
+        or stored_hash != tree.event_hash(seq)
+    ):
+        raise tampered(f"The header of event {seq} was changed")
+    try:
+        header = decode_header(encoded)
+    except ValueError:
+        raise tampered(f"The header of event {seq} is malformed") from None
+    if body is not None and not (type(salt) is bytes and chain.opens(commitment, salt, body)):
+        raise tampered(f"The content of {header.id} was changed")
+    return StoredEvent(header, previous, commitment, stored_hash, salt, body)
+
+
+class Snapshot:
+    """Valid while its SQLite transaction is open."""
+
+    def __init__(self, db: apsw.Connection, head: Head, *, anchored: bool) -> None:
+        self._db = db
+        self.head = head
+        self.anchored = anchored
+        self.controls = head.controls
+        self.size = head.checkpoint.size
+        # A clock that stepped back must not hide what was just written.
+        self.now = max(clock.now(), head.recorded_at)
+
+    @property
+    def db(self) -> apsw.Connection:
+        """For queries on projections. What they find must still be read through `event`."""
+        return self._db
+
+    def stored(self, seq: int) -> StoredEvent:
+        return self._accounted_for(_read_stored(self._db, self.head.tree, seq))
+
+    def event(self, seq: int) -> Event:
+        return _decoded(self.stored(seq))
+
+    def header(self, seq: int) -> Header:
+        return self.event(seq).header
+
+    def by_id(self, record_id: str) -> Event:
+        seq = seq_of(record_id)
+        if seq > self.size or (event := self.event(seq)).id != record_id:
+            raise NotFound(f"There is no record {record_id} in this ledger. Check the id.")
+        return event
+
+    def stored_range(self, first: int = 1, last: int | None = None) -> Iterator[StoredEvent]:
+        """Committed events in order, streamed."""
+        tree = self.head.tree
+        last = tree.size if last is None else min(last, tree.size)
+        for start in range(first, last + 1, _RANGE_ROWS):
+            end = min(start + _RANGE_ROWS - 1, last)
+            rows = self._db.execute(_SELECT_RANGE, (start, end)).fetchall()
+            if len(rows) != end - start + 1:
+                raise tampered(f"An event between {start} and {end} is missing")
+            for row in rows:
+                yield self._accounted_for(_proved(row, tree))
+
+    def events(self, first: int = 1, last: int | None = None) -> Iterator[Event]:
+        return map(_decoded, self.stored_range(first, last))
+
+    def unproved_bodies(self) -> Iterator[tuple[int, bytes]]:
+        """Every (seq, stored body), only for ruling events out quickly."""
+        return iter(self.db.execute("SELECT seq, CAST(body AS BLOB) FROM bodies ORDER BY seq"))
+
+    def unproved_matches(
+        self,
+        first: int,
+        last: int,
+        kind: str | None = None,
+        scopes: Sequence[int] | None = None,
+        episodes: Sequence[int] | None = None,
+        actor: str | None = None,
+    ) -> list[int]:
+        """The seqs in a range whose rows match. Each must still be read through `event`."""
+        tests = {
+            "kind = ?": kind,
+            "scope IN (SELECT value FROM json_each(?))": scopes and encode_json(scopes).decode(),
+            "episode IN (SELECT value FROM json_each(?))": episodes
+            and encode_json(episodes).decode(),
+            # A control event's actor is in its note.
+            """EXISTS (SELECT 1 FROM bodies WHERE body ->> '$.actor' = ?
+                AND bodies.seq = coalesce(links ->> '$.note[0]', events.seq))""": actor,
+        }
+        used = {test: value for test, value in tests.items() if isinstance(value, str)}
+        query = f"SELECT seq FROM events WHERE {' AND '.join([*used, 'seq BETWEEN ? AND ?'])}"
+        return sorted(seq for (seq,) in self.db.execute(query, (*used.values(), first, last)))
+
+    def size_at(self, moment: int) -> int:
+        """How many events had been recorded by then. Always a whole commit."""
+        low, high = 0, self.size
+        db = self.db
+        while low < high:
+            middle = (low + high + 1) // 2
+            query = "SELECT recorded_at <= ? FROM events WHERE seq = ?"
+            low, high = (
+                (middle, high) if db.execute(query, (moment, middle)).get else (low, middle - 1)
+            )
+        # Times never fall, so proving the two neighbours proves the search.
+        if (low and self.header(low).recorded_at > moment) or (
+            low < self.size and self.header(low + 1).recorded_at <= moment
+        ):
+            raise tampered("The times of the ledger's events were changed")
+        return low
+
+    def whole_commits_in(self, seq: int) -> int:
+        """Round a seq down to the end of a commit."""
+        return self.size if seq >= self.size else self.size_at(self.header(seq + 1).recorded_at - 1)
+
+    def _accounted_for(self, stored: StoredEvent) -> StoredEvent:
+        is_erased = stored.header.seq in self.controls.erased
+        if is_erased and stored.body is not None:
+            raise tampered(f"{stored.header.id} was erased, and its content has been put back")
+        if not is_erased and stored.body is None:
+            raise tampered(f"The content of {stored.header.id} is gone, and no erasure names it")
+        return stored
+
+
+def bodies_among(db: apsw.Connection, seqs: Iterable[int]) -> list[int]:
+    query = "SELECT seq FROM bodies WHERE seq IN (SELECT value FROM json_each(?))"
+    return [seq for (seq,) in db.execute(query, (encode_json(list(seqs)).decode(),))]

@@ -1,0 +1,319 @@
+"""An open ledger file: its connection, its transactions, and its ties to this home."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+import apsw
+
+from . import anchor, chain, file, home
+from .checkpoint import Checkpoint
+from .controls import Controls
+from .errors import Conflict, IntegrityError, InvalidInput
+from .event import Event
+from .keys import Signer
+from .kinds.control import GenesisBody, KeyBody
+from .proven import ProvenTree
+from .snapshot import Head, Snapshot, load_head
+from .transaction import Transaction
+from .tree import Frontier
+from .walk import require_sound_chain
+from .witness import Witness, WitnessedHead, WitnessUnavailable
+
+log = logging.getLogger("tallybook")
+_FAILURES = (apsw.Error, UnicodeDecodeError)
+
+
+class Projector(Protocol):
+    def apply(self, db: apsw.Connection, events: list[Event]) -> None: ...
+
+    def prepare_to_read(self, snapshot: Snapshot) -> None: ...
+
+    def prepare_to_write(self, transaction: Transaction) -> None: ...
+
+
+class Store:
+    """Threads share one store and take turns. Processes each open their own."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        projector: Projector,
+        *,
+        read_only: bool = False,
+        create: bool = True,
+    ) -> None:
+        self.path = file.resolve(path)
+        self.read_only = read_only
+        self.home = home.home_folder()
+        self.witness = Witness(self.home)
+        self.lock = threading.RLock()
+        self._projector = projector
+        self._process = os.getpid()
+        self._db: apsw.Connection | None = None
+        self._identity: tuple[int, int] | None = None
+        self._closed = False
+        self._active: Snapshot | None = None
+        self._head: Head | None = None
+        self._signer: Signer | None = None
+        self._accepted_signer: str | None = None
+        self._chain_checked = False
+        self._ready_to_write = False
+        self._witness_warning: str | None = None
+        try:
+            self._open(create=create and not read_only)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self.lock:
+            self._closed = True
+            self._disconnect()
+            self.witness.close()
+
+    @property
+    def open_transaction(self) -> Transaction | None:
+        """The calling thread's transaction. Hold `lock` to ask."""
+        return self._active if isinstance(self._active, Transaction) else None
+
+    @contextmanager
+    def connection(self) -> Iterator[apsw.Connection]:
+        """The bare connection, with SQLite's errors explained. Nothing read here is verified."""
+        with self.lock:
+            try:
+                yield self._connected()
+            except _FAILURES as cause:
+                raise file.explain_failure(cause, self.path) from cause
+
+    @contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        """A verified snapshot. Inside a transaction, that transaction."""
+        with self.connection() as db:
+            if self._active is not None:
+                yield self._active
+                return
+            try:
+                self._active = snapshot = self._begin_read(db)
+                self._projector.prepare_to_read(snapshot)
+                yield snapshot
+            finally:
+                self._end(db, "COMMIT")
+
+    @contextmanager
+    def write(self, *, adopting: bool = False) -> Iterator[Transaction]:
+        """One commit. Inside a transaction, an all-or-nothing part of it.
+
+        `adopting` accepts a sound ledger that the witness would refuse.
+        """
+        with self.connection() as db:
+            if transaction := self.open_transaction:
+                with transaction.nested():
+                    yield transaction
+                return
+            self._require_writable(db)
+            try:
+                db.execute("BEGIN IMMEDIATE")
+                self._active = transaction = self._begin_write(db, adopting=adopting)
+                yield transaction
+                self._commit(db, transaction)
+            finally:
+                self._end(db, "ROLLBACK")
+
+    def witnessed_head(self) -> WitnessedHead | None:
+        try:
+            return self.witness.head(self.path)
+        except WitnessUnavailable as cause:
+            self._warn(cause)
+            return None
+
+    def mismatch(self, head: Head, witnessed: WitnessedHead | None) -> anchor.Mismatch | None:
+        """Why this home refuses the head, if it does."""
+        diverges = witnessed is not None and anchor.divergence(head, witnessed.head) is not None
+        if not diverges and head.signer == self._accepted_signer:
+            return None
+        # Keys are accepted before they sign, so reading them after the snapshot is safe.
+        try:
+            accepted = self.witness.accepted_keys(head.controls.ledger_id)
+        except WitnessUnavailable as cause:
+            self._warn(cause)
+            accepted = set()
+        mismatch = anchor.head_mismatch(head, witnessed.head, accepted) if witnessed else None
+        mismatch = mismatch or anchor.key_mismatch(head, accepted)
+        if accepted and mismatch is None:
+            self._accepted_signer = head.signer
+        return mismatch
+
+    def _open(self, *, create: bool) -> apsw.Connection:
+        try:
+            if self.path.is_dir():
+                raise InvalidInput(f"{self.path} is a folder. Name the ledger's file.")
+            if not create and not self.path.exists():
+                raise file.no_ledger(self.path)
+            if self.read_only:
+                db = file.connect_read_only(self.path)
+            else:
+                db = file.connect_writable(self.path, create=create)
+            self._db, self._identity = db, file.identity(self.path)
+            if not file.holds_ledger(db, self.path):
+                if not create:
+                    raise file.no_ledger(self.path)
+                self._create(db)
+        except BaseException as cause:
+            self._disconnect()
+            if isinstance(cause, (*_FAILURES, OSError)):
+                raise file.explain_failure(cause, self.path) from cause
+            raise
+        return db
+
+    def _disconnect(self) -> None:
+        if self._db is not None:
+            self._db.close(True)
+        self._db = self._head = self._signer = None
+        self._chain_checked = self._ready_to_write = False
+
+    def _connected(self) -> apsw.Connection:
+        if self._closed:
+            raise InvalidInput("This book is closed. Open it again with tallybook.open().")
+        if self._process != os.getpid():
+            raise InvalidInput("A book cannot be used across a fork. Open it in each process.")
+        if self._db is not None and (self._active or file.identity(self.path) == self._identity):
+            return self._db
+        self._disconnect()
+        return self._open(create=False)
+
+    def _require_writable(self, db: apsw.Connection) -> None:
+        if self.read_only:
+            raise Conflict("This book was opened read-only. Open it without read_only to write.")
+        if self._active is not None:
+            raise Conflict(
+                "Cannot write while this thread is still reading. Finish the read first."
+            )
+        if not self._ready_to_write:
+            file.prepare_for_writing(db)
+            self._ready_to_write = True
+
+    def _begin_read(self, db: apsw.Connection) -> Snapshot:
+        # The witness is read first: read second, it could be ahead of an honest snapshot.
+        # One retry covers a restore that landed between the two.
+        for _ in range(2):
+            self._end(db, "ROLLBACK")
+            witnessed = self.witnessed_head()
+            db.execute("BEGIN")
+            self._head = head = load_head(db, self._head)
+            if (mismatch := self.mismatch(head, witnessed)) is None:
+                return Snapshot(db, head, anchored=witnessed is not None)
+        raise self._refusal(mismatch)
+
+    def _begin_write(self, db: apsw.Connection, *, adopting: bool) -> Transaction:
+        witnessed = self.witnessed_head()
+        self._head = head = load_head(db, self._head)
+        if not adopting and (mismatch := self.mismatch(head, witnessed)):
+            raise self._refusal(mismatch)
+        if adopting or (witnessed is None and not self._chain_checked):
+            require_sound_chain(db, head)
+            self._chain_checked = True
+        transaction = self._transaction(db, head, witnessed)
+        self._projector.prepare_to_write(transaction)
+        transaction.signer = self._signer_for(transaction)
+        return transaction
+
+    def _transaction(
+        self, db: apsw.Connection, head: Head, witnessed: WitnessedHead | None
+    ) -> Transaction:
+        after = witnessed.recorded_at if witnessed else 0
+        return Transaction(db, head, self._projector.apply, anchored=bool(witnessed), after=after)
+
+    def _signer_for(self, transaction: Transaction) -> Signer:
+        """A key of this home that the ledger knows. Failing that, a recorded takeover."""
+        controls = transaction.controls
+        signer = self._signer
+        if signer is None or signer.key_text not in controls.active_keys:
+            held = home.held_signers(self.home, controls.ledger_id)
+            active = [one for one in held if one.key_text in controls.active_keys]
+            unused = [one for one in held if one.key_text not in controls.all_keys]
+            signer = (active or unused or [home.create_signer(self.home, controls.ledger_id)])[0]
+            if not active:
+                transaction.append(KeyBody(key=signer.key_text))
+        return signer
+
+    def _create(self, db: apsw.Connection) -> None:
+        self._require_writable(db)
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            if not file.is_blank(db):
+                return
+            ledger_id = os.urandom(16).hex()
+            signer = home.create_signer(self.home, ledger_id)
+            witnessed = self.witnessed_head()
+            file.lay_out(db)
+            transaction = self._transaction(db, _before_genesis(db), witnessed)
+            transaction.signer = signer
+            self._projector.prepare_to_write(transaction)
+            abandoned = witnessed.head if witnessed else None
+            transaction.append(
+                GenesisBody(ledger_id=ledger_id, key=signer.key_text, abandoned=abandoned)
+            )
+            if abandoned:
+                with suppress(WitnessUnavailable):
+                    self.witness.archive(self.path)
+                log.warning(
+                    "The ledger that was at %s (%s, %d events) is gone. A new one starts here; "
+                    "the old witness is archived.",
+                    *(self.path, abandoned.ledger_id, abandoned.size),
+                )
+            self._commit(db, transaction)
+        finally:
+            self._end(db, "ROLLBACK")
+
+    def _commit(self, db: apsw.Connection, transaction: Transaction) -> None:
+        head = transaction.seal()
+        if head is not None and (
+            not transaction.anchored or transaction.signer is not self._signer
+        ):
+            self._accept_keys(transaction)
+        self._head = None
+        db.execute("COMMIT")
+        transaction.committed()
+        self._head = head or transaction.head
+        if head is not None:
+            self._signer = transaction.signer
+            try:
+                self.witness.advance(self.path, head.ref(), head.recorded_at)
+            except WitnessUnavailable as cause:
+                self._warn(cause)
+
+    def _accept_keys(self, transaction: Transaction) -> None:
+        """Before the commit, so that no reader of this home sees a key it has not accepted."""
+        controls = transaction.controls
+        try:
+            accepted = self.witness.accepted_keys(controls.ledger_id)
+            keys = {transaction.signer.key_text} if accepted else set(controls.active_keys)
+            if keys - accepted:
+                self.witness.accept_keys(controls.ledger_id, keys)
+        except WitnessUnavailable as cause:
+            self._warn(cause)
+
+    def _end(self, db: apsw.Connection, statement: str) -> None:
+        self._active = None
+        if not self._closed and db.in_transaction:
+            try:
+                db.execute(statement)
+            except apsw.Error:
+                self._disconnect()
+
+    def _refusal(self, mismatch: anchor.Mismatch | None) -> IntegrityError:
+        return IntegrityError(f"The ledger at {self.path} is refused. {mismatch}")
+
+    def _warn(self, cause: WitnessUnavailable) -> None:
+        if self._witness_warning != str(cause):
+            self._witness_warning = str(cause)
+            log.warning("A rollback of %s would go unnoticed: %s", self.path, cause)
+
+
+def _before_genesis(db: apsw.Connection) -> Head:
+    unsigned = Checkpoint("", 0, b"", "", (), "")
+    return Head(unsigned, "", 0, chain.FIRST_PREVIOUS, ProvenTree(db, Frontier()), Controls())
