@@ -1,0 +1,1 @@
+"""Tables derived from events, and the queries on them."""

@@ -1,0 +1,146 @@
+"""The full-text index. It holds postings only: content is stored once, in `bodies`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import apsw
+
+from ..ledger.event import Event
+from ..ledger.kinds.base import Scoped
+from .projection import Difference, Projection, json_list
+from .records import Selection
+from .text import fold, unspaced_runs
+
+# Text is folded before it gets here, so the tokenizer only splits and stems.
+_SCHEMA = """
+CREATE VIRTUAL TABLE {db}.search USING fts5 (text, content = '', tokenize = 'porter ascii');
+INSERT INTO {db}.search (search, rank) VALUES ('secure-delete', 1);
+"""
+_TERM = re.compile(r"[^\x00-/:-`{-\x7f]+")
+
+
+def _pairs(match: re.Match[str]) -> str:
+    """Each character and each neighbouring pair, so that a word is found inside a sentence."""
+    run = match[0]
+    return f" {' '.join((*run, *(run[n : n + 2] for n in range(len(run) - 1))))} "
+
+
+def indexed_form(text: str) -> str:
+    return text if text.isascii() else unspaced_runs().sub(_pairs, fold(text))
+
+
+def terms(text: str) -> list[str]:
+    """The distinct words of a text as the index splits them, before stemming."""
+    return list(dict.fromkeys(_TERM.findall(indexed_form(text).lower())))
+
+
+def _rows(events: Sequence[Event]) -> list[tuple[int, str]]:
+    return [
+        (event.header.seq, indexed_form(text))
+        for event in events
+        if isinstance(event.body, Scoped) and (text := event.body.search_text()) is not None
+    ]
+
+
+def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
+    db.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", _rows(events))
+
+
+def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
+    db.executemany(
+        "INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)", _rows(events)
+    )
+
+
+def _open_vocabulary(db: apsw.Connection) -> None:
+    db.execute(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.search_postings"
+        " USING fts5vocab (main, search, instance)"
+    )
+
+
+def _compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Difference]:
+    """By logical content: how the index is cut into segments depends on how it was written."""
+    for db in (file, replay):
+        _open_vocabulary(db)
+    per_term = """SELECT CAST(term AS BLOB), group_concat(doc << 21 | offset)
+        FROM search_postings GROUP BY term"""
+    if any(a != b for a, b in zip_longest(file.execute(per_term), replay.execute(per_term))):
+        per_record = """SELECT doc, group_concat(hex(term) || ':' || offset)
+            FROM search_postings GROUP BY doc"""
+        yield from _differing(file, replay, per_record)
+    yield from _differing(file, replay, "SELECT id, sz FROM search_docsize ORDER BY id")
+    for query in (
+        # The format version rises with the first secure delete.
+        "SELECT k, v FROM search_config WHERE k != 'version' ORDER BY k",
+        # The totals behind ranking. An index that was emptied holds zeros, a new one nothing.
+        "SELECT rtrim(hex(block), '0') FROM search_data WHERE id = 1",
+    ):
+        if file.execute(query).fetchall() != replay.execute(query).fetchall():
+            yield Difference("search", None, in_file=True)
+
+
+def _differing(file: apsw.Connection, replay: apsw.Connection, query: str) -> Iterator[Difference]:
+    if any(a != b for a, b in zip_longest(file.execute(query), replay.execute(query))):
+        held, made = ({seq: hash(rest) for seq, rest in db.execute(query)} for db in (file, replay))
+        for seq in sorted(held.keys() | made.keys()):
+            if held.get(seq) != made.get(seq):
+                yield Difference("search", seq, in_file=seq in held)
+
+
+def _holds(db: apsw.Connection, seqs: Sequence[int]) -> set[int]:
+    _open_vocabulary(db)
+    query = """SELECT doc FROM search_postings WHERE +doc IN (SELECT value FROM json_each(?1))
+        UNION SELECT id FROM search_docsize WHERE id IN (SELECT value FROM json_each(?1))"""
+    return {seq for (seq,) in db.execute(query, (json_list(seqs),))}
+
+
+PROJECTION = Projection(
+    (),
+    _SCHEMA,
+    _apply,
+    _forget,
+    opaque_tables=("search", "search_config", "search_data", "search_docsize", "search_idx"),
+    compare=_compare,
+    holds=_holds,
+)
+
+
+def _quoted(words: Sequence[str]) -> list[str]:
+    # A term holds only letters and digits, so quoting it is enough to keep it from being syntax.
+    return [f'"{word}"' for word in words]
+
+
+def matches(
+    db: apsw.Connection, words: Sequence[str], within: Selection
+) -> list[tuple[int, float]]:
+    """The (seq, BM25 score) of each selected record that has any of the words, best first."""
+    if not words:
+        return []
+    terms_sql, bindings = within.terms()
+    query = f"""SELECT r.seq, -bm25(search) AS score
+        FROM search CROSS JOIN records AS r ON r.seq = search.rowid
+        WHERE search MATCH :words AND {terms_sql} ORDER BY score DESC, r.seq DESC"""
+    rows = db.execute(query, bindings | {"words": " OR ".join(_quoted(words))})
+    return [(seq, score) for seq, score in rows]
+
+
+def finds(db: apsw.Connection, event: Event) -> bool:
+    """Whether the index has this record under every one of its words."""
+    query = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"
+    for seq, text in _rows([event]):
+        words = list(dict.fromkeys(_TERM.findall(text.lower())))
+        for start in range(0, len(words), 64):
+            if not db.execute(query, (" ".join(_quoted(words[start : start + 64])), seq)).get:
+                return False
+    return True
+
+
+def has_stale_page_keys(db: apsw.Connection) -> bool:
+    """The index's page keys are beginnings of words, and can outlive the words themselves."""
+    _open_vocabulary(db)
+    query = "SELECT CAST(term AS BLOB) FROM search_postings WHERE term >= CAST(? AS TEXT) LIMIT 1"
+    # The first byte of a page key names the index, not the word.
+    keys = list(db.execute("SELECT substr(term, 2) FROM search_idx WHERE length(term) > 1"))
+    return any(not (db.execute(query, (key,)).get or b"").startswith(key) for (key,) in keys)

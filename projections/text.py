@@ -1,0 +1,97 @@
+"""Text as search and erasure compare it: without case, accents, width or Unicode form."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+# Scripts written without spaces between words: Thai, Lao, Khmer, Myanmar, Han, kana; and Hangul,
+# whose words carry their particles.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+)
+_PLAIN_LETTERS = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ", "ـ": ""}
+_ASCII_WORD = re.compile("[a-z0-9]+")
+
+
+class _Folding(dict[int, str]):
+    """A `str.translate` table that fills itself as characters are met."""
+
+    def __missing__(self, point: int) -> str:
+        char = chr(point)
+        category = unicodedata.category(char)
+        # Kana voicing and the vowel signs of South and South-East Asia are letters, not accents.
+        is_accent = category == "Mn" and not (0x0900 <= point < 0x1AB0 or 0x3099 <= point <= 0x309A)
+        if is_accent or (category == "Cf" and point != 0x200B):
+            folded = ""
+        else:
+            folded = _PLAIN_LETTERS.get(char, char if category[0] in "LNM" or point < 128 else " ")
+        self[point] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def fold(text: str) -> str:
+    """Afterwards every character outside ASCII is part of a word."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", decomposed.translate(_FOLDING))
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    return re.compile(f"[{_UNSPACED}]|[^\\x00-/:-`{{-\\x7f{_UNSPACED}]+")
+
+
+@cache
+def unspaced_runs() -> re.Pattern[str]:
+    return re.compile(f"[{_UNSPACED}]+")
+
+
+def words(text: str) -> list[str]:
+    """Folded words. In unspaced scripts each character counts as one."""
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else _word_pattern()).findall(folded)
+
+
+def squash(text: str) -> str:
+    return "".join(words(text))
+
+
+class Phrases:
+    """Finds phrases as whole words, whatever their spacing and punctuation."""
+
+    def __init__(self, phrases: Iterable[str], *, shortest: int = 1) -> None:
+        squashed = {squash(phrase) for phrase in phrases}
+        # Two characters make a word in Chinese, so length is counted in bytes.
+        self.squashed = {one for one in squashed if len(one.encode()) >= max(shortest, 1)}
+        self._prefix_chars = min(map(len, self.squashed), default=1)
+        self._lengths: dict[str, set[int]] = {}
+        for one in self.squashed:
+            self._lengths.setdefault(one[: self._prefix_chars], set()).add(len(one))
+
+    def __bool__(self) -> bool:
+        return bool(self.squashed)
+
+    def found_in(self, text: str) -> bool:
+        parts = words(text)
+        joined = "".join(parts)
+        if len(self.squashed) <= 32 and not any(one in joined for one in self.squashed):
+            return False
+        boundaries = {0}
+        position = 0
+        for part in parts:
+            position += len(part)
+            boundaries.add(position)
+        return any(
+            start + length in boundaries and joined[start : start + length] in self.squashed
+            for start in boundaries
+            for length in self._lengths.get(joined[start : start + self._prefix_chars], ())
+        )
+
+    def found_in_any(self, texts: Iterable[str]) -> bool:
+        return any(map(self.found_in, texts))

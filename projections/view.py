@@ -1,0 +1,98 @@
+"""What one reader sees: some scopes, at one moment. Projections find records; this proves them."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from ..ledger.clock import FOREVER
+from ..ledger.errors import misplaced
+from ..ledger.event import Event
+from ..ledger.kinds.base import Scope, Scoped
+from ..ledger.snapshot import Snapshot
+from . import names, records
+from .names import ScopeFilter
+from .records import Moment, Selection
+from .standing import Standing, standing_of
+
+B = TypeVar("B", bound=Scoped)
+
+
+def _precedence(scope: Scope) -> tuple[bool, bool, bool]:
+    return scope.run is not None, scope.user is not None, scope.agent is not None
+
+
+class View:
+    def __init__(self, snapshot: Snapshot, scope_filter: ScopeFilter, moment: Moment) -> None:
+        self.snapshot = snapshot
+        self.scope_filter = scope_filter
+        self.moment = moment
+        self.scopes = names.scopes(snapshot.db, scope_filter)
+        self._horizon = moment
+
+    def with_future(self) -> "View":
+        """Let `begun` and `load` also reach what is still to come, unless `as_of` was given."""
+        if not self.moment.dated:
+            self._horizon = replace(self.moment, at=FOREVER)
+        return self
+
+    def holding(self, *kinds: str, key: str | None = None) -> Selection:
+        """The records that hold at the moment, including those that a closer scope overrides."""
+        return Selection(
+            scopes=[*self.scopes], kinds=kinds or None, key=key, holding_at=self.moment
+        )
+
+    def begun(self, *kinds: str, key: str | None = None) -> Selection:
+        """The records that hold or once held."""
+        return Selection(
+            scopes=[*self.scopes], kinds=kinds or None, key=key, begun_by=self._horizon
+        )
+
+    def current(self, kind: str, key: str | None = None) -> Selection:
+        """The records that hold, with one for each key: run beats user, which beats agent."""
+        return replace(self.holding(kind, key=key), without=self.overridden(kind, key))
+
+    def overridden(self, kind: str, key: str | None = None) -> Sequence[int]:
+        if not self.scope_filter.inherits or len(self.scopes) < 2:
+            return ()
+        db = self.snapshot.db
+        closest_first = sorted(self.scopes, key=lambda n: _precedence(self.scopes[n]), reverse=True)
+        within = {n: replace(self.holding(kind, key=key), scopes=[n]) for n in closest_first}
+        sizes = {number: records.count(db, selection) for number, selection in within.items()}
+        hidden: set[int] = set()
+        for close, broad in combinations(filter(sizes.get, closest_first), 2):
+            if self.scopes[close].project != self.scopes[broad].project:
+                continue
+            if key is not None:
+                hidden.update(records.find(db, within[broad]))
+            elif sizes[close] <= sizes[broad]:
+                hidden.update(b for _, b in records.same_keys(db, kind, close, broad, self.moment))
+            else:
+                hidden.update(b for b, _ in records.same_keys(db, kind, broad, close, self.moment))
+        return sorted(hidden)
+
+    def load(
+        self, seq: int, body_type: type[B], *, key: str | None = None, episode: str | None = None
+    ) -> tuple[Event, B, Standing]:
+        """A record that a projection found, checked against all that the query asked for."""
+        event = self.snapshot.event(seq)
+        body = event.body
+        if not (
+            isinstance(body, body_type)
+            and self.scope_filter.admits(body)
+            and key in (None, body.slot_key())
+            and episode in (None, body.episode)
+            and seq <= self.moment.known
+            and self._horizon.has_begun(event.header)
+        ):
+            raise misplaced(event.id)
+        return event, body, standing_of(self.snapshot, event.header, self.moment)
+
+    def load_live(
+        self, seq: int, body_type: type[B], *, key: str | None = None, episode: str | None = None
+    ) -> tuple[Event, B]:
+        event, body, standing = self.load(seq, body_type, key=key, episode=episode)
+        if standing.state != "live":
+            raise misplaced(event.id)
+        return event, body
