@@ -1,0 +1,1 @@
+"""The checks and the report. Nothing here writes."""

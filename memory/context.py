@@ -1,0 +1,41 @@
+"""Context: the block that goes into a prompt."""
+
+from typing import Annotated, Unpack
+
+from msgspec import Meta
+
+from ..ledger.snapshot import Snapshot
+from ..projections.context import Section, build
+from .arguments import Name, Reading, doc, view_of
+from .operation import operation
+from .results import Result
+
+
+class Context(Result, frozen=True, kw_only=True):
+    """`left_out` counts, by section, the records that did not fit."""
+
+    text: str
+    tokens: int
+    budget: int
+    ids: list[str]
+    left_out: dict[Section, int]
+
+
+@operation("read", workflow=True)
+def context(
+    snapshot: Snapshot,
+    *,
+    episode: Annotated[Name | None, doc("Take turns and summaries from this episode only.")] = None,
+    budget: Annotated[int, Meta(ge=1, le=1_000_000, description="The most tokens to use.")] = 2000,
+    **reading: Unpack[Reading],
+) -> Context:
+    """Build the memory block for a prompt: recent turns, current values and summaries.
+
+    Call it at the start of a task. It never passes the budget, and it says what it left out and
+    how to get it.
+    """
+    block = build(view_of(snapshot, reading), budget, episode)
+    ids = [event.id for events in block.shown.values() for event in events]
+    return Context(
+        text=block.text, tokens=block.tokens, budget=budget, ids=ids, left_out=block.left_out
+    )

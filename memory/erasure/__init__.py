@@ -1,0 +1,1 @@
+"""Erasure: choosing records, following their lineage, destroying them and checking the bytes."""

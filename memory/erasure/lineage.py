@@ -1,0 +1,75 @@
+"""What goes with the selected records, and what is left citing them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import msgspec
+
+from ...ledger.errors import misplaced
+from ...ledger.event import Event
+from ...ledger.kinds.base import DEPENDENT_LINKS
+from ...ledger.kinds.records import FactBody, MemoryBody, TurnBody
+from ...ledger.snapshot import Snapshot
+from ...projections import links
+
+Cause = Literal["selected", "cited_by_selected", "drawn_from_selected", "depends_on_erased"]
+
+
+class Lineage(msgspec.Struct, frozen=True):
+    events: dict[int, Event]
+    causes: dict[int, Cause]
+
+    def add(self, event: Event, cause: Cause) -> None:
+        if event.body is not None and event.seq not in self.events:
+            self.events[event.seq], self.causes[event.seq] = event, cause
+
+
+def trace(snapshot: Snapshot, selected: Sequence[Event]) -> Lineage:
+    lineage = Lineage({}, {})
+    for event in selected:
+        lineage.add(event, "selected")
+    turns = {event.seq for event in selected if isinstance(event.body, TurnBody)}
+    for event in selected:
+        if isinstance(event.body, FactBody | MemoryBody):
+            for cited in map(snapshot.event, event.header.linked("cites")):
+                if isinstance(cited.body, TurnBody):
+                    lineage.add(cited, "cited_by_selected")
+    erased = snapshot.controls.erased
+    for event in _linking(snapshot, turns, {"cites"}):
+        has_other_evidence = any(
+            seq not in lineage.events and seq not in erased for seq in event.header.linked("cites")
+        )
+        if isinstance(event.body, FactBody | MemoryBody) and not has_other_evidence:
+            lineage.add(event, "drawn_from_selected")
+    return with_dependents(snapshot, lineage)
+
+
+def with_dependents(snapshot: Snapshot, lineage: Lineage) -> Lineage:
+    """Add what cannot stand without an erased record, and what cannot stand without that."""
+    newest = set(lineage.events)
+    while newest:
+        found = [
+            one
+            for one in _linking(snapshot, newest, DEPENDENT_LINKS)
+            if one.seq not in lineage.events
+        ]
+        for event in found:
+            lineage.add(event, "depends_on_erased")
+        newest = {event.seq for event in found}
+    return lineage
+
+
+def still_citing(snapshot: Snapshot, lineage: Lineage) -> list[Event]:
+    citing = _linking(snapshot, lineage.events, {"cites"})
+    return [event for event in citing if event.seq not in lineage.events]
+
+
+def _linking(snapshot: Snapshot, targets: Iterable[int], types: Iterable[str]) -> list[Event]:
+    """The surviving events that link to the targets in one of those ways."""
+    found: dict[int, Event] = {}
+    for target, link_type, seq in links.incoming(snapshot.db, targets):
+        if link_type in types and seq not in found and seq not in snapshot.controls.erased:
+            found[seq] = event = snapshot.event(seq)
+            if target not in event.header.linked(link_type):
+                raise misplaced(event.id)
+    return [found[seq] for seq in sorted(found)]

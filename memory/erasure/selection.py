@@ -1,0 +1,111 @@
+"""Which records an erasure's selectors name."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from ...ledger.errors import InvalidInput, misplaced
+from ...ledger.event import Event
+from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
+from ...ledger.snapshot import Snapshot
+from ...projections import names, records
+from ...projections.mentions import mentioning
+from ...projections.names import ScopeFilter
+from ...projections.records import Selection
+from ...projections.text import Phrases
+
+
+class Selectors(msgspec.Struct, frozen=True, kw_only=True):
+    """They combine with AND."""
+
+    ids: Sequence[str] | None = None
+    key: str | None = None
+    text: str | None = None
+    episode: str | None = None
+    project: str | None = None
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+
+    def used(self) -> tuple[str, ...]:
+        return tuple(name for name, value in asdict(self).items() if value is not None)
+
+
+class Selected(msgspec.Struct, frozen=True):
+    events: list[Event]
+    already_erased: list[str]
+    # Records that match every selector but the project.
+    in_other_projects: int
+
+
+def select(snapshot: Snapshot, selectors: Selectors, *, all_projects: bool = False) -> Selected:
+    if not selectors.used():
+        raise InvalidInput(
+            "Say what to erase: give `ids`, `key`, `text`, `episode`, `user`, `agent`, `run` or "
+            "`project`."
+        )
+    if all_projects and selectors.project is not None:
+        raise InvalidInput("Give either `project` or `all_projects`, not both.")
+    phrase = None if selectors.text is None else Phrases([selectors.text])
+    if phrase is not None and not phrase:
+        raise InvalidInput("`text` must hold at least one letter or digit.")
+    already_erased = []
+    if selectors.ids is not None:
+        named = [_erasable(snapshot, record_id) for record_id in dict.fromkeys(selectors.ids)]
+        already_erased = [event.id for event in named if event.body is None]
+        candidates = [
+            one for one in named if one.body is not None and _matches(one, selectors, phrase)
+        ]
+    elif phrase is not None and set(selectors.used()) <= {"text", "project"}:
+        candidates = list(mentioning(snapshot, phrase))
+    else:
+        candidates = [
+            one for one in _by_names(snapshot, selectors) if _matches(one, selectors, phrase)
+        ]
+    # Reads by id ignore scope, and so does erasing by id.
+    project = selectors.project or (None if all_projects or selectors.ids else DEFAULT_PROJECT)
+    events = [
+        event
+        for event in candidates
+        if project is None or not isinstance(event.body, Scoped) or event.body.project == project
+    ]
+    return Selected(events, already_erased, len(candidates) - len(events))
+
+
+def _erasable(snapshot: Snapshot, record_id: str) -> Event:
+    event = snapshot.by_id(record_id)
+    if isinstance(event.body, Control):
+        raise InvalidInput(
+            f"{record_id} is a {event.header.kind} event, which holds no user text and cannot be "
+            "erased. If it has a note, erase that."
+        )
+    return event
+
+
+def _by_names(snapshot: Snapshot, selectors: Selectors) -> list[Event]:
+    """Matches in every project, unless the project is all that was asked for."""
+    db = snapshot.db
+    project = selectors.project if selectors.used() == ("project",) else None
+    scopes = names.scopes(db, ScopeFilter(project, selectors.user, selectors.agent, selectors.run))
+    selection = Selection(scopes=[*scopes], key=selectors.key)
+    if selectors.episode is not None:
+        selection = replace(selection, episodes=[*names.episodes(db, None, selectors.episode)])
+    events = [snapshot.event(seq) for seq in records.find(db, selection)]
+    for event in events:
+        if not _matches(event, selectors, None):
+            raise misplaced(event.id)
+    return events
+
+
+def _matches(event: Event, selectors: Selectors, phrase: Phrases | None) -> bool:
+    body = event.body
+    if body is None or (phrase is not None and not phrase.found_in_any(body.user_text())):
+        return False
+    if not isinstance(body, Scoped):
+        return set(selectors.used()) <= {"ids", "text", "project"}
+    return (
+        ScopeFilter(None, selectors.user, selectors.agent, selectors.run).admits(body)
+        and selectors.key in (None, body.slot_key())
+        and selectors.episode in (None, body.episode)
+    )

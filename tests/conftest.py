@@ -1,0 +1,24 @@
+import pytest
+
+import tallybook
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test may reach the real home or the real default ledger."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("TALLYBOOK_HOME", str(folder / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.delenv("TALLYBOOK_DB", raising=False)
+    return folder / "home"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "book.db"
+
+
+@pytest.fixture
+def book(path):
+    with tallybook.open(path) as opened:
+        yield opened
