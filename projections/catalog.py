@@ -2,11 +2,11 @@
 
 import os
 import unicodedata
+from collections.abc import Sequence
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from pkgutil import iter_modules
-from collections.abc import Sequence
-from itertools import islice
 
 import apsw
 
@@ -28,8 +28,7 @@ PROJECTIONS: tuple[Projection, ...] = _FIRST + tuple(
     projection
     for module in iter_modules([os.path.dirname(__file__)])
     if module.name != "catalog"
-    and "
-PROJECTION = " in Path(__file__).with_name(f"{module.name}.py").read_text("utf-8")
+    and "\nPROJECTION = " in Path(__file__).with_name(f"{module.name}.py").read_text("utf-8")
     and (projection := import_module(f"{__package__}.{module.name}").PROJECTION) not in _FIRST
 )
 TABLES = (
