@@ -2,7 +2,7 @@
 
 import re
 
-from tallybook.audit import statement_words as words
+from . import statement_words as words
 
 _MAX_WORDS = 6
 _APPROXIMATELY = re.compile(r"(?:about|around|roughly|approximately) (?=[$€£]?\d)")

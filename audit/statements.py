@@ -9,9 +9,9 @@ from typing import Literal
 
 import msgspec
 
-from tallybook.audit import statement_words as words
-from tallybook.audit.statement_prose import own_sentences
-from tallybook.audit.statement_values import (
+from . import statement_words as words
+from .statement_prose import own_sentences
+from .statement_values import (
     is_concrete,
     is_name,
     is_person,

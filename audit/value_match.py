@@ -5,8 +5,8 @@ import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from tallybook.audit.value_dates import all_among, split_dates
-from tallybook.audit.value_words import (
+from .value_dates import all_among, split_dates
+from .value_words import (
     NUMBER_WORDS,
     SCALES,
     fold,
@@ -15,7 +15,7 @@ from tallybook.audit.value_words import (
 )
 
 if TYPE_CHECKING:
-    from tallybook.audit.statements import Statement
+    from .statements import Statement
 
 _ARTICLES = ("a ", "an ")
 _TRAILING_FILLER = re.compile(

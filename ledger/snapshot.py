@@ -160,6 +160,10 @@ class Snapshot:
     def event(self, seq: int) -> Event:
         return _decoded(self.stored(seq))
 
+    def event_as_found(self, seq: int) -> Event:
+        """Proved, but with or without a body whatever the erasures say. For the audit."""
+        return _decoded(_read_stored(self._db, self.head.tree, seq))
+
     def header(self, seq: int) -> Header:
         return self.event(seq).header
 

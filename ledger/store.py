@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Protocol
 
 import apsw
@@ -45,10 +46,11 @@ class Store:
         *,
         read_only: bool = False,
         create: bool = True,
+        home_folder: Path | None = None,
     ) -> None:
         self.path = file.resolve(path)
         self.read_only = read_only
-        self.home = home.home_folder()
+        self.home = home_folder or home.home_folder()
         self.witness = Witness(self.home)
         self.lock = threading.RLock()
         self._projector = projector

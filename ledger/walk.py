@@ -8,7 +8,7 @@ import msgspec
 
 from . import chain
 from .errors import IntegrityError, tampered
-from .event import HEADER_WIDTH, encode_json
+from .event import HEADER_WIDTH, Event, decode_body, decode_header, encode_json
 from .file import DAMAGE
 from .snapshot import SELECT_EVENTS, Head, read_checkpoint
 from .tree import Frontier
@@ -124,6 +124,26 @@ class ChainWalk:
             self._report(Fault("head_mismatch", None, f"{signed.size} events", f"{size} events"))
         elif signed.root != self._frontier.root():
             self._report(Fault("head_mismatch", None, "the events that were signed", "others"))
+
+
+def event_of(row: Row) -> Event | None:
+    """None if the row does not have the form of an event."""
+    try:
+        header = decode_header(encode_json(row[:HEADER_WIDTH]))
+        header.all_links()
+        return Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
+    except (ValueError, IntegrityError):
+        return None
+
+
+def unproved_events(db: apsw.Connection, *, seq: int | None = None, kind: str = "") -> list[Event]:
+    """For auditing a ledger whose head proves nothing."""
+    where, value = ("kind = ?", kind) if seq is None else ("seq = ?", seq)
+    try:
+        rows = db.execute(f"{SELECT_EVENTS} WHERE {where}", (value,))
+        return [event for event in map(event_of, rows) if event]
+    except DAMAGE:
+        return []
 
 
 def require_sound_chain(db: apsw.Connection, head: Head) -> None:

@@ -42,12 +42,11 @@ def rebuild(store: Store) -> Rebuilt:
         put_back = bodies_among(transaction.db, transaction.controls.erased)
         transaction.delete_bodies(put_back)
         catalog.rebuild(transaction)
-    if transaction.controls.erased:
-        with store.connection() as db:
-            # The tables that were just dropped may have held what an erasure should have removed.
-            db.execute("VACUUM")
-            wal.truncate(db, completion.WAIT_SECONDS)
-        completion.finish_in_passing(store)
+    with store.connection() as db:
+        # Another program's edits may have left content in the file's unused space.
+        db.execute("VACUUM")
+        wal.truncate(db, completion.WAIT_SECONDS if transaction.controls.erased else 0)
+    completion.finish_in_passing(store)
     return Rebuilt(events=transaction.size, bodies_removed=len(put_back))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from ..audit.report import Report, Status, Verdict
 from ..ledger.errors import InvalidInput
@@ -73,7 +73,6 @@ def verify(
     key: Annotated[
         FilePath | None, doc("A verifier key, or its file, that must have signed it.")
     ] = None,
-    checks: Annotated[Sequence[Any], doc("Your own checks, run after the others.")] = (),
     limit: FindingsLimit = 50,
     offset: Offset = 0,
 ) -> Report:
@@ -82,9 +81,10 @@ def verify(
     It changes nothing and needs no network. A damaged ledger gives findings, not an error.
     """
     from ..audit import engine, inputs
+    from ..audit.examination import Options
 
     writing.refuse_in_batch(store, "verify")
-    options = engine.Options(
+    options = Options(
         subset=Subset(project, user, episode),
         only=only,
         min_completeness=min_completeness,
@@ -92,7 +92,6 @@ def verify(
         probes=inputs.checked_probes(probe),
         checkpoints=[inputs.read_checkpoint(os.fspath(one)) for one in checkpoint],
         key=None if key is None else inputs.read_key(os.fspath(key)),
-        own_checks=checks,
         limit=limit,
         offset=offset,
     )
@@ -172,9 +171,9 @@ def dismiss(
 
     Call it only after a person has looked at the warning. Erase the dismissal to bring it back.
     """
-    from ..audit.check import DISMISSIBLE, record_of_finding
+    from ..audit.engine import DISMISSIBLE
 
-    record_id, code = record_of_finding(finding)
+    code, _, record_id = finding.partition(":")
     if code not in DISMISSIBLE:
         raise InvalidInput(
             f"{finding!r} is not a warning that can be dismissed. Those have an `id` in the "

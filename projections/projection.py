@@ -28,6 +28,8 @@ class Table:
     seq_column: str = "seq"
     # False where rows come from headers alone, and so outlive an erasure.
     from_bodies: bool = True
+    # Columns that other events also change, which a replay of one episode cannot confirm.
+    shared_columns: tuple[str, ...] = ()
 
 
 def keep_rows(db: apsw.Connection, events: Sequence[Event]) -> None:

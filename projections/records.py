@@ -82,7 +82,7 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 PROJECTION = Projection(
     (
-        Table("records", "seq"),
+        Table("records", "seq", shared_columns=("until",)),
         Table("versions", "slot, valid_from, seq", from_bodies=False),
         Table("retractions", "target, valid_from, seq", from_bodies=False),
     ),
@@ -133,6 +133,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     kinds: Sequence[str] | None = None
     episodes: Sequence[int] | None = None
     key: str | None = None
+    keyed: bool = False
     holding_at: Moment | None = None
     begun_by: Moment | None = None
     without: Sequence[int] = ()
@@ -173,6 +174,8 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
         if self.key is not None:
             terms.append("r.key = :key")
             bindings["key"] = self.key
+        if self.keyed:
+            terms.append("r.slot IS NOT NULL")
         if self.without:
             terms.append("r.seq NOT IN (SELECT value FROM json_each(:without))")
             bindings["without"] = json_list(self.without)
@@ -209,6 +212,27 @@ def count(db: apsw.Connection, selection: Selection) -> int:
 def count_by_kind(db: apsw.Connection, selection: Selection) -> dict[str, int]:
     source, bindings = selection.sql()
     return dict(db.execute(f"SELECT r.kind, count(*) {source} GROUP BY r.kind", bindings))
+
+
+def count_by_state(db: apsw.Connection, selection: Selection, at: int) -> dict[str, int]:
+    """Each record in the first that fits. What is still to come counts as live."""
+    source, bindings = selection.sql()
+    query = f"""SELECT CASE
+        WHEN r.until > :now THEN 'live'
+        WHEN EXISTS (SELECT 1 FROM retractions WHERE target = r.seq AND valid_from <= :now)
+            THEN 'retracted'
+        WHEN EXISTS (SELECT 1 FROM versions WHERE slot = r.slot
+            AND (valid_from, seq) > (r.valid_from, r.seq) AND valid_from <= :now) THEN 'superseded'
+        WHEN r.valid_to <= :now THEN 'expired'
+        ELSE 'unexplained' END AS state, count(*) {source} GROUP BY state"""
+    return dict(db.execute(query, bindings | {"now": at}))
+
+
+def keys_in_two_slots(db: apsw.Connection) -> list[int]:
+    """A record of each key that has more than one slot in one scope."""
+    query = """SELECT max(seq) FROM records WHERE key IS NOT NULL
+        GROUP BY scope, kind, key HAVING count(*) > 1 AND min(slot) != max(slot)"""
+    return [seq for (seq,) in db.execute(query)]
 
 
 def episodes_of(db: apsw.Connection, selection: Selection) -> set[int]:
@@ -282,3 +306,8 @@ def first_retraction(db: apsw.Connection, seq: int, known: int) -> tuple[int, in
         ORDER BY valid_from, seq LIMIT 1"""
     found: tuple[int, int] | None = db.execute(query, (seq, known)).get
     return found
+
+
+def retracted(db: apsw.Connection, at: int) -> set[int]:
+    query = "SELECT target FROM retractions WHERE valid_from <= ?"
+    return {seq for (seq,) in db.execute(query, (at,))}

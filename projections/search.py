@@ -126,6 +126,18 @@ def matches(
     return [(seq, score) for seq, score in rows]
 
 
+def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) -> list[int]:
+    """The newest selected records that have every word of the text."""
+    words = terms(text)[:32]
+    if not words:
+        return []
+    terms_sql, bindings = within.terms()
+    query = f"""SELECT r.seq FROM search CROSS JOIN records AS r ON r.seq = search.rowid
+        WHERE search MATCH :words AND {terms_sql} ORDER BY search.rowid DESC LIMIT :limit"""
+    rows = db.execute(query, bindings | {"words": " ".join(_quoted(words)), "limit": limit})
+    return [seq for (seq,) in rows]
+
+
 def finds(db: apsw.Connection, event: Event) -> bool:
     """Whether the index has this record under every one of its words."""
     query = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"

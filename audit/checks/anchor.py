@@ -1,0 +1,104 @@
+"""Is this the ledger that was seen before, and not an older or another one?"""
+
+from ...ledger import anchor
+from ...ledger.checkpoint import Checkpoint
+from ...ledger.errors import InvalidInput
+from ...ledger.kinds.control import HeadRef, Replacement
+from ...ledger.snapshot import Head
+from ..check import Check, Problem
+
+_WITNESS = {
+    code: Problem(code, "fail", "{0}", "{1}", anchor.ADOPT_ADVICE)
+    for code in ("replaced", "rolled_back", "forked", "key_not_accepted")
+}
+NOT_EXTENDED = Problem(
+    "checkpoint_not_extended",
+    "fail",
+    "{0}, as in the checkpoint",
+    "{1}",
+    "Ask the operator for the ledger that the checkpoint was taken from.",
+)
+ABANDONED = Problem(
+    "checkpoint_abandoned",
+    "fail",
+    "a ledger that extends the checkpoint of {0} events",
+    "that the {1} {2} dropped events which the checkpoint covers",
+    "Ask the operator why. If you accept the answer, keep a new checkpoint in place of this one.",
+)
+FOREIGN_CHECKPOINT = Problem(
+    "checkpoint_key_unknown",
+    "fail",
+    "a checkpoint signed by one of this ledger's keys",
+    "one signed only by keys that the ledger does not have",
+    "The checkpoint is another ledger's, or this ledger was remade under another key.",
+)
+WRONG_KEY = Problem(
+    "wrong_key",
+    "fail",
+    "a head signed by {0}, or by a key that it endorsed",
+    "a head signed by {1}",
+    "Ask the operator who holds that key. A takeover is never followed.",
+)
+UNANCHORED = Problem(
+    "unanchored",
+    "warn",
+    "a witness, a checkpoint or a key to compare with",
+    "nothing outside the file, so an older or remade copy would look the same",
+    "Verify with --checkpoint FILE or --key KEY, or on the machine that writes the ledger.",
+)
+
+
+class Anchor(Check):
+    ID = "anchor"
+    PROBLEMS = (
+        *_WITNESS.values(),
+        NOT_EXTENDED,
+        ABANDONED,
+        FOREIGN_CHECKPOINT,
+        WRONG_KEY,
+        UNANCHORED,
+    )
+    READS_EVENTS = False
+
+    def finish(self) -> None:
+        exam, options = self.exam, self.exam.options
+        self.counts.update(
+            witness=int(exam.witnessed is not None),
+            checkpoints=len(options.checkpoints),
+            keys=int(options.key is not None),
+        )
+        self.examined = self.counts.total()
+        head = exam.head()
+        if exam.mismatch:
+            self.found(
+                _WITNESS[exam.mismatch.code], (), exam.mismatch.expected, exam.mismatch.found
+            )
+        for kept in options.checkpoints:
+            self._compare(head, kept)
+        if options.key and head.signer not in head.controls.endorsed_from([str(options.key)]):
+            self.found(WRONG_KEY, (), options.key, head.signer)
+        if not self.examined:
+            self.found(UNANCHORED)
+        elif exam.witnessed is None and not options.checkpoints:
+            self.notes.append("A key shows who signed, not that this is the latest copy.")
+
+    def _compare(self, head: Head, kept: Checkpoint) -> None:
+        keys = [*head.controls.all_keys.values(), *filter(None, [self.exam.options.key])]
+        if kept.signer_among(keys) is None:
+            claimed = {(line.name, line.key_id) for line in kept.signatures}
+            if any((key.name, key.id) in claimed for key in keys):
+                raise InvalidInput(
+                    f"The signature on the checkpoint of {kept.size} events is wrong, so it was "
+                    "changed or damaged after it was signed. Use an intact copy."
+                )
+            self.found(FOREIGN_CHECKPOINT)
+            return
+        mismatch = anchor.divergence(head, HeadRef(kept.ledger_id, kept.size, kept.root))
+        if mismatch is None:
+            return
+        for event, body in reversed(head.controls.of_kind(Replacement)):
+            left = body.abandoned
+            if left and left.ledger_id == kept.ledger_id and kept.size <= left.size:
+                self.found(ABANDONED, [event.id], kept.size, event.header.kind, event.id)
+                return
+        self.found(NOT_EXTENDED, (), mismatch.expected, mismatch.found)

@@ -1,0 +1,68 @@
+"""Is every event the one that was recorded, in its place, under a signed head?"""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from ...ledger import file
+from ..check import Check, Problem
+from ..examination import Examination
+
+_ACTION = "Do not trust this file. Keep it as evidence, and restore a backup that verifies."
+_CODES = (
+    "gap",
+    "wrong_hash",
+    "wrong_commitment",
+    "time_backwards",
+    "malformed_event",
+    "stray_body",
+    "tree_mismatch",
+    "head_mismatch",
+    "bad_head",
+    "not_proved",
+    "damaged_file",
+)
+_PROBLEMS = {code: Problem(code, "fail", "{0}", "{1}", _ACTION) for code in _CODES}
+
+
+def _structure_faults(path: Path) -> list[str]:
+    """SQLite's own check, which also compares every index with its table."""
+    try:
+        with closing(file.connect_read_only(path)) as db:
+            lines = [str(line) for (line,) in db.execute("PRAGMA integrity_check(10)")]
+    except file.DAMAGE as cause:
+        return [str(cause)]
+    return [line for line in lines if line != "ok"]
+
+
+class Chain(Check):
+    ID = "chain"
+    PROBLEMS = tuple(_PROBLEMS.values())
+    READS_EVENTS = False
+
+    def __init__(self, exam: Examination) -> None:
+        super().__init__(exam)
+        self._structure = None
+        if exam.options.runs("replay") and not exam.is_partial:
+            # On another core, while this one walks the chain.
+            pool = ThreadPoolExecutor(1)
+            self._structure = pool.submit(_structure_faults, exam.store.path)
+            pool.shutdown(wait=False)
+        else:
+            self.notes.append("The file's other pages and indexes are checked by a whole verify.")
+
+    def finish(self) -> None:
+        exam = self.exam
+        self.examined = exam.examined
+        for fault in exam.faults:
+            place = "" if fault.seq is None or fault.code == "gap" else f" at event {fault.seq}"
+            ids = exam.ids_of(fault.seq)
+            self.found(_PROBLEMS[fault.code], ids, fault.expected, fault.found + place)
+        if exam.head_failure and not any(
+            one.code.endswith(("head", "head_mismatch")) for one in exam.faults
+        ):
+            self.found(
+                _PROBLEMS["bad_head"], (), "a head that proves the events", exam.head_failure
+            )
+        for line in self._structure.result() if self._structure else ():
+            self.found(_PROBLEMS["damaged_file"], (), "a sound SQLite file", line)

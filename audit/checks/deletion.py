@@ -1,0 +1,178 @@
+"""I5: is what was erased really gone?"""
+
+from collections.abc import Sequence
+
+from ...ledger import clock
+from ...ledger.event import Event, Header
+from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
+from ...ledger.witness import WitnessUnavailable
+from ...projections import catalog, search
+from ...projections.text import Phrases
+from .. import probes
+from ..check import Check, Problem
+from ..examination import Examination
+
+# An erasure takes seconds. One that is still open after this long was given up.
+ABANDONED_AFTER = 600 * clock.SECOND
+
+_FINISH = "Close whatever keeps a read open, then make any write or run `tallybook rebuild`."
+BODY_PRESENT = Problem(
+    "erased_body_present",
+    "fail",
+    "no content for an erased event",
+    "its content, put back",
+    "Run `tallybook rebuild` to remove it, and find out where the copy came from.",
+)
+ROWS_PRESENT = Problem(
+    "erased_rows_present",
+    "fail",
+    "nothing of an erased event in `{0}`",
+    "an entry",
+    "Run `tallybook rebuild`.",
+)
+DEPENDENT_SURVIVES = Problem(
+    "dependent_survives",
+    "fail",
+    "a record that depends on an erased one to have gone with it",
+    "it still there",
+    "Erase it by its id.",
+)
+ERASURE_ABANDONED = Problem(
+    "erasure_abandoned",
+    "fail",
+    "an erasure to be finished",
+    "one left unfinished since {0}, whose bytes may still be on disk",
+    _FINISH,
+)
+ERASURE_UNFINISHED = Problem(
+    "erasure_unfinished",
+    "warn",
+    "an erasure to be finished",
+    "one under way since {0}, whose bytes may still be on disk",
+    _FINISH,
+)
+MENTION_REMAINS = Problem(
+    "mention_remains",
+    "warn",
+    "no other record to mention an erased value",
+    "a record that mentioned it when it was erased",
+    "Read it with `explain`. Erase it too, or dismiss this warning.",
+    dismissible=True,
+)
+ERASED_ELSEWHERE = Problem(
+    "erased_elsewhere",
+    "warn",
+    "a copy to hold nothing that was erased from the ledger since",
+    "{0} such records",
+    "Delete this copy, or run `tallybook adopt` on it to erase them here too.",
+)
+PROBE_IN_RECORD = Problem(
+    "probe_in_record",
+    "fail",
+    "probe {0} to be nowhere",
+    "it in a record",
+    "Erase the record, or all of them with `erase --text`.",
+)
+PROBE_IN_BYTES = Problem(
+    "probe_in_bytes",
+    "fail",
+    "probe {0} to be nowhere",
+    "it in {1}, in bytes that no record explains",
+    "Close whatever keeps a read open, then run `tallybook rebuild`, which rewrites the file.",
+)
+
+
+class Deletion(Check):
+    ID = "deletion"
+    PROBLEMS = (
+        BODY_PRESENT,
+        ROWS_PRESENT,
+        DEPENDENT_SURVIVES,
+        ERASURE_ABANDONED,
+        ERASURE_UNFINISHED,
+        MENTION_REMAINS,
+        ERASED_ELSEWHERE,
+        PROBE_IN_RECORD,
+        PROBE_IN_BYTES,
+    )
+
+    def __init__(self, exam: Examination) -> None:
+        super().__init__(exam)
+        self._erased: list[Header] = []
+        self._probes = [Phrases([probe]) for probe in exam.options.probes]
+
+    def see(self, events: Sequence[Event]) -> None:
+        exam = self.exam
+        if not (exam.erased or self._probes):
+            return
+        for event in events:
+            header, body = event.header, event.body
+            if header.seq in exam.erased:
+                self._erased.append(header)
+                if body is not None:
+                    self.found(BODY_PRESENT, [event.id])
+            elif body is not None and exam.subset.admits(body):
+                self._check_survivor(event)
+
+    def _check_survivor(self, event: Event) -> None:
+        exam = self.exam
+        if isinstance(event.body, Scoped):
+            linked = event.header.all_links()
+            needed = [seq for name in DEPENDENT_LINKS for seq in linked.get(name, ())]
+            if gone := [seq for seq in needed if seq in exam.erased]:
+                self.found(DEPENDENT_SURVIVES, [event.id, *exam.ids_of(*gone)])
+        if event.seq in exam.mentioned:
+            self.found(MENTION_REMAINS, [event.id])
+        if self._probes and event.body is not None:
+            text = event.body.user_text()
+            for number, probe in enumerate(self._probes, 1):
+                if probe.found_in_any(text):
+                    self.found(PROBE_IN_RECORD, [event.id], number)
+
+    def finish(self) -> None:
+        exam = self.exam
+        seqs = list(exam.erased)
+        if exam.subset:
+            seqs = [one.seq for one in self._erased if exam.selection.admits_header(one)]
+        erasures = {exam.erased[seq] for seq in seqs}
+        self.examined = len(seqs) + len(self._probes)
+        self.counts.update(erased=len(seqs), erasures=len(erasures), probes=len(self._probes))
+        if seqs:
+            self.notes.append("Backups, exports, snapshots and freed disk blocks are out of reach.")
+            self._check_projections(seqs)
+        if not (seqs or self._probes or exam.snapshot):
+            return
+        for erasure in exam.head().controls.unfinished.values():
+            if erasure.seq in erasures:
+                began = erasure.header.recorded_at
+                problem = (
+                    ERASURE_ABANDONED if exam.now - began > ABANDONED_AFTER else ERASURE_UNFINISHED
+                )
+                self.found(problem, [erasure.id], clock.to_text(began))
+        if exam.witnessed is None and not exam.subset:
+            self._compare_with_witness()
+        if self._probes:
+            for index, place in probes.unexplained_places(exam.readable(), exam.options.probes):
+                self.found(PROBE_IN_BYTES, (), index + 1, place)
+
+    def _check_projections(self, seqs: list[int]) -> None:
+        exam = self.exam
+        if not exam.has_current_projections:
+            self.notes.append("Projections of another version were not searched.")
+            return
+        for table, seq in catalog.remains_of(exam.db, seqs):
+            self.found(ROWS_PRESENT, exam.ids_of(seq), table)
+        is_settled = exam.snapshot is not None and not exam.snapshot.controls.unfinished
+        if is_settled and not exam.is_partial and search.has_stale_page_keys(exam.db):
+            self.found(ROWS_PRESENT, (), "search_idx")
+
+    def _compare_with_witness(self) -> None:
+        """A copy at a path that this home never wrote, such as a backup."""
+        exam = self.exam
+        try:
+            pairs = exam.store.witness.erased(exam.head().controls.ledger_id)
+        except WitnessUnavailable:
+            return
+        events = ((exam.event(seq), digest) for seq, digest in pairs if seq not in exam.erased)
+        if whole := [event.id for event, digest in events if event and event.hash == digest]:
+            self.found(ERASED_ELSEWHERE, whole, len(whole))

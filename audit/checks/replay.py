@@ -1,0 +1,145 @@
+"""Are the projections exactly what the events make?"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import zip_longest
+
+import apsw
+
+from ...ledger import file
+from ...ledger.event import Event, encode_json
+from ...projections import catalog, search
+from ...projections.projection import Difference, Table
+from ..check import Check, Problem
+
+_REBUILD = "Run `tallybook rebuild`, and find out what changed the file."
+MISSING_ROW = Problem(
+    "projection_missing",
+    "fail",
+    "the row of `{0}` that the events make",
+    "no such row, so a record may be hidden",
+    _REBUILD,
+)
+FALSE_ROW = Problem(
+    "projection_differs",
+    "fail",
+    "only the rows of `{0}` that the events make",
+    "a row that they do not make",
+    _REBUILD,
+)
+SCHEMA_DIFFERS = Problem(
+    "schema_differs", "fail", "`{0}` as Tallybook made it", "it changed or missing", _REBUILD
+)
+OTHER_VERSION = Problem(
+    "projection_version",
+    "warn",
+    "projections of {0}",
+    "projections of {1}",
+    "The next write remakes them, or run `tallybook rebuild`.",
+)
+FOREIGN_TABLE = Problem(
+    "foreign_table",
+    "warn",
+    "only Tallybook's tables",
+    "the table {0!r}, which no check reads and no erasure reaches",
+    "Drop it, or move it to another file.",
+)
+
+
+def _definitions(db: apsw.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT name, sql FROM main.sqlite_schema WHERE type != 'trigger'"))
+
+
+def _differences(
+    held: apsw.Connection, made: apsw.Connection, table: Table
+) -> Iterator[Difference]:
+    query = f"SELECT {table.seq_column}, * FROM main.{table.name} ORDER BY {table.primary_key}"
+    if all(a == b for a, b in zip_longest(held.execute(query), made.execute(query))):
+        return
+    for one, other in ((held, made), (made, held)):
+        others = set(map(hash, other.execute(query)))
+        for row in one.execute(query):
+            if hash(row) not in others:
+                yield Difference(table.name, row[0] if type(row[0]) is int else None, one is held)
+    # Hashes only locate the rows. That the tables differ is already certain.
+    yield Difference(table.name, None, in_file=True)
+
+
+class Replay(Check):
+    ID = "replay"
+    PROBLEMS = (MISSING_ROW, FALSE_ROW, SCHEMA_DIFFERS, OTHER_VERSION, FOREIGN_TABLE)
+
+    def see(self, events: Sequence[Event]) -> None:
+        self.examined += len(events)
+        if self.exam.is_partial:
+            for event in events:
+                if event.seq not in self.exam.erased and not search.finds(self.exam.db, event):
+                    self.found(MISSING_ROW, [event.id], "search")
+
+    def finish(self) -> None:
+        exam = self.exam
+        if exam.versions is None:
+            self.found(SCHEMA_DIFFERS, (), "projection_versions")
+            return
+        if exam.versions != (catalog.VERSION, catalog.UNICODE_VERSION):
+            wording = "version {} and Unicode {}".format
+            self.found(
+                OTHER_VERSION,
+                (),
+                wording(catalog.VERSION, catalog.UNICODE_VERSION),
+                wording(*exam.versions),
+            )
+        if not exam.has_current_projections:
+            self.notes.append("The file's projections were not compared. Reads do not use them.")
+        elif self._schema_is_sound():
+            self._compare_part() if exam.is_partial else self._compare_all()
+
+    def _schema_is_sound(self) -> bool:
+        with closing(apsw.Connection(":memory:")) as blank:
+            file.lay_out(blank)
+            expected = _definitions(blank) | _definitions(self.exam.replay)
+        held = _definitions(self.exam.db)
+        changed = [name for name, definition in expected.items() if held.get(name) != definition]
+        for name in changed:
+            self.found(SCHEMA_DIFFERS, (), name)
+        for name in catalog.foreign_tables(self.exam.db):
+            self.found(FOREIGN_TABLE, (), name)
+        return not changed
+
+    def _compare_all(self) -> None:
+        exam = self.exam
+        for projection in catalog.PROJECTIONS:
+            for table in projection.tables:
+                self._report(list(_differences(exam.db, exam.replay, table)))
+            if projection.compare:
+                differences = list(projection.compare(exam.db, exam.replay))
+                if exam.versions and exam.versions[1] != catalog.UNICODE_VERSION:
+                    differences = [one for one in differences if self._is_ascii(one.seq)]
+                self._report(differences)
+
+    def _is_ascii(self, seq: int | None) -> bool:
+        """Only text outside ASCII can be indexed differently by another Unicode version."""
+        event = None if seq is None else self.exam.event(seq)
+        return seq is not None and (event is None or encode_json(event.body).isascii())
+
+    def _report(self, differences: list[Difference]) -> None:
+        located = {one.seq: one for one in reversed(differences) if one.seq is not None}
+        for one in list(reversed(located.values())) or differences[:1]:
+            self.found(
+                FALSE_ROW if one.in_file else MISSING_ROW, self.exam.ids_of(one.seq), one.table
+            )
+
+    def _compare_part(self) -> None:
+        exam = self.exam
+        self.notes.append("Only that these events' rows are present and right was checked.")
+        for table in (table for projection in catalog.PROJECTIONS for table in projection.tables):
+            names = [
+                column[1] for column in exam.replay.execute(f"PRAGMA table_info({table.name})")
+            ]
+            columns = [name for name in names if name not in table.shared_columns]
+            test = " AND ".join(f'"{name}" IS ?' for name in columns)
+            listed = ", ".join(f'"{name}"' for name in columns)
+            rows = exam.replay.execute(f"SELECT {table.seq_column}, {listed} FROM {table.name}")
+            for seq, *row in rows:
+                if not exam.db.execute(f"SELECT 1 FROM main.{table.name} WHERE {test}", row).get:
+                    self.found(MISSING_ROW, exam.ids_of(seq), table.name)

@@ -1,0 +1,112 @@
+"""Running the checks over one shared pass, and making the report."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from ..ledger import clock, file
+from ..ledger.errors import IntegrityError
+from ..ledger.kinds.records import DismissalBody
+from ..ledger.store import Store
+from ..projections.catalog import Projector
+from .check import COULD_NOT_CHECK, Check
+from .checks.anchor import Anchor
+from .checks.chain import Chain
+from .checks.completeness import Completeness
+from .checks.conservation import Conservation
+from .checks.deletion import Deletion
+from .checks.provenance import Provenance
+from .checks.reachability import Reachability
+from .checks.replay import Replay
+from .examination import Examination, Options
+from .report import Report, worst
+
+CHECKS: tuple[type[Check], ...] = (
+    Chain,
+    Anchor,
+    Replay,
+    Conservation,
+    Reachability,
+    Provenance,
+    Completeness,
+    Deletion,
+)
+DISMISSIBLE = {
+    problem.code for check in CHECKS for problem in check.PROBLEMS if problem.dismissible
+}
+
+# A cell of the wrong type reaches Python as one of the last three.
+_UNREADABLE = (IntegrityError, *file.DAMAGE, TypeError, ValueError, OverflowError)
+
+
+def run(path: Path, home: Path, options: Options) -> Report:
+    # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
+    store = Store(path, Projector(), read_only=True, home_folder=home)
+    with closing(store), store.connection() as db:
+        exam = Examination(store, db, options)
+        with closing(exam.replay):
+            return _report(exam)
+
+
+def _report(exam: Examination) -> Report:
+    checks = [check(exam) for check in CHECKS if exam.options.runs(check.ID)]
+    stopped: set[Check] = set()
+
+    def attempt(check: Check, step: Callable[[], None]) -> None:
+        """One check that cannot go on does not stop the others."""
+        try:
+            if check not in stopped:
+                step()
+        except _UNREADABLE as cause:
+            stopped.add(check)
+            check.found(COULD_NOT_CHECK, (), str(cause).split(". ")[0])
+
+    dismissals: set[str] = set()
+    try:
+        if exam.subset or any(check.READS_EVENTS for check in checks):
+            for batch in exam.batches():
+                dismissals.update(
+                    e.body.finding for e in batch if isinstance(e.body, DismissalBody)
+                )
+                for check in checks:
+                    attempt(check, partial(check.see, batch))
+        elif exam.options.runs(Chain.ID):
+            exam.walk_chain_only()
+    except _UNREADABLE as cause:
+        for check in checks:
+            check.found(COULD_NOT_CHECK, (), str(cause).split(". ")[0])
+        stopped.update(checks)
+    if not stopped:
+        exam.require_known_subset()
+    for check in checks:
+        attempt(check, check.finish)
+        if exam.faults and not exam.options.runs(Chain.ID):
+            check.found(COULD_NOT_CHECK, (), "damaged events, which the chain check lists")
+    results = [check.result(dismissals) for check in checks]
+    snapshot = exam.snapshot
+    return Report(
+        verdict=worst(result.status for result in results),
+        events=exam.examined if exam.is_partial else max(exam.size, exam.examined),
+        checks=results,
+        covers=_coverage(exam),
+        path=str(exam.store.path),
+        ledger_id=snapshot.controls.ledger_id if snapshot else None,
+        checkpoint=snapshot.head.checkpoint.note if snapshot else None,
+        checked_at=clock.to_datetime(clock.now()),
+    )
+
+
+def _coverage(exam: Examination) -> str:
+    if exam.is_partial:
+        text = (
+            f"Only {exam.subset}: its {exam.examined} events of the ledger's {exam.size}, each "
+            "proved against the signed head. Other events were not examined, nor whether one was "
+            "removed from both the chain and the projections."
+        )
+    elif exam.subset:
+        text = f"The whole ledger's chain, anchor and replay; the other checks for {exam.subset}."
+    else:
+        text = "The whole ledger."
+    skipped = [check.ID for check in CHECKS if not exam.options.runs(check.ID)]
+    return f"{text} Not run: {', '.join(skipped)}." if skipped else text

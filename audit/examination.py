@@ -1,0 +1,245 @@
+"""What every check works from: one snapshot of a ledger that may be damaged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import apsw
+import msgspec
+
+from ..ledger import clock, file, progress, walk
+from ..ledger.anchor import Mismatch
+from ..ledger.checkpoint import Checkpoint
+from ..ledger.errors import IntegrityError, NotFound
+from ..ledger.event import Event, Header
+from ..ledger.keys import VerifierKey
+from ..ledger.kinds.control import ErasureBody
+from ..ledger.snapshot import Head, Snapshot, load_head
+from ..ledger.store import Store
+from ..ledger.walk import ChainWalk, Fault
+from ..projections import catalog, records
+from ..projections.records import Moment, Selection
+from ..projections.standing import State, standing_in
+from ..projections.subset import Subset
+
+_RECENT_BATCHES = 4
+_EPISODE_BATCH = 256
+
+
+class ExpectedFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    key: str
+    value: Any = msgspec.UNSET
+    project: str | None = None
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    subset: Subset = Subset()
+    only: Sequence[str] = ()
+    min_completeness: float | None = None
+    expected: Sequence[ExpectedFact] | None = None
+    probes: Sequence[str] = ()
+    checkpoints: Sequence[Checkpoint] = ()
+    key: VerifierKey | None = None
+    limit: int = 50
+    offset: int = 0
+
+    def runs(self, check_id: str) -> bool:
+        return not self.only or check_id in self.only
+
+
+class Examination:
+    """`snapshot` is None where the head proves nothing; `head_failure` then says why."""
+
+    def __init__(self, store: Store, db: apsw.Connection, options: Options) -> None:
+        self.store, self.db, self.options, self.subset = store, db, options, options.subset
+        self.snapshot: Snapshot | None = None
+        self.head_failure: str | None = None
+        self.mismatch: Mismatch | None = None
+        self._begin()
+        self.size = self.snapshot.size if self.snapshot else 0
+        self.now = self.snapshot.now if self.snapshot else clock.now()
+        self.moment = Moment(self.now, clock.FOREVER, knows_all=True)
+        self.versions = self._attempt(lambda: catalog.stored_versions(db))
+        self.has_current_projections = bool(self.versions and self.versions[0] == catalog.VERSION)
+        self._read_erasures()
+        # One episode is read by proofs, which need a sound head and the file's own projections.
+        self.is_partial = bool(
+            self.subset.episode and self.snapshot and self.has_current_projections
+        )
+        self.replay = apsw.Connection(":memory:")
+        self.replay.pragma("temp_store", "MEMORY")
+        catalog.create(self.replay)
+        self.replay.execute("BEGIN")
+        self.faults: list[Fault] = []
+        self.examined = 0
+        self._recent: list[dict[int, Event]] = []
+        self._unsound: set[int] = set()
+
+    def _begin(self) -> None:
+        # As for any reader: the witness first, and once more if a restore came between.
+        for _ in range(2):
+            if self.db.in_transaction:
+                self.db.execute("ROLLBACK")
+            self.witnessed = self.store.witnessed_head()
+            self.db.execute("BEGIN")
+            try:
+                head = load_head(self.db, None)
+                self.mismatch = self.store.mismatch(head, self.witnessed)
+            except (IntegrityError, *file.DAMAGE) as cause:
+                self.snapshot, self.head_failure = None, str(cause).split(". ")[0]
+                return
+            self.snapshot = Snapshot(self.db, head, anchored=self.witnessed is not None)
+            if self.mismatch is None:
+                return
+
+    def _read_erasures(self) -> None:
+        if self.snapshot:
+            self.erasures = [event for event, _ in self.snapshot.controls.of_kind(ErasureBody)]
+            self.erased = self.snapshot.controls.erased
+        else:
+            self.erasures = walk.unproved_events(self.db, kind=ErasureBody.KIND)
+            self.erased = {
+                seq: one.seq for one in self.erasures for seq in one.header.linked("erases")
+            }
+
+    @staticmethod
+    def _attempt(read: Callable[[], Any]) -> Any:
+        try:
+            return read()
+        except file.DAMAGE:
+            return None
+
+    @property
+    def truth(self) -> apsw.Connection:
+        """The projections to reason from: the replay, unless only a part was replayed."""
+        return self.db if self.is_partial else self.replay
+
+    @cached_property
+    def selection(self) -> Selection:
+        """The subset's records. Outside a partial audit, it is known only after the pass."""
+        try:
+            return self.subset.selection(self.truth)
+        except NotFound:
+            # Damage may be what hides the name, and then the damage is the answer.
+            if self.is_partial or not (self.faults or self.head_failure):
+                raise
+            return Selection(scopes=[], episodes=[])
+
+    def require_known_subset(self) -> Selection:
+        return self.selection
+
+    @cached_property
+    def mentioned(self) -> set[int]:
+        """Records that held an erased value when it was erased. Findings must not quote them."""
+        return {seq for one in self.erasures for seq in one.header.linked("mentions")}
+
+    def head(self) -> Head:
+        if self.snapshot is None:
+            raise IntegrityError(self.head_failure)
+        return self.snapshot.head
+
+    def readable(self) -> Snapshot:
+        """The snapshot as an agent would get it."""
+        if self.snapshot is None:
+            raise IntegrityError(self.head_failure)
+        if not self.has_current_projections and not self.db.table_exists("temp", "records"):
+            catalog.Projector().prepare_to_read(self.snapshot)
+        return self.snapshot
+
+    def event(self, seq: int) -> Event | None:
+        """An intact event, or None."""
+        for batch in self._recent:
+            if event := batch.get(seq):
+                return event
+        if seq in self._unsound:
+            return None
+        if not self.is_partial:
+            # The walk has checked this row, in this same snapshot.
+            return next(iter(walk.unproved_events(self.db, seq=seq)), None)
+        try:
+            return self.readable().event_as_found(seq)
+        except IntegrityError:
+            return None
+
+    def ids_of(self, *seqs: int | None) -> list[str]:
+        """The ids that rows claim, whether or not they are intact."""
+        found = (walk.unproved_events(self.db, seq=seq) for seq in seqs if seq is not None)
+        return [event.id for events in found for event in events]
+
+    def state_of(self, header: Header) -> State:
+        if header.seq in self.erased:
+            return "erased"
+        return standing_in(self.truth, header, self.moment).state
+
+    def walk_chain_only(self) -> None:
+        for _ in self._walked():
+            pass
+
+    def batches(self) -> Iterator[list[Event]]:
+        """The one pass that all checks share. Each batch is already in the replay."""
+        for batch in (
+            self._proved_episode() if self.is_partial else map(self._decoded, self._walked())
+        ):
+            self._recent = [
+                {event.header.seq: event for event in batch},
+                *self._recent[:_RECENT_BATCHES],
+            ]
+            erased = self.erased
+            # Content that was put back has no place in the projections.
+            surviving = (
+                [
+                    Event(event.header, event.hash, None) if event.header.seq in erased else event
+                    for event in batch
+                ]
+                if erased
+                else batch
+            )
+            try:
+                catalog.apply(self.replay, surviving)
+            except file.DAMAGE as cause:
+                self.faults.append(Fault("malformed_event", None, "events that replay", str(cause)))
+            yield batch
+
+    def _walked(self) -> Iterator[list[walk.Row]]:
+        chain = ChainWalk(self.db, self.faults.append)
+        self._unsound = chain.unsound
+        for rows in chain.batches():
+            self.examined = chain.examined
+            progress.report("Verifying", chain.examined, self.size or None)
+            yield rows
+
+    def _decoded(self, rows: list[walk.Row]) -> list[Event]:
+        events = []
+        for row in rows:
+            if event := walk.event_of(row):
+                events.append(event)
+            else:
+                self._unsound.add(row[0])
+                self.faults.append(
+                    Fault("malformed_event", row[0], "a valid event", "another form")
+                )
+        return events
+
+    def _proved_episode(self) -> Iterator[list[Event]]:
+        snapshot, selection = self.readable(), self.selection
+        # From the headers and from the projections, so that editing either hides nothing.
+        by_header = snapshot.unproved_matches(
+            1, self.size, None, selection.scopes, selection.episodes
+        )
+        seqs = sorted({*by_header, *records.find(self.db, selection)})
+        self.examined = len(seqs)
+        for start in range(0, len(seqs), _EPISODE_BATCH):
+            events = []
+            for seq in seqs[start : start + _EPISODE_BATCH]:
+                try:
+                    events.append(snapshot.event_as_found(seq))
+                except IntegrityError as cause:
+                    self._unsound.add(seq)
+                    found = str(cause).split(". ")[0]
+                    self.faults.append(
+                        Fault("not_proved", seq, "an event of the signed tree", found)
+                    )
+            yield events

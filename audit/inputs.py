@@ -1,0 +1,104 @@
+"""Reading the files and text that a reviewer gives to `verify`."""
+
+import codecs
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..ledger import checkpoint
+from ..ledger.checkpoint import Checkpoint
+from ..ledger.errors import InvalidInput
+from ..ledger.keys import VerifierKey
+from ..ledger.limits import MAX_REQUEST_BYTES
+from ..projections.text import squash
+from .examination import ExpectedFact
+
+
+def read_text(path: str, what: str) -> str:
+    """A small text file, as an editor or a mail program may have saved it."""
+    try:
+        with Path(path).expanduser().open("rb") as source:
+            data = source.read(MAX_REQUEST_BYTES + 1)
+    except (OSError, ValueError) as cause:
+        reason = getattr(cause, "strerror", cause)
+        raise InvalidInput(f"Cannot read the {what} {path[:200]!r}: {reason}.") from None
+    if len(data) > MAX_REQUEST_BYTES:
+        raise InvalidInput(
+            f"The {what} {path} is larger than 16 MiB. Check that it is the right file."
+        )
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise InvalidInput(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_checkpoint(source: str) -> Checkpoint:
+    """From a file, or from the checkpoint's own text."""
+    is_text = "\n" in source
+    text = source.replace("\r\n", "\n") if is_text else read_text(source, "checkpoint")
+    try:
+        return checkpoint.parse(text.removeprefix("\ufeff").strip() + "\n")
+    except InvalidInput as cause:
+        raise InvalidInput(str(cause) if is_text else f"{source}: {cause}") from None
+
+
+def read_key(source: str) -> VerifierKey:
+    """From a file, or from the key's own text."""
+    is_text = source.count("+") >= 2 and not _is_file(source)
+    return VerifierKey.parse(source if is_text else read_text(source, "verifier key"))
+
+
+def _is_file(source: str) -> bool:
+    try:
+        return Path(source).expanduser().is_file()
+    except OSError:
+        return False
+
+
+def checked_probes(probes: Sequence[str]) -> list[str]:
+    if not all(map(squash, probes)):
+        raise InvalidInput("A probe must hold at least one letter or digit.")
+    return list(probes)
+
+
+def read_expected(path: str) -> list[ExpectedFact]:
+    text = read_text(path, "list of expected facts")
+    try:
+        expected = msgspec.convert(_rows(text), list[ExpectedFact])
+    except (ValueError, RecursionError, csv.Error) as cause:
+        raise InvalidInput(
+            f"{path} is not a list of expected facts ({cause}). Give JSON, JSON Lines or CSV with "
+            "`key`, and optionally `value`, `project`, `user`, `agent` and `run`."
+        ) from None
+    if not expected:
+        raise InvalidInput(f"{path} lists no expected facts, so there would be nothing to check.")
+    return expected
+
+
+def _rows(text: str) -> Any:
+    text = text.strip()
+    lines = [line for line in text.split("\n") if line.strip()]
+    if text.startswith(("[", "{")):
+        try:
+            document = msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            return [msgspec.json.decode(line) for line in lines]
+        if isinstance(document, list):
+            return document
+        return (
+            [document]
+            if "key" in document
+            else [{"key": k, "value": v} for k, v in document.items()]
+        )
+    if lines and all("=" in line for line in lines):
+        pairs = (line.partition("=") for line in lines)
+        return [{"key": key.strip(), "value": value.strip()} for key, _, value in pairs]
+    delimiter = max(",;\t", key=lines[0].count) if lines else ","
+    rows = csv.DictReader(io.StringIO(text), delimiter=delimiter, restkey="extra cells")
+    filled = ({name.strip().lower(): cell for name, cell in row.items() if cell} for row in rows)
+    return [row for row in filled if row]

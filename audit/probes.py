@@ -1,0 +1,76 @@
+"""Searching the raw bytes of the file and its WAL for text that no record explains."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import apsw
+
+from ..ledger import file, residue
+from ..ledger.event import encode_json
+from ..ledger.residue import Page, PageUse
+from ..ledger.snapshot import Snapshot
+from ..projections.catalog import TABLES
+from ..projections.text import fold
+
+# These hold numbers and hashes, in which a short probe can turn up by chance.
+_TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")
+_CHANCE_BYTES = 3
+
+
+def _spellings(probe: str) -> set[bytes]:
+    text = probe.strip()
+    cases = (text, text.lower(), text.upper(), text.title(), fold(text).strip())
+    forms = {unicodedata.normalize(form, case) for form in ("NFC", "NFD") for case in cases}
+    spellings = {form.encode() for form in forms} | {encode_json(form)[1:-1] for form in forms}
+    return {spelling.lower() for spelling in spellings if spelling}
+
+
+def unexplained_places(snapshot: Snapshot, probes: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The (probe's index, place) of each probe that is in the bytes though in no surviving body.
+
+    Where a body holds the same bytes, say inside a longer word, copies of it in the WAL or an
+    index cannot be told from anything else, so the probe counts as explained.
+    """
+    wanted = {index: _spellings(probe) for index, probe in enumerate(probes)}
+    for _, stored in snapshot.unproved_bodies():
+        lowered = stored.lower()
+        for index in [n for n, forms in wanted.items() if any(form in lowered for form in forms)]:
+            del wanted[index]
+    if not wanted:
+        return
+    db = snapshot.db
+    patterns = {n: re.compile(b"|".join(map(re.escape, forms))) for n, forms in wanted.items()}
+    owners = _known_owners(db)
+    uses: dict[int, PageUse] | None = None
+    for page in chain(residue.file_pages(db), residue.wal_pages(db)):
+        lowered = page.data.lower()
+        for index, pattern in list(patterns.items()):
+            for hit in pattern.finditer(lowered):
+                uses = residue.page_uses(db) if uses is None else uses
+                if not _is_chance(page, uses.get(page.number), owners, hit.span()):
+                    yield index, "the WAL" if page.in_wal else f"page {page.number} of the file"
+                    del patterns[index]
+                    break
+
+
+def _known_owners(db: apsw.Connection) -> dict[str, str]:
+    """Each of Tallybook's tables and indexes, with its table."""
+    rows = db.execute("SELECT name, tbl_name FROM main.sqlite_schema")
+    known = {name: table for name, table in rows if table in (*file.TABLES, *TABLES)}
+    return known | {"sqlite_schema": "sqlite_schema"}
+
+
+def _is_chance(
+    page: Page, use: PageUse | None, owners: dict[str, str], span: tuple[int, int]
+) -> bool:
+    """A hit in a live cell of a table that the chain and replay checks answer for."""
+    table = owners.get(use.owner) if use else None
+    start, end = span
+    if table is None or any(a < end and start < b for a, b in residue.unused_spans(page, use)):
+        return False
+    # Elsewhere this may be an old image of the page, whose cells were deleted since. The index
+    # holds stems and pieces of words that occur in no body; an old image of it comes with one of
+    # the body, which is reported.
+    return table in _TEXT_FREE or table.startswith("search_") or end - start <= _CHANCE_BYTES
