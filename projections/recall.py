@@ -11,8 +11,10 @@ from .view import View
 _MAX_QUERY_WORDS = 200
 
 
-def rank(view: View, query: str, kinds: Sequence[str] = ()) -> list[tuple[int, float]]:
-    """The (seq, score) of every record that holds and matches, best first."""
+def rank(
+    view: View, query: str, kinds: Sequence[str] = (), limit: int | None = None
+) -> list[tuple[int, float]]:
+    """The (seq, score) of every record that holds and matches, best first. Pass `limit`."""
     overridden = [*view.overridden(FactBody.KIND), *view.overridden(MemoryBody.KIND)]
     within = replace(view.holding(*kinds), without=overridden)
-    return search.matches(view.snapshot.db, search.terms(query)[:_MAX_QUERY_WORDS], within)
+    return search.matches(view.snapshot.db, search.terms(query)[:_MAX_QUERY_WORDS], within)[:limit]
