@@ -1,6 +1,7 @@
 import pytest
 
 import tallybook
+from support.ledgers import write_healthy
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +23,8 @@ def path(tmp_path):
 def book(path):
     with tallybook.open(path) as opened:
         yield opened
+
+
+@pytest.fixture
+def healthy(path):
+    return write_healthy(path)

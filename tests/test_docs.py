@@ -1,0 +1,71 @@
+"""Each page's `python` and `sh` examples run, in order, in one fresh folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+from tallybook.audit.engine import CHECKS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```(python|sh)\n(.*?)^```$", page.read_text("utf-8"), re.S | re.M)
+
+
+def as_one_script(blocks):
+    """Python blocks share a namespace, so a Python driver runs the page and keeps one shell."""
+    lines = ["import subprocess"]
+    shell = []
+    for language, code in [*blocks, ("python", "")]:
+        if language == "sh":
+            shell.append(code)
+            continue
+        if shell:
+            script = "".join(shell)
+            lines.append(
+                f"subprocess.run(['bash', '-euo', 'pipefail', '-c', {script!r}], check=True)"
+            )
+            shell = []
+        lines.append(code)
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def test_examples_run(page, tmp_path):
+    (tmp_path / "scripts").symlink_to(ROOT / "scripts")
+    search_path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        [sys.executable, "-c", as_one_script(examples(page))],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": search_path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_every_finding_is_documented_and_caused_by_a_test():
+    codes = {problem.code for check in CHECKS for problem in check.PROBLEMS}
+    page = (ROOT / "docs" / "checks.md").read_text("utf-8")
+    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    assert [code for code in codes if f"`{code}`" not in page] == []
+    assert [code for code in codes if f'"{code}"' not in tests] == []
