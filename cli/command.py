@@ -1,0 +1,113 @@
+"""The one shape of a command. `commands/__init__.py` shows how to write one."""
+
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from ..memory.book import OPERATIONS, Book
+from ..memory.operation import Operation
+from ..server.opening import run_once
+from . import terminal, views
+from .flags import Flags
+from .location import Location, locate
+
+Section = Literal["Read", "Write", "Audit", "Erase and repair", "Set up and serve"]
+
+_SECTIONS: dict[str, Section] = {"read": "Read", "write": "Write", "destroy": "Erase and repair"}
+_FILED_ELSEWHERE: dict[str, Section] = {
+    "audit": "Audit",
+    "audit_summary": "Audit",
+    "dismiss": "Audit",
+    "tombstones": "Audit",
+    "rebuild": "Erase and repair",
+}
+
+
+@dataclass
+class Invocation:
+    """One run of a command: the `--db` and `--json` it was given."""
+
+    db: str | None
+    as_json: bool
+
+    @cached_property
+    def location(self) -> Location:
+        return locate(self.db)
+
+    @property
+    def path(self) -> Path:
+        return self.location.path
+
+    def open(self, *, read_only: bool = True) -> Book:
+        """The ledger, which has to exist."""
+        return Book(self.path, read_only=read_only, create=False)
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        return run_once(self.path, OPERATIONS[operation], arguments)
+
+    def show(self, result: Any) -> int:
+        """Print a result, and give the exit status that it stands for."""
+        terminal.say(terminal.as_json(result) if self.as_json else views.render(result))
+        return views.exit_status(result)
+
+
+class Command(click.Command):
+    section: Section
+
+
+def shared_options() -> list[click.Parameter]:
+    return [
+        click.Option(["--db"], metavar="PATH", help="The ledger. `tallybook doctor` shows which."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, for programs."),
+    ]
+
+
+def command(
+    operation: str | None = None, *, section: Section | None = None, without: Collection[str] = ()
+) -> Callable[[Callable[..., int | None]], Command]:
+    """Make a command of a function that takes an `Invocation` and may return an exit status.
+
+    With `operation`, the command has that operation's flags, but for those in `without`, and the
+    function gets the ones that were given as `arguments`.
+    """
+
+    def build(function: Callable[..., int | None]) -> Command:
+        declared = None if operation is None else OPERATIONS[operation]
+        flags = None if declared is None else Flags(declared, without)
+
+        def callback(db: str | None, as_json: bool, **given: Any) -> int | None:
+            before = click.get_current_context().find_root().params
+            invocation = Invocation(
+                before.get("db") if db is None else db, as_json or before.get("as_json", False)
+            )
+            if flags is not None:
+                given["arguments"] = flags.take_arguments(given)
+            return function(invocation, **given)
+
+        own = reversed(getattr(function, "__click_params__", []))
+        made = Command(
+            operation,
+            callback=callback,
+            params=[*(flags.declare() if flags else ()), *own, *shared_options()],
+            help=inspect.getdoc(function) or (declared and declared.description),
+        )
+        made.section = section or (_section_of(declared) if declared else "Set up and serve")
+        return made
+
+    return build
+
+
+def generated(operation: str) -> Command:
+    def run(invocation: Invocation, arguments: dict[str, Any]) -> int:
+        return invocation.show(invocation.call(operation, **arguments))
+
+    return command(operation)(run)
+
+
+def _section_of(operation: Operation) -> Section:
+    return _FILED_ELSEWHERE.get(operation.name) or _SECTIONS[operation.effect]

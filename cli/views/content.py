@@ -1,0 +1,10 @@
+"""A record's text, and how to go on."""
+
+from ...memory.explanation import Content
+
+
+def render(content: Content) -> str:
+    if content.next_offset is None:
+        return content.text
+    rest = f"For more, add --offset {content.next_offset}."
+    return f"{content.text}\n[Cut from {content.total_chars} characters. {rest}]"

@@ -1,0 +1,7 @@
+"""The block alone, ready to go into a prompt."""
+
+from ...memory.context import Context
+
+
+def render(context: Context) -> str:
+    return context.text.rstrip("\n")

@@ -1,0 +1,69 @@
+"""Opening a ledger for one operation, so that only a write that succeeds creates one."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from ..ledger import file
+from ..ledger.errors import NotFound
+from ..ledger.store import Store
+from ..ledger.transaction import Transaction
+from ..memory import method
+from ..memory.book import Book
+from ..memory.operation import Operation
+from ..projections.catalog import Projector
+
+# The other operations that run on the whole store work on what is already there.
+_FILL_A_NEW_LEDGER = {"import_file"}
+
+
+class _Rehearsed(Exception):
+    """Rolls a rehearsal back."""
+
+
+def run_once(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
+    """Open the ledger with no more rights than the operation needs, run it, and close."""
+    create = _may_create(operation) and is_missing(path)
+    if create:
+        rehearsed = _rehearse(path, operation, arguments)
+        if arguments.get("dry_run"):
+            return rehearsed
+    with Book(path, read_only=operation.effect == "read", create=create) as book:
+        return getattr(book, operation.name)(**arguments)
+
+
+def is_missing(path: Path) -> bool:
+    """An empty file, as `mktemp` leaves or another process is just filling, is no ledger yet."""
+    try:
+        return path.stat().st_size == 0
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+
+
+def _may_create(operation: Operation) -> bool:
+    appends = operation.runs_on is Transaction or operation.name in _FILL_A_NEW_LEDGER
+    return operation.effect == "write" and appends
+
+
+def _rehearse(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
+    """Try the write on a throwaway ledger, committing nothing.
+
+    Deleting a new ledger after a refusal instead could lose another process's first write.
+    """
+    import tempfile
+
+    operation.validate(arguments)
+    with (
+        tempfile.TemporaryDirectory(prefix="tallybook-") as folder,
+        closing(Store(Path(folder, path.name), Projector(), home_folder=Path(folder))) as store,
+    ):
+        if "dry_run" in operation.parameters:
+            return method.run(store, operation, arguments | {"dry_run": True})
+        if operation.runs_on is Transaction:
+            try:
+                with suppress(_Rehearsed), store.write():
+                    method.run(store, operation, arguments)
+                    raise _Rehearsed
+            except NotFound as cause:
+                raise NotFound(f"{cause} {file.no_ledger(path)}") from None
+    return None
