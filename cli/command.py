@@ -94,7 +94,7 @@ def command(
             operation,
             callback=callback,
             params=[*(flags.declare() if flags else ()), *own, *shared_options()],
-            help=inspect.getdoc(function) or (declared and declared.description),
+            help=inspect.getdoc(function) or (declared.description if declared else None),
         )
         made.section = section or (_section_of(declared) if declared else "Set up and serve")
         return made

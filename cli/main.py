@@ -66,8 +66,9 @@ class Commands(click.Group):
             if not found.hidden:
                 rows.append((name, found.get_short_help_str(200)))
         for title, rows in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(rows)
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
 def program() -> Commands:
