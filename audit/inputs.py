@@ -18,17 +18,17 @@ from ..projections.text import squash
 from .examination import ExpectedFact
 
 
-def read_text(path: str, what: str) -> str:
+def read_text(path: str, what: str, most_bytes: int = MAX_REQUEST_BYTES) -> str:
     """A small text file, as an editor or a mail program may have saved it."""
     try:
         with Path(path).expanduser().open("rb") as source:
-            data = source.read(MAX_REQUEST_BYTES + 1)
+            data = source.read(most_bytes + 1)
     except (OSError, ValueError) as cause:
         reason = getattr(cause, "strerror", cause)
         raise InvalidInput(f"Cannot read the {what} {path[:200]!r}: {reason}.") from None
-    if len(data) > MAX_REQUEST_BYTES:
+    if len(data) > most_bytes:
         raise InvalidInput(
-            f"The {what} {path} is larger than 16 MiB. Check that it is the right file."
+            f"The {what} {path} is larger than {most_bytes >> 20} MiB. Check that it is the right file."
         )
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
@@ -40,9 +40,9 @@ def read_text(path: str, what: str) -> str:
 def read_checkpoint(source: str) -> Checkpoint:
     """From a file, or from the checkpoint's own text."""
     is_text = "\n" in source
-    text = source.replace("\r\n", "\n") if is_text else read_text(source, "checkpoint")
+    text = source if is_text else read_text(source, "checkpoint")
     try:
-        return checkpoint.parse(text.removeprefix("\ufeff").strip() + "\n")
+        return checkpoint.parse(checkpoint.tidied(text))
     except InvalidInput as cause:
         raise InvalidInput(str(cause) if is_text else f"{source}: {cause}") from None
 
@@ -50,7 +50,7 @@ def read_checkpoint(source: str) -> Checkpoint:
 def read_key(source: str) -> VerifierKey:
     """From a file, or from the key's own text."""
     is_text = source.count("+") >= 2 and not _is_file(source)
-    return VerifierKey.parse(source if is_text else read_text(source, "verifier key"))
+    return VerifierKey.parse(source.removeprefix("\ufeff") if is_text else read_text(source, "key"))
 
 
 def _is_file(source: str) -> bool:

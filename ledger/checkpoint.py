@@ -36,25 +36,40 @@ class Checkpoint(msgspec.Struct, frozen=True):
         return self.origin.removeprefix(_ORIGIN_PREFIX)
 
     def signer_among(self, keys: Iterable[VerifierKey]) -> VerifierKey | None:
-        """A key that signed this. Unknown keys are skipped; a known key's bad line sinks it."""
-        known = {(key.name, key.id): key for key in keys}
-        signer = None
-        for line in self.signatures:
-            if key := known.get((line.name, line.key_id)):
-                if not key.verifies(line.signature, self.signed_text.encode()):
-                    return None
-                signer = signer or key
-        return signer
+        return signer_of(self.signed_text, self.signatures, keys)
+
+
+def signer_of(
+    text: str, signatures: Iterable[Signature], keys: Iterable[VerifierKey]
+) -> VerifierKey | None:
+    """A key that signed the text. Unknown keys are skipped; a known key's bad line sinks it."""
+    known = {(key.name, key.id): key for key in keys}
+    signer = None
+    for line in signatures:
+        if key := known.get((line.name, line.key_id)):
+            if not key.verifies(line.signature, text.encode()):
+                return None
+            signer = signer or key
+    return signer
+
+
+def sign_note(signer: Signer, text: str) -> tuple[str, Signature]:
+    line = Signature(signer.key.name, signer.key_id, signer.sign(text.encode()))
+    encoded = encode_base64(line.key_id + line.signature)
+    return f"{text}\n{_SIGNATURE_MARK} {line.name} {encoded}\n", line
 
 
 def sign(signer: Signer, size: int, root: bytes) -> Checkpoint:
     origin = signer.key.name
     text = f"{origin}\n{size}\n{encode_base64(root)}\n"
-    signature = signer.sign(text.encode())
-    note = f"{text}\n{_SIGNATURE_MARK} {origin} {encode_base64(signer.key_id + signature)}\n"
-    return Checkpoint(
-        origin, size, root, text, (Signature(origin, signer.key_id, signature),), note
-    )
+    note, signature = sign_note(signer, text)
+    return Checkpoint(origin, size, root, text, (signature,), note)
+
+
+def tidied(saved: str) -> str:
+    """A note as it was before an editor, a mail program or a shell handled it."""
+    lines = saved.removeprefix("\ufeff").strip().replace("\r\n", "\n").split("\n")
+    return "".join(line.rstrip(" \t\r") + "\n" for line in lines)
 
 
 def split_note(note: str) -> tuple[str, tuple[Signature, ...]]:

@@ -9,6 +9,7 @@ from hashlib import sha256
 # Nodes below this level are not stored: they are remade from a tile of event hashes.
 TILE_LEVEL = 4
 TILE_SIZE = 1 << TILE_LEVEL
+_HASH_BYTES = 32
 
 NodeReader = Callable[[int, int], bytes]
 
@@ -87,3 +88,91 @@ class Frontier:
             size += 1
         self.size = size
         return stored
+
+
+def _split(width: int) -> int:
+    """The largest power of two below the width."""
+    return 1 << (width - 1).bit_length() - 1
+
+
+def inclusion_path(node: NodeReader, index: int, size: int) -> list[bytes]:
+    """The audit path of RFC 9162, section 2.1.3.1, from the leaf upward."""
+    if not 0 <= index < size:
+        raise ValueError(f"leaf {index} is outside a tree of {size}")
+    path, start, end = [], 0, size
+    while end - start > 1:
+        middle = start + _split(end - start)
+        if index < middle:
+            path.append(range_root(node, middle, end))
+            end = middle
+        else:
+            path.append(range_root(node, start, middle))
+            start = middle
+    return path[::-1]
+
+
+def consistency_path(node: NodeReader, old_size: int, size: int) -> list[bytes]:
+    """The consistency proof of RFC 9162, section 2.1.4.1."""
+    if not 0 < old_size <= size:
+        raise ValueError(f"a tree of {size} cannot extend one of {old_size}")
+    path, start, end = [], 0, size
+    while end != old_size:
+        middle = start + _split(end - start)
+        if old_size <= middle:
+            path.append(range_root(node, middle, end))
+            end = middle
+        else:
+            path.append(range_root(node, start, middle))
+            start = middle
+    if start:
+        path.append(range_root(node, start, end))
+    return path[::-1]
+
+
+def _climb(
+    index: int, last: int, start: bytes, path: Sequence[bytes]
+) -> tuple[bytes, bytes] | None:
+    """From a node to the root of the tree that ends with it, and the root of the whole tree.
+
+    `index` and `last` number the node and the last node of its level. None if the path is not
+    of the one length that fits.
+    """
+    prefix = whole = start
+    for sibling in path:
+        if last == 0 or len(sibling) != _HASH_BYTES:
+            return None
+        if index & 1 or index == last:
+            prefix, whole = node_hash(sibling, prefix), node_hash(sibling, whole)
+            while not index & 1:
+                index, last = index >> 1, last >> 1
+        else:
+            whole = node_hash(whole, sibling)
+        index, last = index >> 1, last >> 1
+    return (prefix, whole) if last == 0 else None
+
+
+def proves_inclusion(
+    path: Sequence[bytes], *, leaf: bytes, index: int, size: int, root: bytes
+) -> bool:
+    """`leaf` is the result of `leaf_hash`."""
+    if not 0 <= index < size or len(leaf) != _HASH_BYTES:
+        return False
+    roots = _climb(index, size - 1, leaf, path)
+    return roots is not None and roots[1] == root
+
+
+def proves_consistency(
+    path: Sequence[bytes], *, old_size: int, old_root: bytes, size: int, root: bytes
+) -> bool:
+    if not 0 < old_size <= size:
+        return False
+    if old_size == size:
+        return not path and old_root == root
+    # An old tree that is one complete subtree is its own first node, which the proof leaves out.
+    nodes = [old_root, *path] if old_size.bit_count() == 1 else path
+    if not nodes or len(nodes[0]) != _HASH_BYTES:
+        return False
+    index, last = old_size - 1, size - 1
+    while index & 1:
+        index, last = index >> 1, last >> 1
+    return _climb(index, last, nodes[0], nodes[1:]) == (old_root, root)

@@ -1,0 +1,174 @@
+"""The erasure receipt: which events its proof needs, and what they establish.
+
+The proof holds the header of every control event up to the completion. Each links to the one
+before it, so no backup, export or import can be left out of a receipt unnoticed.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import msgspec
+
+from ...ledger import clock
+from ...ledger.errors import Conflict
+from ...ledger.event import Event
+from ...ledger.kinds.control import CompletionBody, ErasureBody
+from ...ledger.kinds.records import NoteBody
+from ...ledger.snapshot import Snapshot
+from ..results import Result
+from .proof import refusal
+
+# A restore names the backup that it read, and the copies recorded by the events that it dropped.
+COPY_KINDS = ("backup", "export", "import", "restore")
+
+
+class Copy(Result, frozen=True, kw_only=True):
+    """A file that may still hold erased content. `path` is null if it is unknown or was erased."""
+
+    id: str
+    kind: str
+    recorded_at: datetime
+    path: str | None = None
+
+
+class ProvedErasure(Result, frozen=True, kw_only=True):
+    """`remaining` are the records that held an erased value and were not erased with it.
+
+    `note_withheld` means that the reference and the operator were themselves erased, or hold an
+    erased value.
+    """
+
+    id: str
+    completion_id: str
+    erased_at: datetime
+    completed_at: datetime
+    total: int
+    counts: dict[str, int]
+    selectors: Sequence[str]
+    checked: Sequence[str]
+    reason: str | None
+    actor: str | None
+    note_withheld: bool
+    remaining: list[str]
+    copies: list[Copy]
+
+
+def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
+    """The seqs that the receipt proves, each with whether it shows the body."""
+    controls = snapshot.controls
+    completion = controls.completions.get(erasure.seq)
+    if completion is None:
+        raise Conflict(
+            f"Erasure {erasure.id} is unfinished, so it has no receipt yet. Close whatever is "
+            "still reading the ledger; the next write finishes it."
+        )
+    earlier = [event for event in controls.events if event.seq <= completion.seq]
+    mentions = erasure.header.linked("mentions")
+    shown = dict.fromkeys([*(event.seq for event in earlier), *mentions], False)
+    shown[erasure.seq] = shown[completion.seq] = True
+    noted = [erasure, *(event for event in earlier if event.header.kind in COPY_KINDS)]
+    notes = [seq for event in noted for seq in event.header.linked("note")]
+    mentioned_by = {
+        seq: event.seq
+        for event, _ in controls.of_kind(ErasureBody)
+        for seq in event.header.linked("mentions")
+    }
+    for seq in notes:
+        withheld_by = controls.erased.get(seq) or mentioned_by.get(seq)
+        shown[seq] = withheld_by is None
+        if withheld_by:
+            shown.setdefault(withheld_by, False)
+    for seq in controls.erased.keys() & mentions:
+        shown.setdefault(controls.erased[seq], False)
+    return shown
+
+
+def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
+    """From proved events alone. A receipt that lacks any part is refused."""
+    completion = completion_of(events, erasure)
+    if not (
+        isinstance(erasure.body, ErasureBody)
+        and completion
+        and isinstance(completion.body, CompletionBody)
+    ):
+        raise refusal("it does not show the erasure and its completion")
+    erased = _named_by_erasures(events, "erases")
+    excused = erased | _named_by_erasures(events, "mentions")
+    note = _note_of(events, erasure, excused)
+    mentions = [_carried(events, seq) for seq in erasure.header.linked("mentions")]
+    copies = [
+        copy
+        for event in reversed(list(_controls_before(events, completion)))
+        if event.header.kind in COPY_KINDS
+        for copy in copies_in(event, _note_of(events, event, excused))
+    ]
+    return ProvedErasure(
+        id=erasure.id,
+        completion_id=completion.id,
+        erased_at=clock.to_datetime(erasure.header.recorded_at),
+        completed_at=clock.to_datetime(completion.header.recorded_at),
+        total=len(erasure.header.linked("erases")),
+        counts=erasure.body.counts,
+        selectors=erasure.body.selectors,
+        checked=completion.body.checked,
+        reason=note.reason if note else None,
+        actor=note.actor if note else None,
+        note_withheld=note is None,
+        remaining=[event.id for event in mentions if event.seq not in erased],
+        copies=copies,
+    )
+
+
+def copies_in(event: Event, note: NoteBody | None) -> list[Copy]:
+    """The copy that an event records, after any that its note carries over a restore."""
+    details = note.details if note else {}
+    path = details.get("path")
+    try:
+        carried = msgspec.convert(details.get("dropped_copies", []), list[Copy])
+    except msgspec.ValidationError:
+        raise refusal(f"the note of {event.id} is malformed") from None
+    own = Copy(
+        id=event.id,
+        kind=event.header.kind,
+        recorded_at=clock.to_datetime(event.header.recorded_at),
+        path=path if isinstance(path, str) else None,
+    )
+    return [*carried, own]
+
+
+def completion_of(events: dict[int, Event], erasure: Event) -> Event | None:
+    for event in events.values():
+        header = event.header
+        if header.kind == CompletionBody.KIND and erasure.seq in header.linked("completes"):
+            return event
+    return None
+
+
+def _named_by_erasures(events: dict[int, Event], link_type: str) -> set[int]:
+    erasures = (event for event in events.values() if event.header.kind == ErasureBody.KIND)
+    return {seq for erasure in erasures for seq in erasure.header.linked(link_type)}
+
+
+def _controls_before(events: dict[int, Event], event: Event) -> Iterator[Event]:
+    while (seq := event.header.control) is not None:
+        if seq >= event.seq:
+            raise refusal("its control events are out of order")
+        yield (event := _carried(events, seq))
+
+
+def _carried(events: dict[int, Event], seq: int) -> Event:
+    if seq not in events:
+        raise refusal(f"event {seq}, which the receipt depends on, was left out")
+    return events[seq]
+
+
+def _note_of(events: dict[int, Event], event: Event, excused: set[int]) -> NoteBody | None:
+    """None if the note is withheld, which an erasure in the proof must account for."""
+    for seq in event.header.linked("note"):
+        body = _carried(events, seq).body
+        if isinstance(body, NoteBody):
+            return body
+        if seq not in excused:
+            raise refusal(f"the note of {event.id} was left out")
+        return None
+    return NoteBody()
