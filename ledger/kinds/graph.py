@@ -1,0 +1,162 @@
+"""The bodies of the graph, and of confirmations.
+
+An entity is recorded once and never replaced, so its id is its identity. All that is said of it
+later is a record of its own. Those records repeat the entity's name, which is safe because they
+are erased with it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .base import Scoped, leaves, value_text
+from .records import AboutBody
+
+UNTYPED = "entity"
+
+
+class EntityBody(Scoped, frozen=True, kw_only=True):
+    KIND = "entity"
+
+    name: str
+    type: str = UNTYPED
+    properties: dict[str, Any] = {}
+
+    def slot_key(self) -> str:
+        return self.name
+
+    def display_text(self) -> str:
+        # Without the type, which a revision may have changed.
+        return self.name
+
+    def search_text(self) -> str:
+        typed = () if self.type == UNTYPED else (self.type,)
+        return " ".join((self.name, *typed, *leaves(self.properties, keys=False)))
+
+
+class DetailBody(Scoped, frozen=True, kw_only=True):
+    """Something said of the entity `about`, whose name is `name`. It can be retracted alone."""
+
+    STRUCTURAL = Scoped.STRUCTURAL | {"about"}
+
+    about: str
+    name: str
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence, "about": (self.about,)}
+
+
+class ObservationBody(DetailBody, frozen=True, kw_only=True):
+    KIND = "observation"
+
+    content: str
+
+    def display_text(self) -> str:
+        return f"{self.name}: {self.content}"
+
+    def erased_values(self) -> list[str]:
+        return [self.content]
+
+
+class AliasBody(DetailBody, frozen=True, kw_only=True):
+    KIND = "alias"
+
+    alias: str
+
+    def slot_key(self) -> str:
+        return self.alias
+
+    def display_text(self) -> str:
+        return f"{self.name} is also called {self.alias}"
+
+    def search_text(self) -> str:
+        return f"{self.alias} {self.name}"
+
+    def erased_values(self) -> list[str]:
+        return [self.alias]
+
+
+class RevisionBody(DetailBody, frozen=True, kw_only=True):
+    """A new type, or new values for some properties."""
+
+    KIND = "revision"
+
+    type: str | None = None
+    properties: dict[str, Any] = {}
+
+    def display_text(self) -> str:
+        changes = [f"type = {self.type}"] if self.type else []
+        changes += [f"{key} = {value_text(value)}" for key, value in self.properties.items()]
+        return f"{self.name}: {', '.join(changes)}"
+
+    def search_text(self) -> str:
+        return " ".join((self.name, self.type or "", *leaves(self.properties, keys=False)))
+
+    def erased_values(self) -> list[str]:
+        return list(leaves(self.properties, keys=False))
+
+
+class PairBody(Scoped, frozen=True, kw_only=True):
+    """Joins two records by id, and is erased with either. Only an entity's name is repeated."""
+
+    STRUCTURAL = Scoped.STRUCTURAL | {"subject", "object"}
+
+    subject: str
+    object: str
+    subject_name: str | None = None
+    object_name: str | None = None
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence, "from": (self.subject,), "to": (self.object,)}
+
+    def sentence(self, verb: str) -> str:
+        return f"{self.subject_name or self.subject} {verb} {self.object_name or self.object}"
+
+
+class RelationBody(PairBody, frozen=True, kw_only=True):
+    KIND = "relation"
+
+    type: str
+    properties: dict[str, Any] = {}
+
+    def display_text(self) -> str:
+        return self.sentence(self.type)
+
+    def search_text(self) -> str:
+        named = (self.subject_name or "", self.type, self.object_name or "")
+        return " ".join((*named, *leaves(self.properties, keys=False)))
+
+
+class MergeBody(PairBody, frozen=True, kw_only=True):
+    """While it holds, the subject is read as part of the object. Nothing is copied."""
+
+    KIND = "merge"
+
+    reason: str | None = None
+
+    def display_text(self) -> str:
+        return self.sentence("was merged into")
+
+    def search_text(self) -> str:
+        return f"{self.subject_name or ''} {self.object_name or ''}"
+
+
+class ConfirmationBody(AboutBody, frozen=True, kw_only=True):
+    """Its header's `valid_from` is when the record was seen to be still true."""
+
+    KIND = "confirmation"
+
+    note: str | None = None
+
+    def display_text(self) -> str:
+        return f"confirmed {self.about}" + (f": {self.note}" if self.note else "")
+
+
+BODIES = (
+    EntityBody,
+    ObservationBody,
+    AliasBody,
+    RevisionBody,
+    RelationBody,
+    MergeBody,
+    ConfirmationBody,
+)

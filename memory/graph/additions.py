@@ -1,0 +1,144 @@
+"""What one `record_entity` call adds to an entity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...ledger.errors import Conflict
+from ...ledger.event import Event, is_record_id
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import (
+    UNTYPED,
+    AliasBody,
+    DetailBody,
+    EntityBody,
+    ObservationBody,
+    RevisionBody,
+)
+from ...ledger.transaction import Transaction
+from ...projections import records
+from ...projections.conflicts import is_same_value
+from ...projections.graph import Graph
+from .. import writing
+from ..arguments import InScope, Time
+from . import lookup, profile
+from .arguments import writers_graph
+
+
+class Additions:
+    """A call may write several records or none, so its idempotency key marks each by its place.
+
+    A retry writes nothing. It must find each record either written by the first call or there
+    anyway; if not, the key was used for other content.
+    """
+
+    def __init__(
+        self,
+        transaction: Transaction,
+        scope: InScope,
+        fields: dict[str, Any],
+        valid_from: Time | None,
+        valid_to: Time | None,
+        idempotency_key: str | None,
+    ) -> None:
+        self._transaction = transaction
+        self._scope = scope
+        self._fields = fields
+        self._times = {"valid_from": valid_from, "valid_to": valid_to}
+        self._key = idempotency_key
+        self._count = 0
+        self._earlier: list[Event] = []
+        while (origin := self._origin(len(self._earlier))) and (
+            event := writing.find_origin(transaction, origin)
+        ):
+            self._earlier.append(event)
+
+    @property
+    def is_retry(self) -> bool:
+        return bool(self._earlier)
+
+    def entity(self, name: str, type: str | None, properties: dict[str, Any]) -> Event:
+        """The entity, new or revised. A retry may find it erased."""
+        new = EntityBody(name=name, type=type or UNTYPED, properties=properties, **self._fields)
+        graph = self._graph()
+        if self.is_retry and self._earlier[0].header.kind == EntityBody.KIND:
+            return self._write(new)
+        for about in self._earlier[0].header.linked("about") if self.is_retry else ():
+            if (erased := self._transaction.event(about)).body is None:
+                return erased
+        if lookup.find_entity(graph, name, or_scheduled=True) is None and not is_record_id(name):
+            return self._create(new)
+        event, body = lookup.named_entity(graph, name)
+        if self._times["valid_from"] is None:
+            lookup.refuse_ended(graph, event)
+        held = profile.describe_entity(graph, event.seq)
+        changed = {
+            field: value
+            for field, value in properties.items()
+            if field not in held.properties or not is_same_value(value, held.properties[field])
+        }
+        if changed or type not in (None, held.type):
+            said = {"type": type, "properties": properties}
+            revision = RevisionBody(about=event.id, name=body.name, **said, **self._fields)
+            if revision not in (self._transaction.by_id(one).body for one in held.overruled):
+                self._write(revision)
+        return event
+
+    def aliases(self, entity: Event, aliases: Sequence[str]) -> None:
+        graph = self._graph()
+        for alias in dict.fromkeys(aliases):
+            named = lookup.find_entity(graph, alias, or_scheduled=True)
+            if named is None:
+                self._write(self._detail(AliasBody, entity, alias=alias))
+            elif named.seq != graph.node_of(entity.seq):
+                raise Conflict(
+                    f"{alias!r} already names the entity {named.id}. If they are the same, "
+                    "use `merge`."
+                )
+
+    def observations(self, entity: Event, contents: Sequence[str]) -> None:
+        if not contents:
+            return
+        graph = self._graph()
+        found = graph.details(graph.node_of(entity.seq), ObservationBody.KIND, saying=contents)
+        held = {profile.show_observation(graph, tie).content for tie in found}
+        for content in dict.fromkeys(contents):
+            if content not in held:
+                self._write(self._detail(ObservationBody, entity, content=content))
+
+    def _graph(self) -> Graph:
+        return writers_graph(self._transaction, self._scope)
+
+    def _detail(self, body_type: type[DetailBody], entity: Event, **own: Any) -> DetailBody:
+        _, body = writing.surviving(self._transaction, entity.id, EntityBody)
+        return body_type(about=entity.id, name=body.name, **own, **self._fields)
+
+    def _create(self, body: EntityBody) -> Event:
+        transaction = self._transaction
+        event = self._write(body)
+        if event.header.slot != event.seq and (
+            later := records.next_version(transaction.db, event.header, transaction.size)
+        ):
+            raise Conflict(
+                f"An entity that has ended, {transaction.header(later[0]).id}, had this name "
+                "after that `valid_from`. Give a later one, or add to that entity by its id."
+            )
+        return event
+
+    def _origin(self, place: int) -> str | None:
+        return writing.idempotency_origin(
+            self._transaction, self._key, f"/{place}" if place else ""
+        )
+
+    def _write(self, body: Scoped) -> Event:
+        if not self.is_retry:
+            origin = self._origin(self._count)
+            self._count += 1
+            return writing.write(self._transaction, body, **self._times, origin=origin)
+        # Records that survive are matched first: an erased one matches anything of its kind.
+        for event in sorted(self._earlier, key=lambda one: one.body is None):
+            try:
+                origin = event.header.origin
+                return writing.write(self._transaction, body, **self._times, origin=origin)
+            except Conflict:
+                continue
+        raise writing.reused_key(self._earlier[0])

@@ -1,0 +1,145 @@
+"""Linking and unlinking."""
+
+from typing import Annotated, Any, Unpack
+
+from ...ledger import clock
+from ...ledger.errors import NotFound
+from ...ledger.event import Event
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import EntityBody, RelationBody
+from ...ledger.transaction import Transaction
+from ...projections import ties
+from ...projections.conflicts import is_same_value
+from ...projections.graph import Graph
+from ...projections.names import ScopeFilter
+from ...projections.standing import standing_of
+from .. import writing
+from ..arguments import (
+    IdempotencyKey,
+    InEpisode,
+    Name,
+    Recording,
+    Text,
+    Time,
+    ValidFrom,
+    ValidTo,
+    doc,
+)
+from ..operation import operation
+from ..results import Page, as_record, page
+from ..retraction import retract
+from . import lookup
+from .arguments import NodeName, Properties, RelationType, provenance_in, writers_graph
+from .results import Relation, weight
+
+EndedAt = Annotated[Time | None, doc("When it stopped being true (ISO 8601). Default: now.")]
+Why = Annotated[Text | None, doc("Why it is no longer true.")]
+
+
+def relation_body(subject: Event, type: str, object: Event, **fields: Any) -> RelationBody:
+    """`fields` are the body's others: scope, provenance, episode and properties."""
+    scope = Scoped(**{k: v for k, v in fields.items() if k != "properties"}).scope()
+    sees = ScopeFilter(scope.project, scope.user, scope.agent, scope.run, inherits=True).admits
+    # A name from a narrower scope must not be recalled through a broader relation.
+    names = [
+        end.name if isinstance(end, EntityBody) and sees(end) else None
+        for end in (subject.body, object.body)
+    ]
+    return RelationBody(
+        subject=subject.id,
+        object=object.id,
+        subject_name=names[0],
+        object_name=names[1],
+        type=type,
+        **fields,
+    )
+
+
+def relations_between(graph: Graph, subject: int, object: int, type: str | None) -> list[Event]:
+    """Those that hold, from one node to another."""
+    found = ties.find(
+        graph.snapshot.db,
+        graph.view.holding(RelationBody.KIND),
+        subjects=graph.members(subject),
+        objects=graph.members(object),
+        saying=None if type is None else [type],
+    )
+    loaded = [graph.load_relation(ties.Tie(tie.seq, subject, object)) for tie in found]
+    return [event for event, body in loaded if type in (None, body.type)]
+
+
+@operation("write", workflow=True)
+def link(
+    transaction: Transaction,
+    *,
+    subject: NodeName,
+    type: RelationType,
+    object: NodeName,
+    properties: Properties = None,
+    valid_from: ValidFrom = None,
+    valid_to: ValidTo = None,
+    episode: InEpisode = None,
+    idempotency_key: IdempotencyKey = None,
+    **recording: Unpack[Recording],
+) -> Relation:
+    """Relate two entities, or any two records: `subject` `type` `object`.
+
+    Call it to record how things are connected. Both must exist already. Linking the same again
+    returns the existing relation; `retract` its id when it ends.
+    """
+    graph = writers_graph(transaction, recording)
+    origin = writing.idempotency_origin(transaction, idempotency_key)
+    event = None if origin is None else writing.find_origin(transaction, origin)
+    if event is None or event.body is not None or event.header.kind != RelationBody.KIND:
+        first, second = (lookup.named_record(graph, end)[0] for end in (subject, object))
+        values = writing.json_value("properties", properties or {})
+        body = relation_body(first, type, second, properties=values, episode=episode, **recording)
+        if event is None and valid_from is None:
+            lookup.refuse_ended(graph, first)
+            lookup.refuse_ended(graph, second)
+        twins = [] if event else relations_between(graph, first.seq, second.seq, type)
+        event = next(
+            (twin for twin in twins if _repeats(twin, body, valid_from, valid_to)), None
+        ) or writing.write(
+            transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
+        )
+    graph = writers_graph(transaction, recording)
+    standing = standing_of(transaction, event.header, graph.view.moment)
+    return as_record(Relation, event, standing, **weight(graph, event))
+
+
+def _repeats(held: Event, body: RelationBody, start: Time | None, end: Time | None) -> bool:
+    return (
+        isinstance(held.body, RelationBody)
+        and is_same_value(held.body.properties, body.properties)
+        and clock.parse_optional("valid_from", start) in (None, held.header.start)
+        and clock.parse_optional("valid_to", end) == held.header.valid_to
+    )
+
+
+@operation("write")
+def unlink(
+    transaction: Transaction,
+    *,
+    subject: NodeName,
+    object: NodeName,
+    type: Annotated[Name | None, doc("Only this type. Default: every type.")] = None,
+    reason: Why = None,
+    at: EndedAt = None,
+    **recording: Unpack[Recording],
+) -> Page[Relation]:
+    """Retract the relations from `subject` to `object`, and return them. History keeps them.
+
+    Call it when a connection has ended. It is an error if there is none.
+    """
+    graph = writers_graph(transaction, recording)
+    first, second = (lookup.named_record(graph, end)[0] for end in (subject, object))
+    held = relations_between(graph, first.seq, second.seq, type)
+    if not held:
+        raise NotFound(
+            f"No {'' if type is None else f'{type!r} '}relation from {subject!r} to {object!r} "
+            "holds. Direction matters; `neighbors` lists what there is."
+        )
+    provenance = provenance_in(recording)
+    ended = [retract(transaction, id=one.id, reason=reason, at=at, **provenance) for one in held]
+    return page([one for one in ended if isinstance(one, Relation)], len(ended), 0)
