@@ -1,0 +1,1 @@
+"""Reading other stores and files into the ledger. `formats` lists the importers."""

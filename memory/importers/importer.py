@@ -1,0 +1,64 @@
+"""The one shape of an importer: it recognises a source, and reads it as items and skips."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from ...ledger.errors import InvalidInput
+from ...ledger.kinds.base import Scoped
+from .source import Source
+
+# A list in the source and a position in it, counted from 1; or an id of the source's, and 0.
+# Its hash outlives erasure, so it never holds a record's content.
+Place = tuple[str, int]
+
+
+class Item(msgspec.Struct, frozen=True):
+    """One record to be. `where` is for people, such as "line 12"."""
+
+    where: str
+    place: Place
+    body: Scoped
+    valid_from: int | None = None
+    valid_to: int | None = None
+    # The body's fields that take ids, each with the earlier item or items that it names.
+    links: dict[str, Place | list[Place]] = {}
+    # Set if the source has erased this record: the reason that it gives, which may be empty.
+    erased_for: str | None = None
+
+
+class Skip(msgspec.Struct, frozen=True):
+    """Something read and left out. An invalid one stops the import, unless told otherwise."""
+
+    where: str
+    reason: str
+    is_invalid: bool = False
+
+
+Entries = Iterator[Item | Skip]
+
+
+class Importer(msgspec.Struct, frozen=True):
+    name: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Entries]
+    # Whether places are ids that stay with their records however the source changes.
+    has_ids: bool = False
+
+
+def invalid(where: str, cause: object) -> Skip:
+    return Skip(where, str(cause).rstrip("."), is_invalid=True)
+
+
+def guarded(where: str, entries: Iterable[Item | Skip]) -> list[Item | Skip]:
+    """All that a generator makes of one piece of the source or, if that is bad, one skip."""
+    try:
+        return list(entries)
+    except (InvalidInput, msgspec.ValidationError) as cause:
+        return [invalid(where, cause)]
+
+
+def present(**fields: Any) -> dict[str, Any]:
+    """Without the fields that the source left empty, so that they take their defaults."""
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
