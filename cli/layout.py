@@ -172,4 +172,4 @@ def _needs_lines(name: str, value: Any) -> bool:
     if isinstance(value, str):
         return "\n" in value
     is_long = name != "value" and isinstance(value, dict | list | tuple) and len(cell(value)) > 100
-    return is_long or _holds_objects(name, value)
+    return is_long or name == "warnings" or _holds_objects(name, value)

@@ -1,0 +1,38 @@
+"""`tallybook mcp`."""
+
+import signal
+
+import click
+
+from ..command import Invocation, command
+from ._serving import serving_options
+
+
+@command()
+@serving_options
+@click.option(
+    "--tools",
+    type=click.Choice(["workflow", "all"]),
+    default="workflow",
+    help="With --allow-write, list the everyday tools (the default) or all.",
+)
+def run(
+    invocation: Invocation, allow_write: bool, allow_erase: bool, project: str, tools: str
+) -> None:
+    """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.
+
+    A client starts this command itself. `tallybook mcp-config` prints the set-up.
+    """
+    # Ctrl-C need not wait for a long audit: a write is committed whole or not at all.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    from ...server import stdio
+    from ...server.access import Access
+    from ...server.mcp_server import build_server
+    from ...server.service import Service
+    from ...server.tools import all_tools, workflow_tools
+
+    tool_set = {"workflow": workflow_tools, "all": all_tools}[tools]
+    access = Access(allow_write=allow_write, allow_erase=allow_erase)
+    with Service(invocation.path, access, project) as service:
+        stdio.serve(build_server(service, tool_set(service)))

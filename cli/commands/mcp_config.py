@@ -1,0 +1,76 @@
+"""`tallybook mcp-config`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.home import home_folder
+from ...ledger.kinds.base import DEFAULT_PROJECT
+from .. import terminal
+from ..command import Invocation, command
+from ._serving import project_name
+
+_CONFIG_FILES = {
+    "claude-code": ".mcp.json in the project's folder",
+    "claude-desktop": "claude_desktop_config.json (Settings, Developer, Edit Config)",
+    "cursor": ".cursor/mcp.json in the project's folder, or ~/.cursor/mcp.json",
+    "codex": "~/.codex/config.toml",
+}
+
+
+@command()
+@click.argument("client", type=click.Choice(list(_CONFIG_FILES), case_sensitive=False))
+@click.option("--memory", is_flag=True, help="Let the agent write too. Default: only audit.")
+@click.option(
+    "--project",
+    callback=project_name,
+    help="The default project. Default: `default` for a folder's own ledger or a named one, "
+    "and this folder's name for the ledger that all folders share.",
+)
+def run(invocation: Invocation, client: str, memory: bool, project: str | None) -> None:
+    """Print the set-up that connects an MCP client to this ledger.
+
+    Only the configuration goes to stdout. No file is changed.
+    """
+    server = _server(invocation, project or _default_project(invocation), memory=memory)
+    if client == "codex" and not invocation.as_json:
+        terminal.say(_as_toml(server))
+    else:
+        typed = {"type": "stdio"} if client in ("claude-code", "cursor") else {}
+        section = "mcp_servers" if client == "codex" else "mcpServers"
+        terminal.say(terminal.as_json({section: {"tallybook": typed | server}}))
+    if not invocation.as_json:
+        terminal.note(f"Add this to {_CONFIG_FILES[client]}, then restart the client.")
+
+
+def _default_project(invocation: Invocation) -> str:
+    is_shared = invocation.location.chosen_by == "default"
+    return (is_shared and Path.cwd().name) or DEFAULT_PROJECT
+
+
+def _server(invocation: Invocation, project: str, *, memory: bool) -> dict[str, Any]:
+    """Clients start servers in any folder, with little of the shell's environment."""
+    # -P keeps a `tallybook` or `mcp` folder in the client's project from shadowing the packages.
+    arguments = ["-P", "-m", "tallybook", "mcp", "--db", str(invocation.path), "--project", project]
+    return {
+        "command": os.path.abspath(sys.executable),
+        "args": arguments + (["--allow-write"] if memory else []),
+        "env": {"TALLYBOOK_HOME": str(home_folder())},
+    }
+
+
+def _as_toml(server: dict[str, Any]) -> str:
+    """JSON's strings are valid TOML strings."""
+    quoted = terminal.as_json
+    lines = [
+        "[mcp_servers.tallybook]",
+        f"command = {quoted(server['command'])}",
+        f"args = [{', '.join(map(quoted, server['args']))}]",
+        "",
+        "[mcp_servers.tallybook.env]",
+        *(f"{name} = {quoted(value)}" for name, value in server["env"].items()),
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,31 @@
+"""What a server's clients may do."""
+
+from dataclasses import dataclass
+
+from ..memory.book import OPERATIONS
+from ..memory.operation import Effect, Operation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    allow_write: bool = False
+    allow_erase: bool = False
+
+    @property
+    def read_only(self) -> bool:
+        return not (self.allow_write or self.allow_erase)
+
+    def allows(self, effect: Effect) -> bool:
+        return {"read": True, "write": self.allow_write, "destroy": self.allow_erase}[effect]
+
+    def refusal(self, name: str, effect: Effect, *, local: bool = False) -> str | None:
+        """Why a client may not call this, if it may not."""
+        if local:
+            return f"`{name}` is not served. A person can run it from the command line."
+        if self.allows(effect):
+            return None
+        flag = "--allow-write" if effect == "write" else "--allow-erase"
+        return f"`{name}` is not allowed. The server would have to be started with {flag}."
+
+    def operations(self) -> list[Operation]:
+        return [one for one in OPERATIONS.values() if not one.local and self.allows(one.effect)]

@@ -1,0 +1,106 @@
+"""Running operations for remote clients, whatever the transport."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import anyio
+import anyio.to_thread
+
+from ..ledger.errors import Conflict, InvalidInput
+from ..ledger.kinds.base import DEFAULT_PROJECT
+from ..ledger.store import Store
+from ..memory.operation import REQUIRED, Operation
+from .access import Access
+from .opening import is_missing, run_once
+from .pool import BookPool
+from .shapes import Shape, parse_json, shape_of
+
+T = TypeVar("T")
+
+# Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
+_THREADS = {"lookup": 4, "audit": 2, "write": 1}
+_ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
+
+
+class Service:
+    """One ledger, what clients may do to it, and the project they mean when they name none."""
+
+    def __init__(self, path: Path, access: Access, project: str = DEFAULT_PROJECT) -> None:
+        self.path = path
+        self.access = access
+        self.project = project
+        self.books = BookPool(path, read_only=access.read_only)
+        self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.books.close()
+
+    async def call(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        """`run`, on a worker thread."""
+        return await self.in_worker(_lane(operation), partial(self.run, operation, arguments))
+
+    async def in_worker(self, lane: str, work: Callable[[], T]) -> T:
+        """Blocking work in the lane `lookup`, `audit` or `write`."""
+        return await anyio.to_thread.run_sync(work, limiter=self._lanes[lane])
+
+    def run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        """Run an operation on arguments as a client sent them, and give its typed result."""
+        if refusal := self.access.refusal(operation.name, operation.effect, local=operation.local):
+            raise Conflict(refusal)
+        arguments = _as_meant(operation, arguments)
+        if "project" not in arguments and _takes_default_project(operation, arguments):
+            arguments["project"] = self.project
+        if is_missing(self.path):
+            return run_once(self.path, operation, arguments)
+        with self.books.borrow() as book:
+            return getattr(book, operation.name)(**arguments)
+
+
+def is_scoped_by_project(operation: Operation) -> bool:
+    """False for one that covers every project unless it is narrowed."""
+    project = operation.parameters.get("project")
+    return project is not None and project.default == DEFAULT_PROJECT
+
+
+def _takes_default_project(operation: Operation, arguments: dict[str, Any]) -> bool:
+    if operation.name != "erase":
+        return is_scoped_by_project(operation)
+    # A project is itself a selector: added to a call that has none, it would erase the project.
+    has_selector = any(name in arguments for name in _ERASE_SELECTORS)
+    return has_selector and "ids" not in arguments and not arguments.get("all_projects")
+
+
+def _lane(operation: Operation) -> str:
+    if operation.effect != "read":
+        return "write"
+    return "audit" if operation.runs_on is Store and operation.name != "store_info" else "lookup"
+
+
+def _as_meant(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Clients send null for what they leave out, and JSON inside strings."""
+    meant = {}
+    for name, value in arguments.items():
+        if parameter := operation.parameters.get(name):
+            shape = shape_of(parameter.annotation)
+            if value is None and parameter.default is not REQUIRED and "any" not in shape.kinds:
+                continue
+            value = _unquoted(shape, value)
+        meant[name] = value
+    return meant
+
+
+def _unquoted(shape: Shape, value: Any) -> Any:
+    if isinstance(value, str) and not shape.kinds & {"text", "any"}:
+        # What is not JSON is left for validation to refuse, and "null" must not drop a selector.
+        with suppress(InvalidInput):
+            parsed = parse_json("", value)
+            value = value if parsed is None else parsed
+    if isinstance(value, list) and shape.item:
+        return [_unquoted(shape.item, item) for item in value]
+    return value
