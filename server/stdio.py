@@ -79,7 +79,9 @@ class _Connection:
         # A read still waiting at exit would hold the lock of sys.stdin's own buffer.
         stdin = os.fdopen(sys.stdin.fileno(), "rb", closefd=False)
         while True:
-            line, is_whole = await anyio.to_thread.run_sync(_read_line, stdin, abandon_on_cancel=True)
+            line, is_whole = await anyio.to_thread.run_sync(
+                _read_line, stdin, abandon_on_cancel=True
+            )
             if not line:
                 return
             if not is_whole:

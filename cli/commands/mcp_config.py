@@ -35,7 +35,8 @@ def run(invocation: Invocation, client: str, memory: bool, project: str | None) 
 
     Only the configuration goes to stdout. No file is changed.
     """
-    server = _server(invocation, project or _default_project(invocation), memory=memory)
+    project = project or _default_project(invocation)
+    server = _server(invocation, project, memory=memory)
     if client == "codex" and not invocation.as_json:
         terminal.say(_as_toml(server))
     else:
@@ -44,6 +45,8 @@ def run(invocation: Invocation, client: str, memory: bool, project: str | None) 
         terminal.say(terminal.as_json({section: {"tallybook": typed | server}}))
     if not invocation.as_json:
         terminal.note(f"Add this to {_CONFIG_FILES[client]}, then restart the client.")
+        if project != DEFAULT_PROJECT:
+            terminal.note(f"To see the agent's records here, pass --project {project!r}.")
 
 
 def _default_project(invocation: Invocation) -> str:

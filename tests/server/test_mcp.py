@@ -17,6 +17,9 @@ from tallybook.memory.operation import REQUIRED
 
 pytestmark = pytest.mark.anyio
 SERVED = {name: one for name, one in OPERATIONS.items() if not one.local}
+# The sample arguments suit these. Any other tool may refuse them, but only cleanly.
+CORE = {"store_info", "list_episodes", "audit", "audit_summary", "current", "history", "explain"}
+CORE |= {"evidence", "tombstones", "temporal", "events", "recall", "context", "content"}
 
 
 @pytest.fixture
@@ -66,10 +69,11 @@ async def test_every_read_tool_answers_as_python_does_and_changes_nothing(path, 
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert "read-only" in client.instructions
         for name in tools.keys() & SERVED.keys():
-            needed = [p.name for p in SERVED[name].parameters.values() if p.default is REQUIRED]
+            parameters = SERVED[name].parameters.values()
+            needed = [p.name for p in parameters if p.default is REQUIRED or p.name == "id"]
             result = await client.call_tool(name, {n: samples.get(n, fact.id) for n in needed})
             if result.is_error:
-                assert needed and "unexpectedly" not in result.content[0].text, name
+                assert name not in CORE and "unexpectedly" not in result.content[0].text, name
             else:
                 jsonschema.validate(result.structured_content, tools[name].output_schema)
         assert await answer(client, "current") == expected
