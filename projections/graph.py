@@ -49,8 +49,7 @@ class Graph:
 
     def node_of(self, seq: int) -> int:
         """The entity that this one was merged into, or the record itself."""
-        self._follow_merges([seq])
-        return self._nodes.get(seq, seq)
+        return self.nodes_of([seq])[seq]
 
     def members(self, *nodes: int) -> list[int]:
         """Each node, followed by the entities merged into it."""
@@ -105,6 +104,12 @@ class Graph:
             if seq in kept and node.get(a) in kept and node.get(b) in kept
         ]
 
+    @cached_property
+    def revised(self) -> set[int]:
+        """The nodes with a revision. For reads of many nodes."""
+        found = ties.find(self.snapshot.db, self.view.holding(RevisionBody.KIND))
+        return set(self.nodes_of(tie.subject for tie in found).values())
+
     def details(self, node: int, *kinds: str, saying: Sequence[str] | None = None) -> list[Tie]:
         held = self.view.holding(*kinds or DETAIL_KINDS)
         return ties.find(self.snapshot.db, held, subjects=self.members(node), saying=saying)
@@ -158,9 +163,11 @@ class Graph:
 
     def _follow_merges(self, seqs: Iterable[int]) -> None:
         """Learn the whole group of each record. Merges decide answers, so each is proved."""
+        if not self._has_merges:
+            return
         db, merges = self.snapshot.db, set[Tie]()
         new = set(seqs) - self._seen
-        while new and self._has_merges:
+        while new:
             self._seen |= new
             held = self.view.holding(MergeBody.KIND)
             found = ties.find(db, held, subjects=new) + ties.find(db, held, objects=new)

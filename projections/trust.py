@@ -92,11 +92,14 @@ def _weight_sql(column: str, row: str, default: float) -> str:
     return f"coalesce((SELECT w.{column} FROM weights AS w WHERE w.seq = {row}.seq), {default})"
 
 
+def _since_sql(row: str) -> str:
+    confirmed = f"(SELECT max(c.valid_from) {_confirmations_sql(f'{row}.seq')})"
+    return f"max({row}.valid_from, coalesce({confirmed}, {row}.valid_from))"
+
+
 def trust_sql(row: str = "r") -> str:
     """The trust of a row of `records`. It needs `bindings`."""
-    confirmed = f"(SELECT max(c.valid_from) {_confirmations_sql(f'{row}.seq')})"
-    since = f"max({row}.valid_from, coalesce({confirmed}, {row}.valid_from))"
-    decay = f"pow(0.5, max(:at - {since}, 0) / :half_life)"
+    decay = f"pow(0.5, max(:at - {_since_sql(row)}, 0) / :half_life)"
     return f"round({_weight_sql('confidence', row, 1.0)} * {decay}, {_DIGITS})"
 
 
@@ -127,6 +130,14 @@ def below(
     source, bound = selection.sql()
     query = f"SELECT r.seq, {trust_sql()} AS trust {source} AND trust < :least ORDER BY trust, 1"
     bound |= bindings(moment, half_life_days) | {"least": min_trust}
+    return [seq for seq, _ in db.execute(query, bound)]
+
+
+def stale(db: apsw.Connection, selection: Selection, moment: Moment, days: float) -> list[int]:
+    """The selected records that have gone unconfirmed for so long, the longest first."""
+    source, bound = selection.sql()
+    query = f"SELECT r.seq, {_since_sql('r')} AS since {source} AND since <= :before ORDER BY 2, 1"
+    bound |= moment.bindings() | {"before": moment.at - float(days * DAY)}
     return [seq for seq, _ in db.execute(query, bound)]
 
 

@@ -77,7 +77,7 @@ class Additions:
             if field not in held.properties or not is_same_value(value, held.properties[field])
         }
         if changed or type not in (None, held.type):
-            said = {"type": type, "properties": properties}
+            said: dict[str, Any] = {"type": type, "properties": properties}
             revision = RevisionBody(about=event.id, name=body.name, **said, **self._fields)
             if revision not in (self._transaction.by_id(one).body for one in held.overruled):
                 self._write(revision)

@@ -126,14 +126,15 @@ def merge(
         )
     lookup.refuse_ended(graph, absorbed)
     lookup.refuse_ended(graph, kept)
+    fields: dict[str, Any] = {**writing.scope_of(second), "episode": None}
+    fields.update(provenance_in(recording))
     body = MergeBody(
         subject=absorbed.id,
         object=kept.id,
         subject_name=first.name,
         object_name=second.name,
         reason=reason,
-        **writing.scope_of(second) | {"episode": None},
-        **provenance_in(recording),
+        **fields,
     )
     event = writing.write(transaction, body, valid_from=valid_from)
     return as_record(Merge, event, writing.standing_after_write(transaction, event.header))
