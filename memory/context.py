@@ -25,16 +25,17 @@ class Context(Result, frozen=True, kw_only=True):
 def context(
     snapshot: Snapshot,
     *,
-    episode: Annotated[Name | None, doc("Take turns and summaries from this episode only.")] = None,
+    query: Annotated[str | None, doc("The task or question. What bears on it comes first.")] = None,
+    episode: Annotated[Name | None, doc("The episode for recent turns and summaries.")] = None,
     budget: Annotated[int, Meta(ge=1, le=1_000_000, description="The most tokens to use.")] = 2000,
     **reading: Unpack[Reading],
 ) -> Context:
-    """Build the memory block for a prompt: recent turns, current values and summaries.
+    """Build the memory block for a prompt: turns, values, due decisions, memories and summaries.
 
-    Call it at the start of a task. It never passes the budget, and it says what it left out and
-    how to get it.
+    Call it at the start of a task, with the task as `query`. It never passes the budget, and it
+    says what it left out and how to get it.
     """
-    block = build(view_of(snapshot, reading), budget, episode)
+    block = build(view_of(snapshot, reading), budget, episode, query or None)
     ids = [event.id for events in block.shown.values() for event in events]
     return Context(
         text=block.text, tokens=block.tokens, budget=budget, ids=ids, left_out=block.left_out

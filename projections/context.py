@@ -1,33 +1,61 @@
 """The block for a prompt: what fits a token budget, in a fixed order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from ..ledger.event import Event, encode_json
+from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
-from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from . import names, records
+from ..ledger.kinds.decisions import AttemptBody
+from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from . import names, records, review
+from .context_lines import Lines, estimate_tokens
+from .recall import rank
+from .records import Selection
 from .view import View
 
-Section = Literal["recent_turns", "current_values", "older_summaries", "active_summaries"]
+Section = Literal[
+    "recent_turns",
+    "current_values",
+    "decisions_due",
+    "failed_attempts",
+    "memories",
+    "related",
+    "older_summaries",
+    "active_summaries",
+]
+Line = tuple[Event, str]
 
 _HEADINGS: dict[Section, str] = {
     "recent_turns": "## Recent turns",
     "current_values": "## Current values",
+    "decisions_due": "## Decisions due for review",
+    "failed_attempts": "## Failed attempts",
+    "memories": "## Memories",
+    "related": "## Related to the query",
     "older_summaries": "## Older summaries (titles)",
     "active_summaries": "## Active summaries",
 }
-_LEFT_OUT: dict[Section, str] = {
-    "recent_turns": "{} earlier turns (recall)",
-    "current_values": "{} values (current)",
-    "active_summaries": "{} summaries (recall)",
+# In order of priority: each section's share of the room, and how to get what it leaves out.
+_SHARES: dict[Section, tuple[float, str]] = {
+    "decisions_due": (0.1, "{} due decisions (review)"),
+    "current_values": (0.3, "{} values (current)"),
+    "recent_turns": (0.2, "{} turns (recall)"),
+    "memories": (0.15, "{} memories (memories)"),
+    "failed_attempts": (0.05, "{} failed attempts (attempts)"),
+    "active_summaries": (0.15, "{} summaries (recall)"),
 }
-_MAX_TURNS = 12
-_TITLE_CHARS = 80
-_LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+_RELEVANT_SHARE = 0.75
+_TITLES_SHARE = 0.1
+_TITLE_TOKENS = 45
+_SHORTEST_LINE_TOKENS = 10
+_MOST_RECENT_TURNS = 12
+_MOST_RELATED = 8
+_MOST_HITS = 60
+_MOST_MISFITS = 5
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -37,122 +65,175 @@ class Block(msgspec.Struct, frozen=True):
     left_out: dict[Section, int]
 
 
-def estimate_tokens(text: str) -> int:
-    """High for common tokenizers: three ASCII characters, or two other bytes, to a token."""
-    plain = len(text.encode("ascii", "ignore"))
-    return -(-(2 * plain + 3 * (len(text.encode()) - plain)) // 6)
-
-
-def _quoted(value: object) -> str:
-    """One line of JSON, so that stored text cannot pose as a heading."""
-    return encode_json(value).decode().translate(_LINE_BREAKS)
-
-
-def _cut(text: str, most_chars: int) -> str:
-    if len(text) <= most_chars:
-        return _quoted(text)
-    return f"{_quoted(text[:most_chars])} (cut; explain gives all of it)"
-
-
-def _line(event: Event, body: Scoped, most_chars: int) -> str:
-    if isinstance(body, FactBody):
-        value = _quoted(body.value)
-        value = value if len(value) <= most_chars else _cut(value, most_chars)
-        return f"- {_quoted(body.key)} = {value} [{event.id}]"
-    speaker = f"{_quoted(body.author or body.role)}: " if isinstance(body, TurnBody) else ""
-    return f"- {speaker}{_cut(body.display_text(), most_chars)} [{event.id}]"
-
-
 def _left_out_line(counts: dict[Section, int]) -> str:
-    parts = [wording.format(counts[name]) for name, wording in _LEFT_OUT.items() if counts[name]]
+    parts = [wording.format(counts[name]) for name, (_, wording) in _SHARES.items() if counts[name]]
     return f"Left out: {', '.join(parts)}." if parts else ""
 
 
-class _Filler:
-    """Takes a section's lines in order for as long as they fit."""
+class _Sources:
+    """Each section's lines, best first, read only as far as they are taken."""
 
-    def __init__(self, section: Section, lines: Iterable[tuple[Event, str]]) -> None:
-        self.heading = _HEADINGS[section]
-        self.taken: list[tuple[Event, str]] = []
-        self._lines = iter(lines)
-        self._waiting: tuple[Event, str] | None = None
+    def __init__(self, view: View, budget: int, episode: str | None) -> None:
+        self.view, self._episode = view, episode
+        self._most_lines = budget // _SHORTEST_LINE_TOKENS + _MOST_MISFITS
+        self.lines = Lines(view, max(budget // 2, 40))
+        db = view.snapshot.db
+        episodes = None if episode is None else [*names.episodes(db, None, episode)]
+        self._turns = replace(view.holding(TurnBody.KIND), episodes=episodes)
+        self._summaries = replace(view.holding(SummaryBody.KIND), episodes=episodes)
+        self._facts, self._memories = view.current(FactBody.KIND), view.current(MemoryBody.KIND)
+        self._due = {one.state.event.seq: one for one in reversed(review.due_decisions(view))}
+        self._failed = {one.event.seq: one for one in review.failed_attempts(view)}
+        self.totals: dict[Section, int] = {
+            "recent_turns": records.count(db, self._turns),
+            "current_values": records.count(db, self._facts),
+            "decisions_due": len(self._due),
+            "failed_attempts": len(self._failed),
+            "memories": records.count(db, self._memories),
+            "active_summaries": records.count(db, self._summaries),
+        }
+        self._recent_turns = list(islice(self._newest(self._turns), _MOST_RECENT_TURNS))
 
-    def take(self, allowance: int) -> int:
-        spent = 0
-        while item := self._waiting or next(self._lines, None):
-            heading = "" if self.taken else f"{self.heading}\n"
-            cost = estimate_tokens(f"{heading}{item[1]}\n")
-            if spent + cost > allowance:
-                self._waiting = item
-                break
-            self.taken.append(item)
-            self._waiting = None
-            spent += cost
-        return spent
+    def by_section(self) -> dict[Section, Iterator[Line]]:
+        lines = self.lines
+        return {
+            "decisions_due": (
+                (one.state.event, lines.due_decision(one)) for one in self._due.values()
+            ),
+            "current_values": self._live(self._newest(self._facts), FactBody),
+            "recent_turns": self._live(iter(self._recent_turns), TurnBody, self._episode),
+            "memories": self._live(self._newest(self._memories), MemoryBody),
+            "failed_attempts": (
+                (one.event, lines.failed_attempt(one)) for one in self._failed.values()
+            ),
+            "active_summaries": (
+                (event, lines.record(event, body))
+                for event, body, live in self._all_summaries()
+                if live
+            ),
+        }
 
+    def titles(self) -> Iterator[Line]:
+        """Of active summaries, and of covered ones that were given a title."""
+        for event, body, is_live in self._all_summaries():
+            if is_live or body.title:
+                yield event, self.lines.title(event, body)
 
-def build(view: View, budget: int, episode: str | None = None) -> Block:
-    db = view.snapshot.db
-    episodes = None if episode is None else [*names.episodes(db, None, episode)]
-    turns = replace(view.holding(TurnBody.KIND), episodes=episodes)
-    summaries = replace(view.holding(SummaryBody.KIND), episodes=episodes)
-    facts = view.current(FactBody.KIND)
-    most_lines, most_chars = budget // 6 + 1, max(budget // 2, 40)
+    def relevant(self, query: str) -> Iterator[tuple[Section, Line]]:
+        for seq, _ in rank(self.view, query, limit=_MOST_HITS):
+            event, body = self.view.load_live(seq, Scoped)
+            if seq in self._due:
+                yield "decisions_due", (event, self.lines.due_decision(self._due[seq]))
+            elif isinstance(body, AttemptBody) and seq in self._failed:
+                yield "failed_attempts", (event, self.lines.failed_attempt(self._failed[seq]))
+            else:
+                section = self._section_of(event, body)
+                yield (
+                    section,
+                    (event, self.lines.record(event, body, with_kind=section == "related")),
+                )
 
-    def live_lines(seqs: list[int], within: str | None) -> Iterator[tuple[Event, str]]:
-        for seq in seqs:
-            event, body = view.load_live(seq, Scoped, episode=within)
-            yield event, _line(event, body, most_chars)
+    def counts_as_turn(self, event: Event) -> bool:
+        return isinstance(event.body, TurnBody) and self._episode in (None, event.body.episode)
 
-    def summary_lines(*, titles: bool) -> Iterator[tuple[Event, str]]:
-        in_full = {event.seq for event, _ in fillers["active_summaries"].taken} if titles else ()
-        for seq in records.find(db, summaries, records.NEWEST_FIRST, 4 * most_lines):
-            event, body, standing = view.load(seq, SummaryBody, episode=episode)
-            if not titles and standing.state == "live":
-                yield event, _line(event, body, most_chars)
-            elif titles and seq not in in_full and (body.title or standing.state == "live"):
-                yield event, f"- {_cut(body.title or body.text, _TITLE_CHARS)} [{event.id}]"
+    def _section_of(self, event: Event, body: Scoped) -> Section:
+        if event.seq in self._recent_turns:
+            return "recent_turns"
+        if isinstance(body, SummaryBody) and self._episode in (None, body.episode):
+            return "active_summaries"
+        if isinstance(body, FactBody | MemoryBody):
+            return "current_values" if isinstance(body, FactBody) else "memories"
+        return "related"
 
-    recent = records.find(db, turns, records.NEWEST_FIRST, _MAX_TURNS)
-    values = records.find(db, facts, records.NEWEST_FIRST, most_lines)
-    sources: dict[Section, Iterator[tuple[Event, str]]] = {
-        "recent_turns": live_lines(recent, episode),
-        "current_values": live_lines(values, None),
-        "older_summaries": summary_lines(titles=True),
-        "active_summaries": summary_lines(titles=False),
-    }
-    fillers = {section: _Filler(section, lines) for section, lines in sources.items()}
-    totals: dict[Section, int] = {
-        "recent_turns": records.count(db, turns),
-        "current_values": records.count(db, facts),
-        "active_summaries": records.count(db, summaries),
-    }
-    room = remaining = budget - estimate_tokens(_left_out_line(totals))
-    # Each section first gets its share, then whatever the others did not use.
-    shares: list[tuple[Section, float]] = [
-        ("current_values", 0.4),
-        ("recent_turns", 0.3),
-        ("active_summaries", 0.2),
-        ("older_summaries", 0.0),
-    ]
-    for section, share in shares[:3]:
-        remaining -= fillers[section].take(int(room * share))
-    for section, _ in shares:
-        kept_for_titles = (
-            0 if section == "older_summaries" else min(room // 10, 20 * totals["active_summaries"])
+    def _newest(self, selection: Selection) -> Iterator[int]:
+        # One scope at a time is read off an index; several together would be sorted whole.
+        db, order = self.view.snapshot.db, records.NEWEST_FIRST
+        parts = [selection]
+        if self.view.scope_filter.inherits and selection.episodes is None:
+            parts = [replace(selection, scopes=[number]) for number in self.view.scopes]
+        yield from sorted(
+            chain.from_iterable(records.find(db, one, order, self._most_lines) for one in parts),
+            reverse=True,
         )
-        remaining -= fillers[section].take(remaining - kept_for_titles)
 
-    shown = {
-        section: [event for event, _ in reversed(one.taken)] for section, one in fillers.items()
-    }
-    left_out = {section: total - len(shown[section]) for section, total in totals.items()}
+    def _live(
+        self, seqs: Iterator[int], body_type: type[Scoped], episode: str | None = None
+    ) -> Iterator[Line]:
+        for seq in seqs:
+            event, body = self.view.load_live(seq, body_type, episode=episode)
+            yield event, self.lines.record(event, body)
+
+    def _all_summaries(self) -> Iterator[tuple[Event, SummaryBody, bool]]:
+        for seq in self._newest(self._summaries):
+            event, body, standing = self.view.load(seq, SummaryBody, episode=self._episode)
+            yield event, body, standing.state == "live"
+
+
+class _Draft:
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.sections: dict[Section, list[Line]] = {section: [] for section in _HEADINGS}
+        self._taken: set[int] = set()
+
+    def add(self, section: Section, line: Line, keep: int) -> bool:
+        """Add the line if that leaves `keep` tokens. A record is shown once."""
+        event, text = line
+        heading = "" if self.sections[section] else f"{_HEADINGS[section]}\n"
+        cost = estimate_tokens(f"{heading}{text}\n")
+        if event.seq not in self._taken:
+            if self.room - cost < keep:
+                return False
+            self.room -= cost
+            self._taken.add(event.seq)
+            self.sections[section].append(line)
+        return True
+
+    def fill(self, section: Section, lines: Iterator[Line], keep: int) -> Iterator[Line]:
+        """Take lines while they fit, and return the rest."""
+        misfits = []
+        for line in lines:
+            if not self.add(section, line, keep):
+                misfits.append(line)
+                # A dialogue with a hole in it would mislead.
+                if section == "recent_turns" or len(misfits) >= _MOST_MISFITS:
+                    break
+        return chain(misfits, lines)
+
+
+def build(view: View, budget: int, episode: str | None = None, query: str | None = None) -> Block:
+    sources = _Sources(view, budget, episode)
+    draft = _Draft(budget - estimate_tokens(_left_out_line(sources.totals)))
+    if query is not None:
+        keep = int(draft.room * (1 - _RELEVANT_SHARE))
+        for section, line in sources.relevant(query):
+            if section != "related" or len(draft.sections[section]) < _MOST_RELATED:
+                draft.add(section, line, keep)
+    # Each section first gets its share, then whatever the others did not use.
+    waiting, room = sources.by_section(), draft.room
+    for section, (share, _) in _SHARES.items():
+        waiting[section] = draft.fill(
+            section, waiting[section], max(draft.room - int(room * share), 0)
+        )
+    unshown = sources.totals["active_summaries"] - len(draft.sections["active_summaries"])
+    for_titles = min(int(max(room, 0) * _TITLES_SHARE), _TITLE_TOKENS * unshown)
+    for section in _SHARES:
+        draft.fill(section, waiting[section], for_titles)
+    draft.fill("older_summaries", sources.titles(), 0)
+    return _finished(draft, sources, budget)
+
+
+def _finished(draft: _Draft, sources: _Sources, budget: int) -> Block:
+    for section in ("recent_turns", "older_summaries", "active_summaries"):
+        draft.sections[section].sort(key=lambda line: line[0].seq)
+    shown = {section: [event for event, _ in lines] for section, lines in draft.sections.items()}
+    left_out = {section: total - len(shown[section]) for section, total in sources.totals.items()}
     left_out["active_summaries"] -= len(shown["older_summaries"])
-    lines = []
-    for filler in fillers.values():
-        if filler.taken:
-            lines += [filler.heading, *(line for _, line in reversed(filler.taken))]
-    text = "\n".join(filter(None, [*lines, _left_out_line(left_out)]))
+    left_out["recent_turns"] -= sum(map(sources.counts_as_turn, shown["related"]))
+    parts = []
+    for section, lines in draft.sections.items():
+        if lines:
+            parts += [_HEADINGS[section], *(text for _, text in lines)]
+    text = "\n".join(filter(None, [*parts, _left_out_line(left_out)]))
     if estimate_tokens(text) > budget:
         text = ""
     return Block(text, estimate_tokens(text), shown, left_out)

@@ -1,0 +1,101 @@
+"""One record as one line of the block for a prompt.
+
+Stored text is always a JSON string on a line that begins with a dash and ends with its source, so
+it cannot pose as a heading or as another record.
+"""
+
+from ..ledger import clock
+from ..ledger.event import Event, encode_json
+from ..ledger.kinds.base import Scoped
+from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
+from . import conflicts, links
+from .review import Assessment, Breach, JudgedAttempt
+from .standing import standing_of
+from .view import View
+
+_TITLE_CHARS = 80
+_NAME_CHARS = 120
+_LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+
+
+def estimate_tokens(text: str) -> int:
+    """High for common tokenizers: three ASCII characters, or two other bytes, to a token."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-(2 * plain + 3 * (len(text.encode()) - plain)) // 6)
+
+
+def _quoted(value: object, most_chars: int) -> str:
+    encoded = encode_json(value).decode()
+    text = value if isinstance(value, str) else encoded
+    if len(text) > most_chars:
+        encoded = f"{encode_json(text[:most_chars]).decode()} (cut; `content` gives all of it)"
+    return encoded.translate(_LINE_BREAKS)
+
+
+def _line(text: str, event: Event, body: Scoped) -> str:
+    source: str = body.source_class
+    if isinstance(body, TurnBody):
+        source = clock.to_text(event.header.start)[:10]
+    return f"- {text} [{event.id} {source}]"
+
+
+def _cause(breach: Breach) -> str:
+    if breach.record and isinstance(fact := breach.record.body, FactBody):
+        return f"{_quoted(fact.key, _NAME_CHARS)} is {_quoted(fact.value, _NAME_CHARS)}"
+    return "its outcome failed" if breach.cause == "outcome" else "its review date has passed"
+
+
+class Lines:
+    def __init__(self, view: View, most_chars: int) -> None:
+        self._view = view
+        self._most_chars = most_chars
+
+    def record(self, event: Event, body: Scoped, *, with_kind: bool = False) -> str:
+        if isinstance(body, FactBody):
+            text = (
+                f"{_quoted(body.key, _NAME_CHARS)} = {self._cut(body.value)}{self._conflict(event)}"
+            )
+        elif isinstance(body, TurnBody):
+            speaker = body.role if body.author is None else f"{body.author} ({body.role})"
+            text = f"{_quoted(speaker, _NAME_CHARS)}: {self._cut(body.text)}{self._outdated(event)}"
+        else:
+            text = (f"{body.KIND} " if with_kind else "") + self._cut(body.display_text())
+        return _line(text, event, body)
+
+    def title(self, event: Event, body: SummaryBody) -> str:
+        return _line(_quoted(body.title or body.text, _TITLE_CHARS), event, body)
+
+    def due_decision(self, assessment: Assessment) -> str:
+        event, body = assessment.state.event, assessment.state.body
+        breaches = assessment.open_breaches
+        causes = " and ".join(dict.fromkeys(map(_cause, breaches)))
+        text = f"{self._cut(body.title)} chose {self._cut(body.chosen)}, but {causes}"
+        if labels := assessment.labels(breaches):
+            text += f"; reconsider {self._cut(labels)}"
+        return _line(text, event, body)
+
+    def failed_attempt(self, attempt: JudgedAttempt) -> str:
+        again = " (its conditions for trying again are now met)" if attempt.is_reusable else ""
+        return _line(self._cut(attempt.body.display_text()) + again, attempt.event, attempt.body)
+
+    def _cut(self, value: object) -> str:
+        return _quoted(value, self._most_chars)
+
+    def _conflict(self, event: Event) -> str:
+        stronger = conflicts.stronger_fact(self._view, event)
+        if stronger is None or not isinstance(held := stronger.body, FactBody):
+            return ""
+        value = _quoted(held.value, _NAME_CHARS)
+        return f" (conflict: a stronger source, {held.source_class} {stronger.id}, says {value})"
+
+    def _outdated(self, turn: Event) -> str:
+        snapshot, moment = self._view.snapshot, self._view.moment
+        citing = (
+            seq for seq in links.sources(snapshot.db, turn.seq, "cites") if seq <= moment.known
+        )
+        for event in map(snapshot.event, citing):
+            if isinstance(event.body, FactBody) and (
+                standing_of(snapshot, event.header, moment).state in ("superseded", "retracted")
+            ):
+                return " (a fact drawn from this has since changed)"
+        return ""
