@@ -104,7 +104,7 @@ def test_what_must_be_whole_is_never_cut():
 def test_audits_and_writes_that_wait_do_not_hold_up_a_lookup(service, book, monkeypatch):
     released = threading.Event()
     for name in ("audit", "remember"):
-        monkeypatch.setattr(tallybook.Book, name, lambda self: released.wait(60))
+        monkeypatch.setattr(tallybook.Book, name, lambda self, **_: released.wait(60))
 
     async def scenario():
         async with anyio.create_task_group() as tasks:
