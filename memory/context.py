@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from ..ledger.snapshot import Snapshot
-from ..projections.context import Section, build
+from ..projections.context import RECENT_TURNS, Section, build
 from .arguments import Name, Reading, doc, view_of
 from .operation import operation
 from .results import Result
@@ -28,6 +28,9 @@ def context(
     query: Annotated[str | None, doc("The task or question. What bears on it comes first.")] = None,
     episode: Annotated[Name | None, doc("The episode for recent turns and summaries.")] = None,
     budget: Annotated[int, Meta(ge=1, le=1_000_000, description="The most tokens to use.")] = 2000,
+    recent_turns: Annotated[
+        int, Meta(ge=0, le=1000, description="The most to show.")
+    ] = RECENT_TURNS,
     **reading: Unpack[Reading],
 ) -> Context:
     """Build the memory block for a prompt: turns, values, due decisions, memories and summaries.
@@ -35,7 +38,7 @@ def context(
     Call it at the start of a task, with the task as `query`. It never passes the budget, and it
     says what it left out and how to get it.
     """
-    block = build(view_of(snapshot, reading), budget, episode, query or None)
+    block = build(view_of(snapshot, reading), budget, episode, query or None, recent_turns)
     ids = [event.id for events in block.shown.values() for event in events]
     return Context(
         text=block.text, tokens=block.tokens, budget=budget, ids=ids, left_out=block.left_out

@@ -52,7 +52,7 @@ _RELEVANT_SHARE = 0.75
 _TITLES_SHARE = 0.1
 _TITLE_TOKENS = 45
 _SHORTEST_LINE_TOKENS = 10
-_MOST_RECENT_TURNS = 12
+RECENT_TURNS = 12
 _MOST_RELATED = 8
 _MOST_HITS = 60
 _MOST_MISFITS = 5
@@ -73,7 +73,7 @@ def _left_out_line(counts: dict[Section, int]) -> str:
 class _Sources:
     """Each section's lines, best first, read only as far as they are taken."""
 
-    def __init__(self, view: View, budget: int, episode: str | None) -> None:
+    def __init__(self, view: View, budget: int, episode: str | None, recent_turns: int) -> None:
         self.view, self._episode = view, episode
         self._most_lines = budget // _SHORTEST_LINE_TOKENS + _MOST_MISFITS
         self.lines = Lines(view, max(budget // 2, 40))
@@ -92,7 +92,7 @@ class _Sources:
             "memories": records.count(db, self._memories),
             "active_summaries": records.count(db, self._summaries),
         }
-        self._recent_turns = list(islice(self._newest(self._turns), _MOST_RECENT_TURNS))
+        self._recent_turns = list(islice(self._newest(self._turns), recent_turns))
 
     def by_section(self) -> dict[Section, Iterator[Line]]:
         lines = self.lines
@@ -200,8 +200,14 @@ class _Draft:
         return chain(misfits, lines)
 
 
-def build(view: View, budget: int, episode: str | None = None, query: str | None = None) -> Block:
-    sources = _Sources(view, budget, episode)
+def build(
+    view: View,
+    budget: int,
+    episode: str | None = None,
+    query: str | None = None,
+    recent_turns: int = RECENT_TURNS,
+) -> Block:
+    sources = _Sources(view, budget, episode, recent_turns)
     draft = _Draft(budget - estimate_tokens(_left_out_line(sources.totals)))
     if query is not None:
         keep = int(draft.room * (1 - _RELEVANT_SHARE))

@@ -1,0 +1,77 @@
+"""`tallybook hook`."""
+
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from ...ledger.errors import Error, InvalidInput
+from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.limits import MAX_REQUEST_BYTES
+from ..command import Invocation, command
+
+_DEADLINE_SECONDS = 4.0
+
+
+@command()
+@click.option("--project", default=DEFAULT_PROJECT, help="The project to read and write.")
+@click.option("--user", help="The user whose scope this is.")
+@click.option("--budget", default="1000", metavar="N", help="The most tokens of context each time.")
+def run(invocation: Invocation, project: str, user: str | None, budget: str) -> None:
+    """Serve one Claude Code hook from stdin: give context, and record turns with secrets masked.
+
+    It never blocks or fails a prompt: it ends within seconds with status 0, and shows any trouble
+    as a message. `tallybook mcp-config claude-code --memory` prints the set-up.
+    """
+    reply: dict[str, Any] = {}
+    unknown = click.get_current_context().args
+
+    def serve() -> None:
+        try:
+            if unknown or not budget.isdecimal():
+                raise InvalidInput("Its arguments are not valid. See `tallybook hook --help`.")
+            _serve(invocation, reply, project, user, int(budget))
+        except Exception as cause:
+            reason = str(cause) if isinstance(cause, Error) else type(cause).__name__
+            reply["systemMessage"] = f"Tallybook's hook did not finish: {reason}"
+
+    worker = threading.Thread(target=serve, daemon=True)
+    worker.start()
+    worker.join(_DEADLINE_SECONDS)
+    if worker.is_alive():
+        reply["systemMessage"] = "Tallybook's ledger was busy, so this turn may not be recorded."
+    with suppress(OSError):
+        if reply:
+            print(json.dumps(dict(reply)), flush=True)
+    if worker.is_alive():
+        # A write is committed whole or not at all, so it is safe not to wait for it.
+        os._exit(0)
+
+
+# Claude Code takes the exit status of a usage error, 2, as an order to block the prompt.
+run.context_settings = {"ignore_unknown_options": True, "allow_extra_args": True}
+
+
+def _serve(
+    invocation: Invocation, reply: dict[str, Any], project: str, user: str | None, budget: int
+) -> None:
+    from ...server.hooks import Hook
+
+    try:
+        event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))
+        name = event["hook_event_name"]
+    except (ValueError, KeyError, TypeError):
+        raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.") from None
+    if invocation.db is None and not os.environ.get("TALLYBOOK_DB"):
+        with suppress(OSError, KeyError, TypeError):
+            os.chdir(event["cwd"])
+
+    def give_context(text: str) -> None:
+        if text:
+            reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
+
+    Hook(invocation.path, project, user, budget).serve(event, give_context)
