@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from ..memory.results import Record
 from .terminal import one_line
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z")
@@ -40,9 +41,10 @@ def cell(value: Any, name: str = "") -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return str(round(value, 4))
+        return str(round(value, 4) or float(f"{value:.2g}"))
     if isinstance(value, dict):
-        return ", ".join(f"{one_line(str(k))}: {cell(v, str(k))}" for k, v in value.items())
+        pairs = ((one_line(str(key)), cell(one, str(key))) for key, one in value.items())
+        return ", ".join(f"{key}: {text}" for key, text in pairs if text)
     if isinstance(value, list | tuple):
         return ", ".join(map(cell, value))
     return "" if value is None else str(value)
@@ -81,7 +83,8 @@ def paging(page: dict[str, Any]) -> list[str]:
 def listing(items: Sequence[Any]) -> list[str]:
     if not all(isinstance(item, dict) for item in items):
         return [cell(item) for item in items]
-    rows = [_brief(item) if item.keys() >= _RECORD_FIELDS else item for item in items]
+    is_mixed = len({str(item.get("kind")) for item in items}) > 1
+    rows = [_brief(item, is_mixed) if item.keys() >= _RECORD_FIELDS else item for item in items]
     if not any(_holds_objects(name, one) for row in rows for name, one in row.items()):
         return table(rows)
     return [line for row in rows for line in ("", *fields(row))][1:]
@@ -115,11 +118,13 @@ def width(text: str) -> int:
     )
 
 
-def _brief(record: dict[str, Any]) -> dict[str, Any]:
+def _brief(record: dict[str, Any], among_other_kinds: bool) -> dict[str, Any]:
     """A record's row leaves out what `explain` is for, and what nearly every record says."""
     hidden = {"seq", "recorded_at", "evidence", "sources"}
     hidden |= {name for name, usual in _USUAL.items() if record.get(name) == usual}
-    if "value" in record:
+    if among_other_kinds:
+        hidden |= record.keys() - Record.__struct_fields__
+    elif "value" in record:
         hidden |= {"text", "value"} if record["state"] == "erased" else {"text"}
     row = {name: record[name] for name in _LEADING_COLUMNS if name in record} | record
     return {

@@ -108,9 +108,9 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(words: list[str]) -> int:
-    group = program()
+    group, unread = program(), list(words)
     try:
-        with progress.listening(terminal.PROGRESS), group.make_context("tallybook", words) as ctx:
+        with progress.listening(terminal.PROGRESS), group.make_context("tallybook", unread) as ctx:
             return int(group.invoke(ctx) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code

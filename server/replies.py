@@ -89,7 +89,9 @@ class _Cutter:
     def _text(self, text: str) -> str:
         if len(text) <= self.chars:
             return text
-        self.notes["Texts that end in [cut ...] are longer. Call `content` with the id."] = None
+        self.notes["Texts ending in [cut: ...] are longer. `content` reads a record's whole."] = (
+            None
+        )
         return f"{text[: self.chars]} [cut: {self.chars} of {len(text)} characters]"
 
     def _first(self, items: list[Any], name: str) -> list[Any]:
