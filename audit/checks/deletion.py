@@ -6,7 +6,7 @@ from ...ledger import clock
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.witness import WitnessUnavailable
-from ...projections import catalog, search
+from ...projections import catalog, holds, search
 from ...projections.text import Phrases
 from .. import probes
 from ..check import Check, Problem
@@ -73,6 +73,13 @@ PROBE_IN_RECORD = Problem(
     "it in a record",
     "Erase the record, or all of them with `erase --text`.",
 )
+PROBE_UNDER_HOLD = Problem(
+    "probe_under_hold",
+    "warn",
+    "probe {0} to be nowhere",
+    "it in a record that the legal hold {1} protects",
+    "Erase the record once the hold is released.",
+)
 PROBE_IN_BYTES = Problem(
     "probe_in_bytes",
     "fail",
@@ -93,6 +100,7 @@ class Deletion(Check):
         MENTION_REMAINS,
         ERASED_ELSEWHERE,
         PROBE_IN_RECORD,
+        PROBE_UNDER_HOLD,
         PROBE_IN_BYTES,
     )
 
@@ -100,6 +108,8 @@ class Deletion(Check):
         super().__init__(exam)
         self._erased: list[Header] = []
         self._probes = [Phrases([probe]) for probe in exam.options.probes]
+        # The (seq, id, probe's number) of each hit. Whether it is held is known only at the end.
+        self._hits: list[tuple[int, str, int]] = []
 
     def see(self, events: Sequence[Event]) -> None:
         exam = self.exam
@@ -127,10 +137,11 @@ class Deletion(Check):
             text = event.body.user_text()
             for number, probe in enumerate(self._probes, 1):
                 if probe.found_in_any(text):
-                    self.found(PROBE_IN_RECORD, [event.id], number)
+                    self._hits.append((event.seq, event.id, number))
 
     def finish(self) -> None:
         exam = self.exam
+        self._report_hits()
         seqs = list(exam.erased)
         if exam.subset:
             seqs = [one.seq for one in self._erased if exam.selection.admits_header(one)]
@@ -154,6 +165,18 @@ class Deletion(Check):
         if self._probes:
             for index, place in probes.unexplained_places(exam.readable(), exam.options.probes):
                 self.found(PROBE_IN_BYTES, (), index + 1, place)
+
+    def _report_hits(self) -> None:
+        exam = self.exam
+        held: dict[int, str] = {}
+        if self._hits and exam.snapshot:
+            seqs = (seq for seq, _, _ in self._hits)
+            held = holds.held_among(exam.truth, exam.snapshot.controls, exam.event, seqs)
+        for seq, record_id, number in self._hits:
+            if seq in held:
+                self.found(PROBE_UNDER_HOLD, [record_id, held[seq]], number, held[seq])
+            else:
+                self.found(PROBE_IN_RECORD, [record_id], number)
 
     def _check_projections(self, seqs: list[int]) -> None:
         exam = self.exam

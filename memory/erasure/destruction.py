@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
+from ...ledger.kinds.holds import ReleaseBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.transaction import Transaction
-from ...projections import catalog
+from ...projections import catalog, holds
 from ..writing import append_note
 from .lineage import Lineage, with_dependents
 
@@ -23,12 +24,15 @@ def destroy(
     selectors: tuple[str, ...],
     note: NoteBody,
     mentions: Sequence[int] = (),
+    outstanding: Sequence[int] = (),
 ) -> Event:
     """Targets include records appended with their bodies withheld. `completion` must follow."""
     seqs = sorted(event.seq for event in targets)
     links = {"erases": seqs} | append_note(transaction, note)
     if mentions:
         links["mentions"] = sorted(mentions)
+    if outstanding:
+        links["outstanding"] = sorted(outstanding)
     counts = dict(sorted(Counter(event.header.kind for event in targets).items()))
     erasure = transaction.append(ErasureBody(selectors=selectors, counts=counts), links=links)
     transaction.delete_bodies(seqs)
@@ -47,6 +51,14 @@ def reapply(transaction: Transaction, erased: Iterable[tuple[int, bytes]]) -> li
         if 1 <= seq <= transaction.size and (event := transaction.event(seq)).hash == digest:
             lineage.add(event, "selected")
     targets = list(with_dependents(transaction, lineage).events.values())
+    # A hold's terms cannot be erased while it stands, so the other copy had released it.
+    released = [
+        hold.seq
+        for hold in holds.standing(transaction.controls)
+        if any(seq in lineage.events for seq in hold.header.linked("terms"))
+    ]
+    if released:
+        transaction.append(ReleaseBody(), links={"releases": released})
     if targets:
         destroy(transaction, targets, selectors=("reapplied",), note=NoteBody())
     return targets

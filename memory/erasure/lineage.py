@@ -1,6 +1,6 @@
 """What goes with the selected records, and what is left citing them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -18,14 +18,25 @@ Cause = Literal["selected", "cited_by_selected", "drawn_from_selected", "depends
 class Lineage(msgspec.Struct, frozen=True):
     events: dict[int, Event]
     causes: dict[int, Cause]
+    # Records that must stay. Nothing is reached through them.
+    spared: frozenset[int] = frozenset()
 
     def add(self, event: Event, cause: Cause) -> None:
-        if event.body is not None and event.seq not in self.events:
+        if event.body is not None and event.seq not in self.events and event.seq not in self.spared:
             self.events[event.seq], self.causes[event.seq] = event, cause
 
+    def without(self, seqs: Container[int]) -> "Lineage":
+        events = {seq: event for seq, event in self.events.items() if seq not in seqs}
+        return Lineage(events, {seq: self.causes[seq] for seq in events})
 
-def trace(snapshot: Snapshot, selected: Sequence[Event]) -> Lineage:
-    lineage = Lineage({}, {})
+    def in_order(self) -> list[Event]:
+        return [self.events[seq] for seq in sorted(self.events)]
+
+
+def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] = ()) -> Lineage:
+    """For content that must not exist: where it came from and what was drawn from it go too."""
+    lineage = Lineage({}, {}, frozenset(spared))
+    selected = [event for event in selected if event.seq not in lineage.spared]
     for event in selected:
         lineage.add(event, "selected")
     turns = {event.seq for event in selected if isinstance(event.body, TurnBody)}
@@ -41,6 +52,16 @@ def trace(snapshot: Snapshot, selected: Sequence[Event]) -> Lineage:
         )
         if isinstance(event.body, FactBody | MemoryBody) and not has_other_evidence:
             lineage.add(event, "drawn_from_selected")
+    return with_dependents(snapshot, lineage)
+
+
+def trace_dependents(
+    snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] = ()
+) -> Lineage:
+    """For records that are merely old: only what cannot stand without them goes too."""
+    lineage = Lineage({}, {}, frozenset(spared))
+    for event in selected:
+        lineage.add(event, "selected")
     return with_dependents(snapshot, lineage)
 
 

@@ -1,0 +1,64 @@
+"""What one erasure will take, and what it must leave outstanding."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+import msgspec
+
+from ...ledger.event import Event
+from ...ledger.kinds.base import DEPENDENT_LINKS
+from ...ledger.snapshot import Snapshot
+from ...projections.holds import held_among
+from ..results import Result
+from .lineage import Lineage
+
+Trace = Callable[[Snapshot, Sequence[Event], Iterable[int]], Lineage]
+
+
+class Outstanding(Result, frozen=True, kw_only=True):
+    """A record that the request reaches and that stays. `hold` is the id of what holds it."""
+
+    id: str
+    kind: str
+    because: Literal["held", "newly_matching", "has_new_dependent"]
+    hold: str | None = None
+
+
+class Plan(msgspec.Struct, frozen=True):
+    lineage: Lineage
+    outstanding: dict[int, Outstanding]
+
+
+def plan(
+    snapshot: Snapshot, selected: Sequence[Event], trace: Trace, previewed: Sequence[str] | None
+) -> Plan:
+    reach = trace(snapshot, selected, ())
+    held = held_among(snapshot.db, snapshot.controls, snapshot.event, reach.events)
+    lineage = trace(snapshot, selected, held) if held else reach
+    outstanding = {
+        seq: Outstanding(
+            id=reach.events[seq].id, kind=reach.events[seq].header.kind, because="held", hold=hold
+        )
+        for seq, hold in held.items()
+    }
+    if previewed is not None:
+        outstanding |= _beyond_preview(lineage, {snapshot.by_id(one).seq for one in previewed})
+        lineage = lineage.without(outstanding)
+    return Plan(lineage, dict(sorted(outstanding.items())))
+
+
+def _beyond_preview(lineage: Lineage, previewed: set[int]) -> dict[int, Outstanding]:
+    """Nothing goes unseen, and no record may outlive one that it depends on. So both stay."""
+    found = {}
+    needed: set[int] = set()
+    # Links point backwards, so going from the newest meets each dependent before its target.
+    for seq in sorted(lineage.events, reverse=True):
+        if seq in needed or seq not in previewed:
+            event = lineage.events[seq]
+            found[seq] = Outstanding(
+                id=event.id,
+                kind=event.header.kind,
+                because="has_new_dependent" if seq in previewed else "newly_matching",
+            )
+            needed.update(one for name in DEPENDENT_LINKS for one in event.header.linked(name))
+    return found
