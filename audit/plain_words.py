@@ -31,7 +31,7 @@ CHECKS = {
         "Look-up tables",
         "Do the tables that answer questions agree with the entries?",
         "The tables and the search index are made again from the entries and compared.",
-        "items",
+        "entries",
     ),
     "conservation": PlainCheck(
         "Balance",
@@ -57,7 +57,7 @@ CHECKS = {
         "Were the facts that people stated written down?",
         "Conversations are scanned for plain statements of fact, which are then looked for among "
         "the records. The scan follows rules, and misses some statements.",
-        "items",
+        "statements",
     ),
     "deletion": PlainCheck(
         "Erasure",

@@ -9,6 +9,7 @@ import msgspec
 Status = Literal["pass", "warn", "fail", "empty"]
 Verdict = Literal["pass", "warn", "fail"]
 Severity = Literal["warn", "fail"]
+Format = Literal["text", "json", "junit", "html"]
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,7 +28,10 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
-    """`findings` holds the first of `findings_total`, failures first. `notes` state its limits."""
+    """`findings` holds the first of `findings_total`, failures first. `notes` state its limits.
+
+    Only a reviewer's own check has a `description`.
+    """
 
     id: str
     status: Status
@@ -37,10 +41,46 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     dismissed: int = 0
     counts: dict[str, int] = {}
     notes: list[str] = []
+    description: str | None = None
+
+
+class Period(msgspec.Struct, frozen=True, kw_only=True):
+    """How many events were written, and how many erased, from `start` to the next period."""
+
+    start: datetime
+    written: int
+    erased: int
+
+
+class ErasureEntry(msgspec.Struct, frozen=True, kw_only=True):
+    """`note_withheld`: its reason and actor were erased, or hold an erased value or a probe."""
+
+    id: str
+    erased_at: datetime
+    completed_at: datetime | None
+    counts: dict[str, int]
+    selectors: list[str]
+    outstanding: int
+    reason: str | None
+    actor: str | None
+    note_withheld: bool
+
+
+class Overview(msgspec.Struct, frozen=True, kw_only=True):
+    """What happened in the audited part. `erasures` holds the latest of `erasures_total`."""
+
+    period: Literal["hour", "day", "week", "month", "year"]
+    activity: list[Period]
+    erasures: list[ErasureEntry]
+    erasures_total: int
+    standing_holds: int
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    """The verdict is the worst status. `covers` says what was examined."""
+    """The verdict is the worst status. `covers` says what was examined.
+
+    `verify` adds the `overview` where the ledger can be read; `audit` leaves it out.
+    """
 
     verdict: Verdict
     events: int
@@ -50,6 +90,13 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     ledger_id: str | None
     checkpoint: str | None
     checked_at: datetime
+    overview: Overview | None = None
+
+    def render(self, format: Format = "text") -> str:
+        """The report as text, JSON, JUnit XML or one self-contained HTML page."""
+        from .formats import render
+
+        return render([self], format)
 
 
 def worst(statuses: Iterable[Status]) -> Verdict:

@@ -1,11 +1,13 @@
 """The audit's operations."""
 
 import os
-from collections.abc import Sequence
-from typing import Annotated, Literal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ..audit.report import Report, Status, Verdict
-from ..ledger.errors import InvalidInput
+from msgspec.structs import replace
+
+from ..audit.report import Report, Status, Verdict, worst
+from ..ledger.errors import IntegrityError, InvalidInput, NotFound
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import DismissalBody
 from ..ledger.store import Store
@@ -27,6 +29,12 @@ from .arguments import (
 from .inventory import list_episodes
 from .operation import operation
 from .results import Page, Record, Result, describe
+from .inspection import Inspection, named_checks, run_check
+
+if TYPE_CHECKING:
+    OwnCheck = Callable[[Inspection], object]
+else:
+    OwnCheck = Any
 
 CheckId = Literal[
     "chain",
@@ -73,6 +81,9 @@ def verify(
     key: Annotated[
         FilePath | None, doc("A verifier key, or its file, that must have signed it.")
     ] = None,
+    checks: Annotated[
+        Sequence[OwnCheck], doc("Your own checks: Python functions that each take an `Inspection`.")
+    ] = (),
     limit: FindingsLimit = 50,
     offset: Offset = 0,
 ) -> Report:
@@ -80,10 +91,11 @@ def verify(
 
     It changes nothing and needs no network. A damaged ledger gives findings, not an error.
     """
-    from ..audit import engine, inputs
+    from ..audit import engine, inputs, overview
     from ..audit.examination import Options
 
     writing.refuse_in_batch(store, "verify")
+    own = named_checks(checks, taken=[check.ID for check in engine.CHECKS])
     options = Options(
         subset=Subset(project, user, episode),
         only=only,
@@ -95,7 +107,15 @@ def verify(
         limit=limit,
         offset=offset,
     )
-    return engine.run(store.path, store.home, options)
+    report = engine.run(store.path, store.home, options)
+    results = report.checks + [run_check(store, *one, options) for one in own.items()]
+    report = replace(report, checks=results, verdict=worst(one.status for one in results))
+    try:
+        with store.read() as snapshot:
+            return replace(report, overview=overview.of(snapshot, options))
+    except (IntegrityError, NotFound):
+        # The findings say why a damaged ledger cannot be described.
+        return report
 
 
 @operation("read", workflow=True)
@@ -115,16 +135,18 @@ def audit(
     Call it when asked whether the memory can be trusted. Report the verdict with `covers` and any
     warnings: a pass says that the records are intact, not that they are true.
     """
-    return verify(
-        store,
-        project=project,
-        user=user,
-        episode=episode,
+    from ..audit import engine
+    from ..audit.examination import Options
+
+    writing.refuse_in_batch(store, "audit")
+    options = Options(
+        subset=Subset(project, user, episode),
         only=only,
         min_completeness=min_completeness,
         limit=limit,
         offset=offset,
     )
+    return engine.run(store.path, store.home, options)
 
 
 @operation("read")
@@ -145,7 +167,7 @@ def audit_summary(
         episodes = list_episodes(snapshot, project=project, user=user, limit=limit, offset=offset)
     lines = []
     for one in episodes.items:
-        report = verify(store, project=one.project, user=user, episode=one.episode)
+        report = audit(store, project=one.project, user=user, episode=one.episode)
         lines.append(
             EpisodeAudit(
                 episode=one.episode,
