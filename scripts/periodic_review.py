@@ -1,0 +1,46 @@
+"""Review a ledger against the checkpoint that the last review kept.
+
+Keep FOLDER where the ledger's operator cannot write. Each run adds an HTML report to it, and moves
+the checkpoint forward unless the review failed.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import tallybook
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ledger")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--key", required=True, help="the ledger's verifier key, or its file")
+    options = parser.parse_args()
+
+    kept = options.folder / "checkpoint.txt"
+    earlier = [kept] if kept.exists() else []
+    if not earlier:
+        print(f"There is no {kept}, so this review has no earlier one to compare with.")
+    with tallybook.open(options.ledger, read_only=True) as book:
+        report = book.verify(checkpoint=earlier, key=options.key)
+
+    options.folder.mkdir(parents=True, exist_ok=True)
+    page = options.folder / f"review-{report.checked_at:%Y%m%dT%H%M%S.%fZ}.html"
+    page.write_text(report.render("html"), encoding="utf-8")
+    print(f"{report.render()}\nReport: {page}")
+    if report.verdict == "fail" or report.checkpoint is None:
+        return 1
+    # The report's own checkpoint, because a newer one would cover events that nobody reviewed.
+    draft = kept.with_suffix(".new")
+    draft.write_text(report.checkpoint, encoding="utf-8")
+    draft.replace(kept)
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (tallybook.Error, OSError) as cause:
+        print(f"Error: {cause}", file=sys.stderr)
+        sys.exit(2)
