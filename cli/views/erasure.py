@@ -2,17 +2,20 @@
 
 import msgspec
 
+from ...audit.formats.wording import counted
 from ...memory.erasure.erase import Erasure
 from ..layout import fields
 
 _HEADLINES = {
-    "preview": "This would erase {total} record(s). Nothing is erased yet.",
+    "preview": "This would erase {records}. Nothing is erased yet.",
     "nothing_to_erase": "Nothing to erase.",
-    "unfinished": "The erasure of {total} record(s) is NOT finished.",
-    "finished": "Erased {total} record(s), and checked that their bytes are gone.",
+    "blocked": "Nothing was erased: every matching record is outstanding.",
+    "unfinished": "The erasure of {records} is NOT finished.",
+    "finished": "Erased {records}, and checked that the bytes are gone.",
 }
 _LABELS = {
     "items": "records",
+    "outstanding": "outstanding, NOT erased",
     "still_citing": "kept, citing an erased record",
     "mentions": "kept, mentioning an erased value",
     "in_other_projects": "kept in other projects",
@@ -20,7 +23,7 @@ _LABELS = {
 
 
 def render(erasure: Erasure) -> str:
-    headline = _HEADLINES.get(erasure.status, erasure.status).format(total=erasure.total)
+    headline = _HEADLINES[erasure.status].format(records=counted(erasure.total, "record"))
     details = {
         _LABELS.get(name, name): value
         for name, value in msgspec.to_builtins(erasure).items()
@@ -30,4 +33,5 @@ def render(erasure: Erasure) -> str:
 
 
 def exit_status(erasure: Erasure) -> int:
-    return int(erasure.status == "unfinished")
+    is_partial = erasure.status != "preview" and bool(erasure.outstanding)
+    return int(is_partial or erasure.status == "unfinished")

@@ -146,8 +146,10 @@ def test_erase_asks_and_takes_only_what_it_showed(book):
     assert cli("erase", "--user", "ana", input="no\n").returncode == 1
     assert book.current(user="ana").total == 1
     process = ask_to_erase()
-    book.record_fact(key="new", value="written later", user="ana")
-    assert b"Erased 1 record" in process.communicate(b"y\n", timeout=60)[0]
+    later = book.record_fact(key="new", value="written later", user="ana")
+    said = process.communicate(b"y\n", timeout=60)[0].decode()
+    assert "Erased 1 record" in said and later.id in said.partition("outstanding")[2]
+    assert process.returncode == 1
     assert [one.key for one in book.current(user="ana").items] == ["new"]
     assert result("erase", "--user", "ana", "--yes")["status"] == "finished"
 
