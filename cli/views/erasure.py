@@ -27,9 +27,10 @@ def render(erasure: Erasure) -> str:
     details = {
         _LABELS.get(name, name): value
         for name, value in msgspec.to_builtins(erasure).items()
-        if value and name not in ("status", "total")
+        if value and name not in ("status", "total", "receipt")
     }
-    return "\n".join([headline, *fields(details)])
+    closing = ["", f"For the receipt: tallybook receipt {erasure.id}"] if erasure.receipt else []
+    return "\n".join([headline, *fields(details), *closing])
 
 
 def exit_status(erasure: Erasure) -> int:
