@@ -29,7 +29,7 @@ def render(erasure: Erasure) -> str:
         for name, value in msgspec.to_builtins(erasure).items()
         if value and name not in ("status", "total", "receipt")
     }
-    closing = ["", f"For the receipt: tallybook receipt {erasure.id}"] if erasure.receipt else []
+    closing = ["", f"For the receipt: tallybook prove {erasure.id}"] if erasure.receipt else []
     return "\n".join([headline, *fields(details), *closing])
 
 
