@@ -5,13 +5,25 @@ from datetime import datetime
 from typing import Annotated, Unpack
 
 from ..ledger import clock
+from ..ledger.errors import InvalidInput, misplaced
+from ..ledger.event import Event
+from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped, SourceClass
+from ..ledger.kinds.decisions import DecisionBody
+from ..ledger.kinds.records import AboutBody, FactBody, MemoryBody, TurnBody
 from ..ledger.snapshot import Snapshot
-from ..projections.recall import rank
-from ..projections.standing import State
-from .arguments import Limit, Name, Offset, Reading, doc, view_of
+from ..projections import decisions, links, strength, trust, uses
+from ..projections.recall import Match, explained
+from ..projections.recall_filters import Filters
+from ..projections.standing import State, standing_of
+from ..projections.view import View
+from .arguments import Limit, Name, Offset, OnlyEpisode, Time, doc, view_of
+from .graph.arguments import Weighing
 from .operation import operation
 from .results import Page, Result, next_offset
+
+_MOST_CITING = 100
+_MOST_RESTATEMENTS = 20
 
 
 class Hit(Result, frozen=True, kw_only=True):
@@ -29,6 +41,7 @@ class Hit(Result, frozen=True, kw_only=True):
     state: State
     valid_from: datetime
     source_class: SourceClass
+    tier: strength.Tier = "working"
     key: str | None = None
     episode: str | None = None
     author: str | None = None
@@ -36,7 +49,10 @@ class Hit(Result, frozen=True, kw_only=True):
 
 
 class Recalled(Page[Hit], frozen=True, kw_only=True):
-    """A page of hits. `unavailable` names each signal that could not be used, and says why."""
+    """A page of hits. `unavailable` names each signal that could not be used, and says why.
+
+    `vectors_missing` counts the records that were searched by words alone, for want of a vector.
+    """
 
     unavailable: dict[str, str]
     vectors_missing: int = 0
@@ -48,38 +64,145 @@ def recall(
     *,
     query: Annotated[str, doc("A question or some words. It is never read as syntax.")],
     kinds: Annotated[Sequence[Name], doc("Only these kinds, such as fact or turn.")] = (),
+    tags: Annotated[Sequence[Name], doc("Only memories with all of these tags.")] = (),
+    episode: OnlyEpisode = None,
+    since: Annotated[Time | None, doc("Only what was said or began at or after this time.")] = None,
+    until: Annotated[Time | None, doc("Only what was said or began by this time.")] = None,
+    include_past: Annotated[bool, doc("Also superseded, retracted and expired records.")] = False,
     limit: Limit = 10,
     offset: Offset = 0,
-    **reading: Unpack[Reading],
+    **weighing: Unpack[Weighing],
 ) -> Recalled:
-    """Search the turns, facts, memories and summaries in view, best match first.
+    """Search the turns, facts, memories and other records in view, best match first, with reasons.
 
     Call it before answering anything that may depend on what was said or learned earlier.
     """
-    view = view_of(snapshot, reading)
-    ranked = rank(view, query, kinds)
-    hits = []
-    for seq, score in ranked[offset : offset + limit]:
-        event, body, standing = view.load(seq, Scoped)
-        hits.append(
-            Hit(
-                id=event.id,
-                kind=body.KIND,
-                text=body.display_text(),
-                score=score,
-                scores={"lexical": score},
-                reasons=["has words of the query"],
-                state=standing.state,
-                valid_from=clock.to_datetime(event.header.start),
-                source_class=body.source_class,
-                key=body.slot_key(),
-                episode=body.episode,
-                author=getattr(body, "author", None),
-            )
-        )
+    _require_searchable(kinds)
+    filters = Filters(
+        kinds=kinds,
+        tags=tags,
+        episode=episode,
+        since=clock.parse_optional("since", since),
+        until=clock.parse_optional("until", until),
+        min_trust=weighing.get("min_trust"),
+        half_life_days=weighing.get("half_life_days") or trust.HALF_LIFE_DAYS,
+        include_past=include_past,
+    )
+    if filters.since is not None and filters.until is not None and filters.since > filters.until:
+        raise InvalidInput("`since` is later than `until`, so nothing could match. Swap them.")
+    view = view_of(snapshot, weighing)
+    ranking = explained(view, query, filters, limit, offset)
+    hits = [_hit(view, match, filters) for match in ranking.matches]
     return Recalled(
         items=hits,
-        total=len(ranked),
-        next_offset=next_offset(offset, len(hits), len(ranked)),
-        unavailable={"meaning": "Embeddings are off."},
+        total=ranking.total,
+        next_offset=next_offset(offset, len(hits), ranking.total),
+        unavailable=ranking.unavailable,
+        vectors_missing=ranking.vectors_missing,
     )
+
+
+def _require_searchable(kinds: Sequence[str]) -> None:
+    searchable = [
+        kind
+        for kind, body in BODIES.items()
+        if issubclass(body, Scoped) and body.search_text is not AboutBody.search_text
+    ]
+    if unknown := [kind for kind in kinds if kind not in searchable]:
+        raise InvalidInput(
+            f"`kinds` has {unknown[0][:60]!r}, which recall does not search. "
+            f"It searches: {', '.join(sorted(searchable))}."
+        )
+
+
+def _hit(view: View, match: Match, filters: Filters) -> Hit:
+    snapshot, moment = view.snapshot, view.moment
+    event, body, standing = view.load(match.seq, Scoped)
+    trusted = trust.trust_of(snapshot, event, moment, filters.half_life_days).value
+    if not filters.admit(event, body, standing, trusted):
+        raise misplaced(event.id)
+    author = getattr(body, "author", None)
+    reasons = _reasons(match, author)
+    if standing.state != "live":
+        reasons.append(f"is {standing.state}")
+    if isinstance(body, DecisionBody):
+        status = decisions.state_of(snapshot, event, body, moment).status
+        if status not in decisions.IN_FORCE:
+            reasons.append(f"has the status {status}")
+    if superseded := _superseded_facts(view, event) if isinstance(body, TurnBody) else []:
+        reasons.append("states a fact that no longer holds")
+    scores = {"lexical": 0.0} | match.signals | {"trust": trusted}
+    return Hit(
+        id=event.id,
+        kind=body.KIND,
+        text=body.display_text(),
+        score=_rounded(match.score),
+        scores={name: _rounded(value) for name, value in scores.items()},
+        reasons=reasons,
+        state=standing.state,
+        valid_from=clock.to_datetime(event.header.start),
+        source_class=body.source_class,
+        tier=strength.strength_at(uses.of_record(snapshot.db, event.seq, moment), moment.at).tier,
+        key=body.slot_key(),
+        episode=body.episode,
+        author=author,
+        superseded_facts=superseded,
+    )
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
+def _reasons(match: Match, author: str | None) -> list[str]:
+    signals = match.signals
+    used, hops = signals.get("reinforcement", 0), signals.get("graph_distance")
+    reasons = {
+        f"has the words: {', '.join(match.words)}": bool(match.words),
+        "is near in meaning": signals.get("meaning", 0) >= 0.2,
+        f"is by {author}, whom the query names": "author" in signals,
+        "is from a date that the query names": "date" in signals,
+        "is next to a turn that matches": "neighbours" in signals,
+        "belongs to an entity that matches": hops == 0,
+        "is related to a match": hops == 1,
+        "is two relations from a match": hops == 2,
+        "was used together with a match": "used_together" in signals,
+        "has helped before": used >= strength.FADED_BELOW,
+        "has misled before": used <= -strength.FADED_BELOW,
+    }
+    found = [reason for reason, applies in reasons.items() if applies]
+    if "episode" in signals and not (match.words or "neighbours" in signals):
+        found.append("is in an episode that matches")
+    return found or ["is faintly near in meaning"]
+
+
+def _superseded_facts(view: View, turn: Event) -> list[str]:
+    """What was drawn from a turn and has since been replaced by another value, or retracted."""
+    snapshot, found = view.snapshot, []
+    for seq in links.sources(snapshot.db, turn.seq, "cites")[-_MOST_CITING:]:
+        if seq <= view.moment.known:
+            fact = snapshot.event(seq)
+            if turn.seq not in fact.header.linked("cites"):
+                raise misplaced(fact.id)
+            body = fact.body
+            is_shown = isinstance(body, FactBody | MemoryBody) and view.scope_filter.admits(body)
+            if is_shown and _has_changed(view, fact):
+                found.append(fact.id)
+    return found
+
+
+def _has_changed(view: View, fact: Event) -> bool:
+    """Recording the same value again supersedes a fact, but leaves its turn true."""
+    stated, version = _text(fact), fact
+    for _ in range(_MOST_RESTATEMENTS):
+        standing = standing_of(view.snapshot, version.header, view.moment)
+        if standing.state != "superseded" or standing.cause is None:
+            return standing.state == "retracted"
+        version = view.snapshot.event(standing.cause)
+        if _text(version) != stated:
+            break
+    return True
+
+
+def _text(event: Event) -> str | None:
+    return event.body.display_text() if isinstance(event.body, Scoped) else None

@@ -15,7 +15,7 @@ from ..ledger.errors import Conflict
 from ..ledger.event import Event, is_known
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from . import names, records
+from . import names, records, vector_upkeep
 from .projection import Projection, json_list
 
 # Raise this with any change to what a projection holds, and with any new event kind.
@@ -31,11 +31,8 @@ PROJECTIONS: tuple[Projection, ...] = _FIRST + tuple(
     and "\nPROJECTION = " in Path(__file__).with_name(f"{module.name}.py").read_text("utf-8")
     and (projection := import_module(f"{__package__}.{module.name}").PROJECTION) not in _FIRST
 )
-TABLES = (
-    "projection_versions",
-    *(table.name for projection in PROJECTIONS for table in projection.tables),
-    *(name for projection in PROJECTIONS for name in projection.opaque_tables),
-)
+_REPLAYED = tuple(projection for projection in PROJECTIONS if projection.salvage is None)
+TABLES = ("projection_versions", *(name for one in PROJECTIONS for name in one.table_names))
 _REPLAY_EVENTS = 256
 
 
@@ -50,7 +47,7 @@ def forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 def create(db: apsw.Connection, schema: str = "main") -> None:
-    for projection in PROJECTIONS:
+    for projection in PROJECTIONS if schema == "main" else _REPLAYED:
         db.execute(projection.schema.format(db=schema))
     db.execute(
         f"CREATE TABLE {schema}.projection_versions (projections INTEGER, unicode TEXT) STRICT"
@@ -85,7 +82,7 @@ def remains_of(db: apsw.Connection, erased: Sequence[int]) -> list[tuple[str, in
                     WHERE {table.seq_column} IN (SELECT value FROM json_each(?))"""
                 found += [(table.name, seq) for (seq,) in db.execute(query, (json_list(erased),))]
         if projection.holds:
-            found += [(projection.opaque_tables[0], seq) for seq in projection.holds(db, erased)]
+            found += [(projection.table_names[0], seq) for seq in projection.holds(db, erased)]
     return found
 
 
@@ -99,10 +96,13 @@ def drop_statistics(db: apsw.Connection) -> None:
 def rebuild(transaction: Transaction) -> None:
     drop_statistics(transaction.db)
     _remake(transaction, "main")
+    for projection in PROJECTIONS:
+        if projection.salvage:
+            projection.salvage(transaction.db)
 
 
 def _drop(db: apsw.Connection, schema: str) -> None:
-    for name in TABLES:
+    for name in ("projection_versions", *(n for one in _REPLAYED for n in one.table_names)):
         db.execute(f"DROP TABLE IF EXISTS {schema}.{name}")
 
 
@@ -129,10 +129,13 @@ class Projector:
     its own in the temporary schema, which SQLite searches first.
     """
 
-    apply = staticmethod(apply)
-
     def __init__(self) -> None:
         self._borrowed_for: tuple[apsw.Connection, bytes] | None = None
+        self._upkeep = vector_upkeep.Upkeep(Projector)
+
+    def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
+        apply(db, events)
+        self._upkeep.nudge(db)
 
     def prepare_to_read(self, snapshot: Snapshot) -> None:
         db = snapshot.db

@@ -54,6 +54,12 @@ class Projection:
     compare: Callable[[apsw.Connection, apsw.Connection], Iterator[Difference]] | None = None
     # For the same tables: which of some events still have anything in them.
     holds: Callable[[apsw.Connection, Sequence[int]], set[int]] | None = None
+    # For tables that no replay can make: a rebuild keeps them, and this drops their bad rows.
+    salvage: Callable[[apsw.Connection], None] | None = None
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        return (*self.opaque_tables, *(table.name for table in self.tables))
 
 
 def json_list(values: Any) -> str:

@@ -2,19 +2,54 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
+import msgspec
 
-from ..ledger.kinds.records import FactBody, MemoryBody
-from . import search
+from .recall_filters import Filters
 from .view import View
 
-_MAX_QUERY_WORDS = 200
+
+class Match(msgspec.Struct, frozen=True):
+    """`words` are the query's words that it has, and `signals` the raw values behind `score`."""
+
+    seq: int
+    score: float
+    words: list[str]
+    signals: dict[str, float]
+
+
+class Ranking(msgspec.Struct, frozen=True):
+    matches: list[Match]
+    total: int
+    unavailable: dict[str, str]
+    vectors_missing: int
 
 
 def rank(
     view: View, query: str, kinds: Sequence[str] = (), limit: int | None = None
 ) -> list[tuple[int, float]]:
-    """The (seq, score) of every record that holds and matches, best first. Pass `limit`."""
-    overridden = [*view.overridden(FactBody.KIND), *view.overridden(MemoryBody.KIND)]
-    within = replace(view.holding(*kinds), without=overridden)
-    return search.matches(view.snapshot.db, search.terms(query)[:_MAX_QUERY_WORDS], within)[:limit]
+    """The (seq, score) of the records that hold and match, best first. A `limit` saves time."""
+    # Imported here, because it brings numpy, which no write and no other read needs.
+    from .scoring import Scoring, best_places
+
+    scoring = Scoring(view, query, Filters(kinds=kinds))
+    places = best_places(scoring.scores, limit)
+    seqs, scores = scoring.candidates.seqs[places], scoring.scores[places]
+    return list(zip(seqs.tolist(), scores.tolist(), strict=True))
+
+
+def explained(view: View, query: str, filters: Filters, limit: int, offset: int) -> Ranking:
+    """One page of the same ranking, with what each score is made of."""
+    from .scoring import Scoring, best_places
+
+    scoring = Scoring(view, query, filters)
+    matches = [
+        Match(
+            int(scoring.candidates.seqs[place]),
+            float(scoring.scores[place]),
+            scoring.lexical.words_at(place),
+            scoring.signals_at(place),
+        )
+        for place in best_places(scoring.scores, offset + limit)[offset:].tolist()
+    ]
+    total = int((scoring.scores > 0).sum())
+    return Ranking(matches, total, scoring.unavailable, scoring.vectors_missing)

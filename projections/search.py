@@ -1,6 +1,5 @@
 """The full-text index. It holds postings only: content is stored once, in `bodies`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -8,56 +7,47 @@ import apsw
 
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
+from . import features
 from .projection import Difference, Projection, json_list
 from .records import Selection
-from .text import fold, unspaced_runs
+from .terms import indexed_form, split, terms
 
 # Text is folded before it gets here, so the tokenizer only splits and stems.
 _SCHEMA = """
 CREATE VIRTUAL TABLE {db}.search USING fts5 (text, content = '', tokenize = 'porter ascii');
 INSERT INTO {db}.search (search, rank) VALUES ('secure-delete', 1);
 """
-_TERM = re.compile(r"[^\x00-/:-`{-\x7f]+")
+# A subquery: the seq of every record that can be searched for.
+INDEXED = "(SELECT id AS seq FROM search_docsize)"
 
 
-def _pairs(match: re.Match[str]) -> str:
-    """Each character and each neighbouring pair, so that a word is found inside a sentence."""
-    run = match[0]
-    return f" {' '.join((*run, *(run[n : n + 2] for n in range(len(run) - 1))))} "
-
-
-def indexed_form(text: str) -> str:
-    return text if text.isascii() else unspaced_runs().sub(_pairs, fold(text))
-
-
-def terms(text: str) -> list[str]:
-    """The distinct words of a text as the index splits them, before stemming."""
-    return list(dict.fromkeys(_TERM.findall(indexed_form(text).lower())))
-
-
-def _rows(events: Sequence[Event]) -> list[tuple[int, str]]:
+def _indexed(events: Sequence[Event]) -> list[tuple[Event, str]]:
     return [
-        (event.header.seq, indexed_form(text))
+        (event, indexed_form(text))
         for event in events
         if isinstance(event.body, Scoped) and (text := event.body.search_text()) is not None
     ]
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
-    db.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", _rows(events))
+    indexed = _indexed(events)
+    rows = [(event.header.seq, text) for event, text in indexed]
+    db.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", rows)
+    features.add(db, indexed)
 
 
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
-    db.executemany(
-        "INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)", _rows(events)
-    )
+    rows = [(event.header.seq, text) for event, text in _indexed(events)]
+    db.executemany("INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)", rows)
+    features.remove(db, [seq for seq, _ in rows])
 
 
-def _open_vocabulary(db: apsw.Connection) -> None:
+def _open_vocabulary(db: apsw.Connection, schema: str = "main") -> str:
+    name = "temp.search_postings" if schema == "main" else "temp.borrowed_postings"
     db.execute(
-        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.search_postings"
-        " USING fts5vocab (main, search, instance)"
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS {name} USING fts5vocab ({schema}, search, instance)"
     )
+    return name
 
 
 def _compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Difference]:
@@ -71,6 +61,7 @@ def _compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Differe
             FROM search_postings GROUP BY doc"""
         yield from _differing(file, replay, per_record)
     yield from _differing(file, replay, "SELECT id, sz FROM search_docsize ORDER BY id")
+    yield from features.compare(file, replay)
     for query in (
         # The format version rises with the first secure delete.
         "SELECT k, v FROM search_config WHERE k != 'version' ORDER BY k",
@@ -93,15 +84,22 @@ def _holds(db: apsw.Connection, seqs: Sequence[int]) -> set[int]:
     _open_vocabulary(db)
     query = """SELECT doc FROM search_postings WHERE +doc IN (SELECT value FROM json_each(?1))
         UNION SELECT id FROM search_docsize WHERE id IN (SELECT value FROM json_each(?1))"""
-    return {seq for (seq,) in db.execute(query, (json_list(seqs),))}
+    return {seq for (seq,) in db.execute(query, (json_list(seqs),))} | features.held(db, seqs)
 
 
 PROJECTION = Projection(
     (),
-    _SCHEMA,
+    _SCHEMA + features.SCHEMA,
     _apply,
     _forget,
-    opaque_tables=("search", "search_config", "search_data", "search_docsize", "search_idx"),
+    opaque_tables=(
+        "search",
+        "search_config",
+        "search_data",
+        "search_docsize",
+        "search_idx",
+        features.TABLE,
+    ),
     compare=_compare,
     holds=_holds,
 )
@@ -112,18 +110,27 @@ def _quoted(words: Sequence[str]) -> list[str]:
     return [f'"{word}"' for word in words]
 
 
-def matches(
-    db: apsw.Connection, words: Sequence[str], within: Selection
-) -> list[tuple[int, float]]:
-    """The (seq, BM25 score) of each selected record that has any of the words, best first."""
-    if not words:
-        return []
-    terms_sql, bindings = within.terms()
-    query = f"""SELECT r.seq, -bm25(search) AS score
-        FROM search CROSS JOIN records AS r ON r.seq = search.rowid
-        WHERE search MATCH :words AND {terms_sql} ORDER BY score DESC, r.seq DESC"""
-    rows = db.execute(query, bindings | {"words": " OR ".join(_quoted(words))})
-    return [(seq, score) for seq, score in rows]
+def stem(db: apsw.Connection, word: str) -> str | None:
+    """What the index files a word under. None where stemming cuts a character in two."""
+    tokenize = db.fts5_tokenizer("porter", ["ascii"])
+    try:
+        return str([*tokenize(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None)][0][2])
+    except UnicodeDecodeError:
+        return None
+
+
+def occurrences(db: apsw.Connection, word: str) -> str:
+    """The seq of each occurrence, ascending and joined by commas.
+
+    One string crosses into Python many times faster than its rows would.
+    """
+    if (filed_under := stem(db, word)) is None:
+        query = "SELECT group_concat(rowid) FROM search WHERE search MATCH ?"
+        return db.execute(query, _quoted([word])).get or ""
+    # A reader that made its own index must read that one.
+    schema = "temp" if db.table_exists("temp", "search_config") else "main"
+    query = f"SELECT group_concat(doc) FROM {_open_vocabulary(db, schema)} WHERE term = ?"
+    return db.execute(query, (filed_under,)).get or ""
 
 
 def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) -> list[int]:
@@ -141,8 +148,11 @@ def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) ->
 def finds(db: apsw.Connection, event: Event) -> bool:
     """Whether the index has this record under every one of its words."""
     query = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"
-    for seq, text in _rows([event]):
-        words = list(dict.fromkeys(_TERM.findall(text.lower())))
+    seq = event.seq
+    for _, text in _indexed([event]):
+        if not features.has(db, event, text):
+            return False
+        words = list(dict.fromkeys(split(text)))
         for start in range(0, len(words), 64):
             if not db.execute(query, (" ".join(_quoted(words[start : start + 64])), seq)).get:
                 return False

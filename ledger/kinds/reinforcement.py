@@ -1,0 +1,21 @@
+"""The body of a reinforcement: records were used together, and helped or did not."""
+
+from collections.abc import Sequence
+
+from .base import Body
+
+
+class ReinforcementBody(Body, frozen=True, kw_only=True):
+    """It holds no user text, so it can outlive any of its records and still count for the rest."""
+
+    KIND = "reinforcement"
+    STRUCTURAL = frozenset({"used", "helpful"})
+
+    used: Sequence[str]
+    helpful: bool = True
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"used": self.used}
+
+
+BODIES = (ReinforcementBody,)

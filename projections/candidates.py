@@ -1,0 +1,201 @@
+"""The records that a recall may return, as arrays. Every filter applies here, before any cut."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ..ledger.clock import FOREVER
+from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
+from ..ledger.kinds.graph import MergeBody, RelationBody
+from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from ..ledger.snapshot import Snapshot
+from . import cache, decisions, features, graph, links, names, records, tags, ties, trust
+from .recall_filters import Filters
+from .records import Selection
+from .view import View
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_TIE_KINDS = (RelationBody.KIND, MergeBody.KIND, *graph.DETAIL_KINDS)
+_CACHED_VIEWS = 4
+
+
+def numbers(joined: str | None) -> Ints:
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def among(values: NDArray[Any], wanted: Iterable[int]) -> Mask:
+    """For a few values this is several times faster than `np.isin`."""
+    listed = list(wanted)
+    if len(listed) > 12:
+        return np.isin(values, listed)
+    found = np.zeros(len(values), bool)
+    for value in listed:
+        found |= values == value
+    return found
+
+
+class _Ledger:
+    """The features of the whole ledger, each at its record's seq."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        stored = features.load(snapshot.db, snapshot.size)
+        self.start = np.frombuffer(stored, "<i8")[:: features.ROW.size // 8].copy()
+        self.rows = np.frombuffer(stored, "<u4").reshape(len(self.start), -1)
+        self.scope, self.kind = self.field("scope").copy(), self.field("kind").copy()
+        self.ending, self.until = map(numbers, features.endings(snapshot.db))
+
+    def field(self, name: str) -> NDArray[np.uint32]:
+        return self.rows[:, 2 + features.FIELDS.index(name)]
+
+    def of_kinds(self, *kinds: str) -> Mask:
+        return among(self.kind, map(features.code, kinds))
+
+    def marked(self, seqs: Iterable[int] | Ints) -> Mask:
+        listed = seqs if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
+        mask = np.zeros(len(self.start), bool)
+        mask[listed[(listed > 0) & (listed < len(mask))]] = True
+        return mask
+
+
+class Candidates:
+    """Arrays of one length, in the order of `seqs`. An index into them is a `place`."""
+
+    def __init__(self, ledger: _Ledger, chosen: Mask, *, has_ties: bool) -> None:
+        self.seqs: Ints = np.flatnonzero(chosen)
+        self.has_ties = has_ties
+        self._places = np.full(len(chosen) + 1, -1)
+        self._places[self.seqs] = np.arange(len(self.seqs))
+        self.start: Ints = ledger.start[self.seqs]
+        self.episode, self.first_name, self.last_name, self.length = (
+            ledger.field(name)[self.seqs]
+            for name in ("episode", "first_name", "last_name", "length")
+        )
+        self.kind = ledger.kind[self.seqs]
+        self.is_turn: Mask = self.kind == features.code(TurnBody.KIND)
+
+    def __len__(self) -> int:
+        return len(self.seqs)
+
+    def places(self, seqs: Iterable[int] | Ints) -> Ints:
+        """The place of each seq, or -1 where it is no candidate."""
+        listed = seqs if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
+        return self._places.take(listed, mode="clip")
+
+    @cached_property
+    def by_episode(self) -> tuple[Ints, Ints]:
+        """The places of the turns, episode by episode, and the episode of each, counted from 0."""
+        turns = np.flatnonzero(self.is_turn)
+        turns = turns[np.argsort(self.episode[turns], kind="stable")]
+        episodes = self.episode[turns]
+        return turns, np.cumsum(np.diff(episodes, prepend=episodes[:1]) != 0)
+
+
+def candidates(view: View, filters: Filters) -> Candidates:
+    held, moment = cache.of(view.snapshot), view.moment
+    ledger = held.get("ledger", lambda: _Ledger(view.snapshot))
+    if filters.tags or filters.min_trust:
+        return _chosen(view, ledger, filters)
+    # As time passes, the answer changes only when a record begins or ends.
+    passed = [np.count_nonzero(times <= moment.at) for times in (ledger.start, ledger.until)]
+    episodes = _episodes(view, filters)
+    key = (
+        (frozenset(view.scopes), view.scope_filter.inherits, episodes),
+        (*passed, replace(moment, at=moment.at if moment.dated or not moment.knows_all else 0)),
+        (tuple(map(features.code, filters.kinds)), filters.since, filters.until),
+        filters.include_past,
+    )
+    return held.get("candidates", lambda: _chosen(view, ledger, filters), key, _CACHED_VIEWS)
+
+
+def _episodes(view: View, filters: Filters) -> tuple[int, ...] | None:
+    if filters.episode is None:
+        return None
+    return tuple(names.episodes(view.snapshot.db, view.scope_filter.project, filters.episode))
+
+
+def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
+    db, moment = view.snapshot.db, view.moment
+    chosen = among(ledger.scope, view.scopes)
+    chosen[moment.known + 1 :] = False
+    always_begun = () if moment.dated else (TurnBody.KIND, SummaryBody.KIND)
+    chosen &= (ledger.start <= moment.at) | ledger.of_kinds(*always_begun)
+    if not filters.include_past:
+        chosen &= ~_ended(view, ledger)
+    is_tie = chosen & ledger.of_kinds(*_TIE_KINDS)
+    if has_ties := bool(is_tie.any()):
+        chosen &= ~ledger.marked(_detached(view, ledger, chosen, is_tie, filters))
+    if not filters.include_past:
+        chosen &= ~ledger.marked(_replaced(view, ledger, chosen))
+        chosen &= ~ledger.marked(_superseded_decisions(view, ledger, chosen))
+    if filters.kinds:
+        chosen &= among(ledger.kind, map(features.code, filters.kinds))
+    if (episodes := _episodes(view, filters)) is not None:
+        chosen &= among(ledger.field("episode"), episodes)
+    if filters.since is not None or filters.until is not None:
+        since = -FOREVER if filters.since is None else filters.since
+        until = FOREVER if filters.until is None else filters.until
+        chosen &= (ledger.start >= since) & (ledger.start <= until)
+    for tag in filters.tags:
+        chosen &= ledger.marked(tags.bearing(db, tag))
+    if filters.min_trust:
+        left = Selection(seqs=np.flatnonzero(chosen).tolist())
+        low = trust.below(db, left, moment, filters.min_trust, filters.half_life_days)
+        chosen &= ~ledger.marked(low)
+    return Candidates(ledger, chosen, has_ties=has_ties)
+
+
+def _ended(view: View, ledger: _Ledger) -> Mask:
+    ended = ledger.ending[ledger.until <= view.moment.at]
+    mask = ledger.marked(ended)
+    if not view.moment.knows_all:
+        # What ended them may not have been known yet.
+        then = replace(view.holding(), seqs=ended.tolist())
+        mask &= ~ledger.marked(records.find(view.snapshot.db, then))
+    return mask
+
+
+def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
+    """Keys that a closer scope overrides, and summaries that a later one covers."""
+    db, found = view.snapshot.db, list[int]()
+    for kind in (FactBody.KIND, MemoryBody.KIND):
+        scopes = ledger.scope[holding & ledger.of_kinds(kind)]
+        if len(scopes) and scopes.min() != scopes.max():
+            found += view.overridden(kind)
+    summaries = np.flatnonzero(holding & ledger.of_kinds(SummaryBody.KIND)).tolist()
+    covers = [link for link in links.incoming(db, summaries) if link[1] == "covers"]
+    covering = Selection(seqs=[seq for _, _, seq in covers], holding_at=view.moment)
+    live = set(records.find(db, covering)) if covers else set()
+    return found + [target for target, _, seq in covers if seq in live]
+
+
+def _superseded_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterator[int]:
+    snapshot, link = view.snapshot, f"{STATUS_LINK}superseded"
+    for seq in np.flatnonzero(holding & ledger.of_kinds(DecisionBody.KIND)).tolist():
+        if links.sources(snapshot.db, seq, link):
+            event, body, _ = view.load(seq, DecisionBody)
+            if decisions.state_of(snapshot, event, body, view.moment).status == "superseded":
+                yield seq
+
+
+def _detached(
+    view: View, ledger: _Ledger, in_view: Mask, is_tie: Mask, filters: Filters
+) -> Iterable[int]:
+    """Relations and details of a record that is out of view, found from the smaller side."""
+    db, is_hidden = view.snapshot.db, (ledger.scope != 0) & ~in_view
+    if np.count_nonzero(is_hidden) < np.count_nonzero(is_tie):
+        ends, every = np.flatnonzero(is_hidden).tolist(), Selection()
+        found = ties.find(db, every, subjects=ends) + ties.find(db, every, objects=ends)
+    else:
+        found = ties.find(db, Selection(seqs=np.flatnonzero(is_tie).tolist()))
+    hidden = set(
+        np.flatnonzero(is_hidden & ledger.marked(e for t in found for e in t[1:])).tolist()
+    )
+    loose = [tie.seq for tie in found if not hidden.isdisjoint(tie[1:])]
+    return loose if filters.include_past else graph.detached(view, loose)

@@ -1,0 +1,142 @@
+"""The embedding model: all-MiniLM-L6-v2 on ONNX Runtime. Only `download` touches the network."""
+
+import os
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from blake3 import blake3
+
+from ..ledger import home
+from ..ledger.errors import Error, InvalidInput
+from ..ledger.kinds.base import Scoped
+from .vectors import DIMENSIONS
+
+HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_MOST_TOKENS = 256
+_MOST_CHARS = 16 * _MOST_TOKENS
+_NO_EXTRA = "Embeddings need an extra. Run `pip install 'tallybook[embeddings]'`."
+
+
+class Embedder:
+    """Threads may share one."""
+
+    def __init__(self, folder: Path) -> None:
+        weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+        if weights is None or not (folder / _TOKENIZER).is_file():
+            raise InvalidInput(
+                f"{folder} does not hold the model. It needs {_TOKENIZER}, and model.onnx or "
+                f"model_quantized.onnx, as in {HUB_MODEL}."
+            )
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer
+        except ImportError:
+            raise Error(_NO_EXTRA) from None
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self.folder = folder
+        try:
+            graph, vocabulary = weights.read_bytes(), (folder / _TOKENIZER).read_bytes()
+            self.fingerprint = blake3(blake3(graph).digest() + vocabulary).digest()
+            self._tokenizer = Tokenizer.from_str(vocabulary.decode())
+            self._tokenizer.no_padding()
+            self._tokenizer.enable_truncation(_MOST_TOKENS)
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self._inputs = [one.name for one in self._session.get_inputs()]
+            dimensions = len(self.embed("a test"))
+        except Exception as cause:  # Neither library has a base class for its errors.
+            raise InvalidInput(
+                f"The model in {folder} cannot be used: {str(cause)[:200]}. "
+                "Replace its files, or name another folder."
+            ) from None
+        if dimensions != DIMENSIONS:
+            raise InvalidInput(
+                f"The model in {folder} makes vectors of {dimensions} numbers, not {DIMENSIONS}. "
+                f"Use {HUB_MODEL}."
+            )
+
+    def embed(self, text: str) -> bytes:
+        """The direction of the text's mean token, a signed byte for each dimension.
+
+        One text a call: a quantised model's output depends on the rest of its batch.
+        """
+        import numpy as np
+
+        ids = np.array([self._tokenizer.encode(text[:_MOST_CHARS]).ids], dtype=np.int64)
+        feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        tokens = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
+        mean = tokens.mean(axis=0)
+        return bytes(np.rint(mean * (127 / max(np.abs(mean).max(), 1e-9))).astype(np.int8))
+
+    def embed_record(self, body: Scoped) -> bytes:
+        author, text = getattr(body, "author", None), body.search_text() or ""
+        return self.embed(f"{author}: {text}" if author else text)
+
+
+@lru_cache(maxsize=2)
+def _loaded(folder: Path) -> Embedder:
+    return Embedder(folder)
+
+
+def _note_path(fingerprint: bytes) -> Path:
+    """Where a model's files are is this machine's business, so the home notes it."""
+    return home.home_folder() / "models" / fingerprint.hex()
+
+
+def install(folder: Path) -> Embedder:
+    """Load the folder's model afresh, and note where it is."""
+    _loaded.cache_clear()
+    embedder = _loaded(folder)
+    note = _note_path(embedder.fingerprint)
+    try:
+        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_bytes(os.fsencode(folder))
+    except OSError as cause:
+        raise Error(
+            f"Cannot write {note}: {cause.strerror}. Set TALLYBOOK_HOME to a folder that you can "
+            "write."
+        ) from None
+    return embedder
+
+
+def find(fingerprint: bytes) -> Embedder:
+    """The model that made a ledger's vectors, from this machine's disk."""
+    folder = None
+    with suppress(OSError):
+        folder = Path(os.fsdecode(_note_path(fingerprint).read_bytes()))
+    if folder is None or not folder.is_dir():
+        folder = _in_hub_cache()
+    if folder is None or (embedder := _loaded(folder)).fingerprint != fingerprint:
+        raise Error("The model that made the vectors is not here. Run `tallybook embed`.")
+    return embedder
+
+
+def _in_hub_cache() -> Path | None:
+    try:
+        from huggingface_hub import try_to_load_from_cache
+    except ImportError:
+        raise Error(_NO_EXTRA) from None
+    paths = [try_to_load_from_cache(HUB_MODEL, name) for name in (_TOKENIZER, _WEIGHTS[0])]
+    return Path(str(paths[0])).parent if all(isinstance(one, str) for one in paths) else None
+
+
+def download() -> Path:
+    """The hub's model, fetched unless its cache already has it."""
+    if folder := _in_hub_cache():
+        return folder
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download(HUB_MODEL, _WEIGHTS[0])
+        return Path(hf_hub_download(HUB_MODEL, _TOKENIZER)).parent
+    except Exception as cause:  # Its errors come from whichever HTTP library it uses.
+        raise Error(
+            f"Cannot download {HUB_MODEL}: {str(cause)[:200].rstrip('.')}. Check the network, or "
+            "name a folder that holds the model with `model_folder`."
+        ) from None

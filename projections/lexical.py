@@ -1,0 +1,71 @@
+"""BM25 over the candidates alone, so that records out of view never sway a ranking."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from blake3 import blake3
+
+from ..ledger.snapshot import Snapshot
+from . import cache, features, search
+from .candidates import Candidates, Floats, Ints, Mask, numbers
+
+# As FTS5 has them. A word in over half of the records weighs next to nothing.
+_K1, _B, _LEAST_WEIGHT = 1.2, 0.75, 1e-6
+_CACHED_WORDS = 64
+
+
+class Lexical(msgspec.Struct, frozen=True):
+    bm25: Floats
+    # For each word of the query, the places whose text has it, ascending.
+    having: dict[str, Ints]
+
+    def words_at(self, place: int) -> list[str]:
+        return [
+            word
+            for word, places in self.having.items()
+            if (at := np.searchsorted(places, place)) < len(places) and places[at] == place
+        ]
+
+
+def authored_by(candidates: Candidates, word: str) -> Mask:
+    code = features.code(word)
+    named: Mask = (candidates.first_name == code) | (candidates.last_name == code)
+    return named
+
+
+def _postings(snapshot: Snapshot, word: str, stem: str) -> tuple[Ints, Ints]:
+    """The seqs that have a word, and how often each does."""
+
+    def read() -> tuple[Ints, Ints]:
+        seqs = numbers(search.occurrences(snapshot.db, word))
+        firsts = np.flatnonzero(np.diff(seqs, prepend=-1))
+        return seqs[firsts], np.diff(firsts, append=len(seqs))
+
+    return cache.of(snapshot).get("postings", read, blake3(stem.encode()).digest(), _CACHED_WORDS)
+
+
+def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) -> Lexical:
+    """An author's name counts as a word of their turns.
+
+    Otherwise a name would favour the turns that address a person over the turns by that person.
+    """
+    size = len(candidates)
+    bm25, having = np.zeros(size), {}
+    per_word = _K1 * _B / max(float(candidates.length.mean()), 1.0)
+    stems = {search.stem(snapshot.db, word) or word: word for word in words}
+    for stem, word in stems.items():
+        seqs, counts = _postings(snapshot, word, stem)
+        places = candidates.places(seqs)
+        places, counts = places[places >= 0], counts[places >= 0]
+        having[word] = places
+        if (authored := authored_by(candidates, word)).any():
+            every = authored.astype(np.int64)
+            every[places] += counts
+            places = np.flatnonzero(every != 0)
+            counts = every[places]
+        weight = max(math.log((size - len(places) + 0.5) / (len(places) + 0.5)), _LEAST_WEIGHT)
+        damping = _K1 * (1 - _B) + per_word * candidates.length[places]
+        bm25[places] += weight * (_K1 + 1) * counts / (counts + damping)
+    return Lexical(bm25, having)

@@ -1,0 +1,196 @@
+"""Scoring every candidate against a query, one signal after another. docs/recall.md has the sum."""
+
+import msgspec
+import numpy as np
+
+from ..ledger.clock import DAY
+from ..ledger.errors import tampered
+from ..ledger.kinds.graph import AliasBody, EntityBody
+from . import date_cues, features, graph, terms, trust, uses
+from .candidates import Candidates, Floats, Ints, Mask, among, candidates
+from .lexical import Lexical, authored_by, lexical
+from .meaning import Meaning, meaning_of
+from .recall_filters import Filters
+from .records import Selection
+from .strength import FADED_BELOW, strength_at
+from .view import View
+
+
+class _Weights(msgspec.Struct, frozen=True):
+    episode: float
+    date: float
+
+
+_WORDS_ALONE, _WITH_MEANING = _Weights(episode=0.5, date=2.0), _Weights(episode=0.25, date=1.5)
+_MOST_QUERY_CHARS = 10_000
+_MEANING_SHARE = 0.4
+_NEIGHBOURS = ((1, 0.5), (2, 0.25))
+_AUTHOR_FACTOR = 1.5
+# Keeps in the list, below all else, what has only a common word or only the date.
+_FAINT = 0.001
+_RECENCY_BONUS, _RECENCY_HALF_LIFE = 0.1, 30 * DAY
+_TRUST_BONUS = 0.1
+_GRAPH_BONUS, _GRAPH_HOPS, _GRAPH_SEEDS, _GRAPH_REACH = 0.4, 2, 3, 200
+_HELPED_BONUS, _MISLED_PENALTY = 0.25, 0.5
+_LINK_BONUS, _LINK_SEEDS = 0.5, 3
+# Trust and use are looked up record by record, so they reorder only this many of the best.
+_SHORTLIST = 200
+
+
+def best_places(scores: Floats, most: int | None) -> Ints:
+    """The places that scored, best first, and among equals newest first."""
+    places = np.flatnonzero(scores > 0)
+    if most is not None and most < len(places):
+        kept = scores[places]
+        least = np.sort(kept)[-most] if most else np.inf
+        above, level = places[kept > least], places[kept == least]
+        places = np.concatenate((above, level[::-1][: most - len(above)]))
+    return places[np.lexsort((-places, -scores[places]))]
+
+
+class Scoring:
+    """`scores` ranks. `raw` and `looked_up` hold each signal's own value, by place."""
+
+    def __init__(self, view: View, query: str, filters: Filters) -> None:
+        self._view, self._db, self._filters = view, view.snapshot.db, filters
+        self.candidates: Candidates = candidates(view, filters)
+        self.scores: Floats = np.zeros(len(self.candidates))
+        self.raw: dict[str, Floats | Mask] = {}
+        self.looked_up: dict[str, dict[int, float]] = {}
+        self.lexical = Lexical(self.scores, {})
+        self.unavailable: dict[str, str] = {}
+        self.vectors_missing = 0
+        query = query[:_MOST_QUERY_CHARS]
+        words = terms.of_query(query)
+        meaning = meaning_of(view.snapshot, query, self.candidates.seqs)
+        self._note_what_is_unavailable(meaning)
+        if not (words and len(self.candidates)):
+            return
+        self.lexical = lexical(view.snapshot, self.candidates, words)
+        weights = self._match(meaning if isinstance(meaning, Meaning) else None)
+        self._spread_through_episodes(weights)
+        self._spread_through_graph()
+        self._apply_cues(query, weights)
+        self._apply_age_and_trust()
+        self._apply_use()
+
+    def signals_at(self, place: int) -> dict[str, float]:
+        found = {name: float(values[place]) for name, values in self.raw.items() if values[place]}
+        return found | {name: by[place] for name, by in self.looked_up.items() if place in by}
+
+    def _note_what_is_unavailable(self, meaning: Meaning | str) -> None:
+        if isinstance(meaning, str):
+            self.unavailable["meaning"] = meaning
+        else:
+            self.vectors_missing = int(np.count_nonzero(~meaning.has_vector))
+        if not self.candidates.is_turn.any():
+            self.unavailable["neighbours"] = "No turns were searched."
+        elif not self.candidates.first_name.any():
+            self.unavailable["author"] = "No turn that was searched has an author."
+        if not self.candidates.has_ties:
+            self.unavailable["graph"] = "No relations or observations are in view."
+        if not uses.exist(self._db):
+            self.unavailable["reinforcement"] = "Nothing has been reinforced."
+
+    def _match(self, meaning: Meaning | None) -> _Weights:
+        self.raw["lexical"] = bm25 = self.lexical.bm25
+        best, mean = float(bm25.max()), float(bm25.mean())
+        share = bm25 / best if best else bm25.copy()
+        if meaning is not None and meaning.has_vector.any():
+            self.raw["meaning"] = cosines = meaning.cosines
+            near = np.maximum(cosines, 0) / max(float(cosines.max()), 0.001)
+            # A record whose vector is still to come is judged by its words alone.
+            near = np.where(meaning.has_vector, near, share)
+            self.scores = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
+            return _WITH_MEANING
+        self.scores = share
+        if best - mean > best * 1e-9:
+            # The z-score as a share of the best one, in which the deviation cancels.
+            self.scores = np.maximum((bm25 - mean) / (best - mean), _FAINT * share)
+        return _WORDS_ALONE
+
+    def _spread_through_episodes(self, weights: _Weights) -> None:
+        turns, episodes = self.candidates.by_episode
+        # A record that is no turn has no episode to lift it. The root keeps a fair match above the
+        # turns that only share an episode with a good one.
+        others = np.flatnonzero((self.scores > _FAINT) & ~self.candidates.is_turn)
+        self.scores[others] += weights.episode * np.sqrt(self.scores[others])
+        if not len(turns):
+            return
+        own, beside = self.scores[turns], np.zeros(len(turns))
+        for distance, weight in _NEIGHBOURS:
+            passed = (episodes[distance:] == episodes[:-distance]) * weight
+            np.maximum(beside[distance:], passed * own[:-distance], out=beside[distance:])
+            np.maximum(beside[:-distance], passed * own[distance:], out=beside[:-distance])
+        best = np.zeros(episodes[-1] + 1)
+        np.maximum.at(best, episodes, own)
+        for name, values in (("neighbours", beside), ("episode", weights.episode * best[episodes])):
+            self.raw[name] = bonus = np.zeros(len(self.scores))
+            bonus[turns] = values
+            self.scores += bonus
+
+    def _spread_through_graph(self) -> None:
+        if not self.candidates.has_ties:
+            return
+        scores, seqs = self.scores, self.candidates.seqs
+        is_name = among(self.candidates.kind, map(features.code, (EntityBody.KIND, AliasBody.KIND)))
+        seeds = {*best_places(scores, _GRAPH_SEEDS), *best_places(scores * is_name, 1)}
+        bonus, distances = np.zeros(len(scores)), self.looked_up.setdefault("graph_distance", {})
+        for seed in sorted(seeds):
+            near = graph.within(self._view, [int(seqs[seed])], _GRAPH_HOPS, _GRAPH_REACH)
+            for place, hops in zip(self.candidates.places(near), near.values(), strict=True):
+                gain = _GRAPH_BONUS * 0.5**hops * scores[seed]
+                if place not in (-1, seed) and gain > bonus[place]:
+                    bonus[place], distances[int(place)] = gain, hops
+        scores += bonus
+
+    def _apply_cues(self, query: str, weights: _Weights) -> None:
+        found, start = self.candidates, self.candidates.start
+        if periods := date_cues.periods(query, self._view.moment.at):
+            self.raw["date"] = dated = np.zeros(len(found), bool)
+            earliest, latest = start.min(), start.max()
+            for period in periods:
+                if period.start <= latest and period.end > earliest:
+                    dated |= (start >= period.start) & (start < period.end)
+            self.scores[dated] = np.maximum(self.scores[dated], _FAINT) * weights.date
+        self.raw["author"] = named = np.zeros(len(found), bool)
+        for word in terms.naming(query):
+            named |= authored_by(found, word)
+        if named.any():
+            self.scores *= 1 + (_AUTHOR_FACTOR - 1) * named
+
+    def _apply_age_and_trust(self) -> None:
+        moment = self._view.moment
+        half_lives = ((self.candidates.start - moment.at) / _RECENCY_HALF_LIFE).astype(np.float32)
+        self.raw["recency"] = recency = np.exp2(half_lives.clip(-60, 0)).astype(float)
+        self.scores *= 1 + _RECENCY_BONUS * recency
+        shortlist = best_places(self.scores, _SHORTLIST)
+        seqs = self.candidates.seqs[shortlist].tolist()
+        trusts = trust.trusts(self._db, Selection(seqs=seqs), moment, self._filters.half_life_days)
+        if len(trusts) != len(seqs):
+            raise tampered("The search index lists a record that the other projections lack")
+        self.scores[shortlist] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
+
+    def _apply_use(self) -> None:
+        if "reinforcement" in self.unavailable:
+            return
+        db, moment, scores, found = self._db, self._view.moment, self.scores, self.candidates
+        shortlist = best_places(scores, _SHORTLIST)
+        used = uses.used_records(db, found.seqs[shortlist].tolist())
+        history = {seq: uses.of_record(db, seq, moment) for seq in used}
+        bonus, linked = dict[int, float](), self.looked_up.setdefault("used_together", {})
+        for seed in shortlist[:_LINK_SEEDS]:
+            seq = int(found.seqs[seed])
+            shared = uses.shared(db, history.get(seq, ()), seq)
+            for place, together in zip(found.places(shared).tolist(), shared.values(), strict=True):
+                link = strength_at(together, moment.at).value
+                gain = _LINK_BONUS * link * scores[seed]
+                if place >= 0 and link >= FADED_BELOW and gain > bonus.get(place, 0):
+                    bonus[place], linked[place] = gain, link
+        strengths = self.looked_up.setdefault("reinforcement", {})
+        for place, own in zip(found.places(history).tolist(), history.values(), strict=True):
+            if own:
+                strengths[place] = value = strength_at(own, moment.at).value
+                scores[place] *= 1 + value * (_HELPED_BONUS if value > 0 else _MISLED_PENALTY)
+        for place, gain in bonus.items():
+            scores[place] += gain
