@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from blake3 import blake3
 
@@ -44,7 +45,7 @@ class Embedder:
         try:
             graph, vocabulary = weights.read_bytes(), (folder / _TOKENIZER).read_bytes()
             self.fingerprint = blake3(blake3(graph).digest() + vocabulary).digest()
-            self._tokenizer = Tokenizer.from_str(vocabulary.decode())
+            self._tokenizer: Any = Tokenizer.from_str(vocabulary.decode())
             self._tokenizer.no_padding()
             self._tokenizer.enable_truncation(_MOST_TOKENS)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

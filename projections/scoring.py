@@ -35,17 +35,21 @@ _HELPED_BONUS, _MISLED_PENALTY = 0.25, 0.5
 _LINK_BONUS, _LINK_SEEDS = 0.5, 3
 # Trust and use are looked up record by record, so they reorder only this many of the best.
 _SHORTLIST = 200
+_GROUP_SIZE = 32
 
 
 def best_places(scores: Floats, most: int | None) -> Ints:
     """The places that scored, best first, and among equals newest first."""
-    places = np.flatnonzero(scores > 0)
-    if most is not None and most < len(places):
-        kept = scores[places]
-        least = np.sort(kept)[-most] if most else np.inf
-        above, level = places[kept > least], places[kept == least]
-        places = np.concatenate((above, level[::-1][: most - len(above)]))
-    return places[np.lexsort((-places, -scores[places]))]
+    groups = len(scores) // _GROUP_SIZE
+    floor = 0.0
+    if most and most <= groups:
+        # At least `most` scores reach the best of that many groups, and few pass it.
+        bests = scores[: groups * _GROUP_SIZE].reshape(_GROUP_SIZE, groups).max(axis=0)
+        floor = np.sort(bests)[-most]
+    places = np.flatnonzero(scores > floor)
+    if most and floor and len(places) < most:
+        places = np.concatenate((places, np.flatnonzero(scores == floor)[-most:]))
+    return places[np.lexsort((-places, -scores[places]))][:most]
 
 
 class Scoring:

@@ -114,7 +114,7 @@ def stem(db: apsw.Connection, word: str) -> str | None:
     """What the index files a word under. None where stemming cuts a character in two."""
     tokenize = db.fts5_tokenizer("porter", ["ascii"])
     try:
-        return str([*tokenize(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None)][0][2])
+        return str([*tokenize(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None)][0][-1])
     except UnicodeDecodeError:
         return None
 
