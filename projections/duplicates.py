@@ -20,8 +20,10 @@ _SHORTEST_UNSPACED = 3
 _LONGEST = 80
 _RARE_GRAMS = 4
 _COMPARED_PER_KEY = 12
+_LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
 _NUMBER_OR_SIGN = re.compile(r"\d+|[+#](?![a-z0-9])")
-_ROMAN = re.compile("x{0,3}(ix|iv|v?i{0,3})")
+# A Roman numeral, one letter, or nothing.
+_LABEL = re.compile("x{0,3}(ix|iv|v?i{0,3})|[a-z]")
 
 
 class Likeness(NamedTuple):
@@ -40,8 +42,8 @@ class _Form(NamedTuple):
 
 
 def _form(name: str) -> _Form:
-    parts, folded = words(name), fold(name)
-    marks = [run.lstrip("0") for run in _NUMBER_OR_SIGN.findall(folded)]
+    folded = _LEADING_ZEROS.sub("", fold(name))
+    parts, marks = words(folded), _NUMBER_OR_SIGN.findall(folded)
     if not folded.isascii():
         marks += [char for char in folded if char.isnumeric() and not char.isdecimal()]
     return _Form(parts, "".join(parts) or name.strip(), tuple(marks))
@@ -112,7 +114,7 @@ def _score(one: _Form, other: _Form, least: float) -> float | None:
         # In a script without spaces, the same characters in another order are another word.
         return None if unspaced_runs().search(one.letters) else 0.95
     # Long names that differ in one whole word are siblings: east and west, VII and VIII.
-    if _ROMAN.fullmatch(left) and _ROMAN.fullmatch(right):
+    if _LABEL.fullmatch(left) and _LABEL.fullmatch(right):
         return None
     if left and right and _ratio(left, right) < _SIMILAR_WORDS:
         return None

@@ -48,7 +48,7 @@ class Strength(NamedTuple):
         return 0 < other.confidence >= 2 * self.confidence
 
 
-def _claimed(body: Scoped) -> Strength:
+def claimed(body: Scoped) -> Strength:
     return Strength(_RANKS[body.source_class], body.confidence)
 
 
@@ -60,7 +60,7 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
             row = (event.header.start, event.seq, _RANKS[body.source_class])
             confirmations += [(target, *row) for target in event.header.linked("about")]
         if isinstance(body, Scoped) and (body.confidence != 1 or _RANKS[body.source_class]):
-            weights.append((event.seq, *_claimed(body)))
+            weights.append((event.seq, *claimed(body)))
     if weights:
         db.executemany("INSERT INTO weights VALUES (?, ?, ?)", weights)
     if confirmations:
@@ -165,7 +165,7 @@ def strength_of(snapshot: Snapshot, event: Event, moment: Moment) -> Strength:
     if not isinstance(event.body, Scoped):
         raise misplaced(event.id)
     best = _confirmation(snapshot, event, moment, "c.rank")
-    return _strongest(_claimed(event.body), None if best is None else best[1])
+    return _strongest(claimed(event.body), None if best is None else best[1])
 
 
 def strengths(db: apsw.Connection, selection: Selection, moment: Moment) -> dict[int, Strength]:
@@ -188,8 +188,8 @@ def unevenly_claimed(db: apsw.Connection, selection: Selection) -> list[str]:
     return [key for (key,) in db.execute(query, bound)]
 
 
-def _strongest(claimed: Strength, confirmed_rank: int | None) -> Strength:
-    return claimed if confirmed_rank is None else max(claimed, Strength(confirmed_rank, 1.0))
+def _strongest(own: Strength, confirmed_rank: int | None) -> Strength:
+    return own if confirmed_rank is None else max(own, Strength(confirmed_rank, 1.0))
 
 
 def _confirmation(

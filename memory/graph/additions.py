@@ -16,12 +16,13 @@ from ...ledger.kinds.graph import (
 )
 from ...ledger.transaction import Transaction
 from ...projections import records
-from ...projections.conflicts import is_same_value
 from ...projections.graph import Graph
 from .. import writing
 from ..arguments import InScope, Time
 from . import lookup, profile
 from .arguments import writers_graph
+from .relations import Times, plan_relation
+from .repeats import standing_twin
 
 
 class Additions:
@@ -43,7 +44,7 @@ class Additions:
         self._transaction = transaction
         self._scope = scope
         self._fields = fields
-        self._times = {"valid_from": valid_from, "valid_to": valid_to}
+        self._times: Times = {"valid_from": valid_from, "valid_to": valid_to}
         self._key = idempotency_key
         self._count = 0
         self._earlier: list[Event] = []
@@ -53,16 +54,16 @@ class Additions:
             self._earlier.append(event)
 
     @property
-    def is_retry(self) -> bool:
+    def _is_retry(self) -> bool:
         return bool(self._earlier)
 
     def entity(self, name: str, type: str | None, properties: dict[str, Any]) -> Event:
         """The entity, new or revised. A retry may find it erased."""
         new = EntityBody(name=name, type=type or UNTYPED, properties=properties, **self._fields)
         graph = self._graph()
-        if self.is_retry and self._earlier[0].header.kind == EntityBody.KIND:
+        if self._is_retry and self._earlier[0].header.kind == EntityBody.KIND:
             return self._write(new)
-        for about in self._earlier[0].header.linked("about") if self.is_retry else ():
+        for about in self._earlier[0].header.linked("about") if self._is_retry else ():
             if (erased := self._transaction.event(about)).body is None:
                 return erased
         if lookup.find_entity(graph, name, or_scheduled=True) is None and not is_record_id(name):
@@ -70,17 +71,10 @@ class Additions:
         event, body = lookup.named_entity(graph, name)
         if self._times["valid_from"] is None:
             lookup.refuse_ended(graph, event)
-        held = profile.describe_entity(graph, event.seq)
-        changed = {
-            field: value
-            for field, value in properties.items()
-            if field not in held.properties or not is_same_value(value, held.properties[field])
-        }
-        if changed or type not in (None, held.type):
-            said: dict[str, Any] = {"type": type, "properties": properties}
-            revision = RevisionBody(about=event.id, name=body.name, **said, **self._fields)
-            if revision not in (self._transaction.by_id(one).body for one in held.overruled):
-                self._write(revision)
+        said: dict[str, Any] = {"type": type, "properties": properties}
+        revision = RevisionBody(about=event.id, name=body.name, **said, **self._fields)
+        if profile.is_news(graph, event.seq, revision):
+            self._write(revision)
         return event
 
     def aliases(self, entity: Event, aliases: Sequence[str]) -> None:
@@ -100,10 +94,20 @@ class Additions:
             return
         graph = self._graph()
         found = graph.details(graph.node_of(entity.seq), ObservationBody.KIND, saying=contents)
-        held = {profile.show_observation(graph, tie).content for tie in found}
-        for content in dict.fromkeys(contents):
-            if content not in held:
-                self._write(self._detail(ObservationBody, entity, content=content))
+        held: dict[str, list[Event]] = {content: [] for content in contents}
+        for event, body in map(graph.load_detail, found):
+            if isinstance(body, ObservationBody) and body.content in held:
+                held[body.content].append(event)
+        for content, twins in held.items():
+            new = self._detail(ObservationBody, entity, content=content)
+            if not standing_twin(self._transaction, twins, new):
+                self._write(new)
+
+    def relation(self, subject: str, type: str, object: str) -> None:
+        sentence = (subject, type, object)
+        body, twins = plan_relation(self._graph(), sentence, self._fields, self._times)
+        if not standing_twin(self._transaction, twins, body):
+            self._write(body)
 
     def _graph(self) -> Graph:
         return writers_graph(self._transaction, self._scope)
@@ -130,7 +134,7 @@ class Additions:
         )
 
     def _write(self, body: Scoped) -> Event:
-        if not self.is_retry:
+        if not self._is_retry:
             origin = self._origin(self._count)
             self._count += 1
             return writing.write(self._transaction, body, **self._times, origin=origin)

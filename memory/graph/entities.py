@@ -30,7 +30,7 @@ from ..retraction import retract
 from . import lookup, profile
 from .additions import Additions
 from .arguments import EntityName, Properties, provenance_in, writers_graph
-from .relations import EndedAt, Why, link
+from .relations import EndedAt, Why
 from .results import Entity, Merge
 
 
@@ -79,17 +79,7 @@ def record_entity(
     for one in relations:
         if ("subject" in one) == ("object" in one):
             raise InvalidInput("Each of `relations` needs either an `object` or a `subject`.")
-        if additions.is_retry:
-            continue
-        link(
-            transaction,
-            subject=one.get("subject", event.id),
-            type=one["type"],
-            object=one.get("object", event.id),
-            valid_from=valid_from,
-            valid_to=valid_to,
-            **fields,
-        )
+        additions.relation(one.get("subject", event.id), one["type"], one.get("object", event.id))
     return _shown(transaction, recording, event)
 
 

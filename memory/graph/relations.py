@@ -1,6 +1,6 @@
 """Linking and unlinking."""
 
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
 
 from ...ledger import clock
 from ...ledger.errors import NotFound
@@ -30,10 +30,16 @@ from ..results import Page, as_record, page
 from ..retraction import retract
 from . import lookup
 from .arguments import NodeName, Properties, RelationType, provenance_in, writers_graph
+from .repeats import standing_twin
 from .results import Relation, weight
 
 EndedAt = Annotated[Time | None, doc("When it stopped being true (ISO 8601). Default: now.")]
 Why = Annotated[Text | None, doc("Why it is no longer true.")]
+
+
+class Times(TypedDict):
+    valid_from: Time | None
+    valid_to: Time | None
 
 
 def relation_body(subject: Event, type: str, object: Event, **fields: Any) -> RelationBody:
@@ -91,29 +97,37 @@ def link(
     origin = writing.idempotency_origin(transaction, idempotency_key)
     event = None if origin is None else writing.find_origin(transaction, origin)
     if event is None or event.body is not None or event.header.kind != RelationBody.KIND:
-        first, second = (lookup.named_record(graph, end)[0] for end in (subject, object))
         values = writing.json_value("properties", properties or {})
-        body = relation_body(first, type, second, properties=values, episode=episode, **recording)
-        if event is None and valid_from is None:
-            lookup.refuse_ended(graph, first)
-            lookup.refuse_ended(graph, second)
-        twins = [] if event else relations_between(graph, first.seq, second.seq, type)
-        event = next(
-            (twin for twin in twins if _repeats(twin, body, valid_from, valid_to)), None
-        ) or writing.write(
-            transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
-        )
+        fields = {"properties": values, "episode": episode, **recording}
+        times: Times = {"valid_from": valid_from, "valid_to": valid_to}
+        body, twins = plan_relation(graph, (subject, type, object), fields, times)
+        twin = None if event else standing_twin(transaction, twins, body)
+        event = twin or writing.write(transaction, body, **times, origin=origin)
     graph = writers_graph(transaction, recording)
     standing = standing_of(transaction, event.header, graph.view.moment)
     return as_record(Relation, event, standing, **weight(graph, event))
 
 
-def _repeats(held: Event, body: RelationBody, start: Time | None, end: Time | None) -> bool:
+def plan_relation(
+    graph: Graph, sentence: tuple[str, str, str], fields: dict[str, Any], times: Times
+) -> tuple[RelationBody, list[Event]]:
+    """The body for a subject, a type and an object, and the relations that say the same."""
+    subject, type, object = sentence
+    first, second = (lookup.named_record(graph, end)[0] for end in (subject, object))
+    if times["valid_from"] is None:
+        lookup.refuse_ended(graph, first)
+        lookup.refuse_ended(graph, second)
+    body = relation_body(first, type, second, **fields)
+    held = relations_between(graph, first.seq, second.seq, type)
+    return body, [one for one in held if _repeats(one, body, times)]
+
+
+def _repeats(held: Event, body: RelationBody, times: Times) -> bool:
     return (
         isinstance(held.body, RelationBody)
         and is_same_value(held.body.properties, body.properties)
-        and clock.parse_optional("valid_from", start) in (None, held.header.start)
-        and clock.parse_optional("valid_to", end) == held.header.valid_to
+        and clock.parse_optional("valid_from", times["valid_from"]) in (None, held.header.start)
+        and clock.parse_optional("valid_to", times["valid_to"]) == held.header.valid_to
     )
 
 

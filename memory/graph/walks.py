@@ -40,7 +40,7 @@ class Neighbors(Walk, frozen=True, kw_only=True):
     entity: Entity | None
 
 
-class Path(Result, frozen=True, kw_only=True):
+class Route(Result, frozen=True, kw_only=True):
     found: bool
     start: Node
     steps: list[Step]
@@ -153,8 +153,8 @@ def find_path(
     direction: Direction = "both",
     types: Types = None,
     **weighing: Unpack[Weighing],
-) -> Path:
-    """Find a shortest chain of relations between two records.
+) -> Route:
+    """Find a shortest run of relations between two records.
 
     Call it to learn how two things are connected. `found` is false if nothing within `depth` does.
     """
@@ -170,4 +170,4 @@ def find_path(
         hops.append(reached[at])
         at = reached[at].origin
     origin, steps = _steps(graph, first, hops[::-1])
-    return Path(found=at == first, start=origin, steps=steps)
+    return Route(found=at == first, start=origin, steps=steps)
