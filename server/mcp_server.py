@@ -11,6 +11,7 @@ from mcp.server.lowlevel import Server
 from ..ledger.errors import Error, NotFound
 from ..ledger.version import VERSION
 from ..memory.book import OPERATIONS
+from . import context_offers
 from .replies import as_text
 from .service import Service
 from .tools import Tool
@@ -38,7 +39,7 @@ def build_server(
 ) -> Server[Any]:
     """Serve those of `tools` that the service allows.
 
-    `handlers` go to the SDK's server, such as `on_list_resources` and `on_get_prompt`.
+    `handlers` go to the SDK's server, in place of those that offer the context.
     """
     allowed = {tool.name: tool for tool in tools if service.access.allows(tool.effect)}
     listing = [_described(tool) for tool in allowed.values() if tool.listed]
@@ -66,7 +67,7 @@ def build_server(
         instructions=instructions or _instructions(service),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        **handlers,
+        **(handlers or context_offers.handlers(service)),
     )
 
 

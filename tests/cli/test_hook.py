@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -83,3 +84,14 @@ def test_a_busy_ledger_still_gives_context(book):
         reply = hook(book.path, "UserPromptSubmit", prompt="staging host?")
     assert "heron-2" in reply["hookSpecificOutput"]["additionalContext"]
     assert "busy" in reply["systemMessage"]
+
+
+def test_the_printed_set_up_runs(tmp_path):
+    path = tmp_path / "it's a $book.db"
+    config = json.loads(cli("mcp-config", "claude-code", "--memory", "--db", path).stdout)
+    assert list(config["hooks"]) == ["SessionStart", "UserPromptSubmit", "Stop"]
+    line = config["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "Hi"}
+    subprocess.run(line, shell=True, input=json.dumps(event), text=True, check=True)
+    assert turns(path) == [("s1", "user", "Hi")]
+    assert "alwaysApply" in cli("mcp-config", "cursor", "--memory", "--db", path).stderr

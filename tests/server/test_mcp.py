@@ -8,7 +8,7 @@ import anyio
 import jsonschema
 import msgspec
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 import tallybook
 from support import TALLYBOOK, raw_bytes, sql
@@ -134,3 +134,15 @@ async def test_all_tools_with_erasing_and_long_replies(path):
         assert whole["text"] == text
         erasure = await answer(client, "erase", ids=json.dumps([memory["id"]]))
         assert erasure["status"] == "finished"
+
+
+async def test_context_is_a_resource_and_a_prompt(healthy):
+    async with connect(healthy.path) as client:
+        (resource,) = (await client.list_resources()).resources
+        read = await client.read_resource(f"{resource.uri}?user=ana&budget=900")
+        prompt = await client.get_prompt("context", {"user": "ana", "budget": "900"})
+        expected = await answer(client, "context", user="ana", budget=900)
+        assert read.contents[0].text == prompt.messages[0].content.text == expected["text"]
+        assert "Ghent" in expected["text"]
+        with pytest.raises(MCPError, match="budget"):
+            await client.get_prompt("context", {"budget": "lots"})
