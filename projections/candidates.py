@@ -44,8 +44,8 @@ def among(values: NDArray[Any], wanted: Iterable[int]) -> Mask:
 class _Ledger:
     """The features of the whole ledger, each at its record's seq."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        stored = features.load(snapshot.db, snapshot.size)
+    def __init__(self, snapshot: Snapshot, held: bytes = b"") -> None:
+        self.stored = stored = features.load(snapshot.db, snapshot.size, held)
         self.start = np.frombuffer(stored, "<i8")[:: features.ROW.size // 8].copy()
         self.rows = np.frombuffer(stored, "<u4").reshape(len(self.start), -1)
         self.scope, self.kind = self.field("scope").copy(), self.field("kind").copy()
@@ -98,8 +98,11 @@ class Candidates:
 
 
 def candidates(view: View, filters: Filters) -> Candidates:
-    held, moment = cache.of(view.snapshot), view.moment
-    ledger = held.get("ledger", lambda: _Ledger(view.snapshot))
+    snapshot, moment = view.snapshot, view.moment
+    held = cache.of(snapshot)
+    ledger = held.get(
+        "ledger", lambda: _Ledger(snapshot), extend=lambda old, _: _Ledger(snapshot, old.stored)
+    )
     if filters.tags or filters.min_trust:
         return _chosen(view, ledger, filters)
     # As time passes, the answer changes only when a record begins or ends.

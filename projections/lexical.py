@@ -13,7 +13,10 @@ from .candidates import Candidates, Floats, Ints, Mask, numbers
 
 # As FTS5 has them. A word in over half of the records weighs next to nothing.
 _K1, _B, _LEAST_WEIGHT = 1.2, 0.75, 1e-6
-_CACHED_WORDS = 64
+_CACHED_WORDS = 128
+
+# The seqs that have a word, and how often each does.
+_Postings = tuple[Ints, Ints]
 
 
 class Lexical(msgspec.Struct, frozen=True):
@@ -35,15 +38,21 @@ def authored_by(candidates: Candidates, word: str) -> Mask:
     return named
 
 
-def _postings(snapshot: Snapshot, word: str, stem: str) -> tuple[Ints, Ints]:
-    """The seqs that have a word, and how often each does."""
+def _postings(snapshot: Snapshot, word: str, stem: str) -> _Postings:
+    def read() -> _Postings:
+        return _counted(numbers(search.occurrences(snapshot.db, word)))
 
-    def read() -> tuple[Ints, Ints]:
-        seqs = numbers(search.occurrences(snapshot.db, word))
-        firsts = np.flatnonzero(np.diff(seqs, prepend=-1))
-        return seqs[firsts], np.diff(firsts, append=len(seqs))
+    def extend(held: _Postings, size: int) -> _Postings:
+        seqs, counts = _counted(np.array(search.later_occurrences(snapshot, word, size), np.int64))
+        return np.concatenate((held[0], seqs)), np.concatenate((held[1], counts))
 
-    return cache.of(snapshot).get("postings", read, blake3(stem.encode()).digest(), _CACHED_WORDS)
+    key = blake3(stem.encode()).digest()
+    return cache.of(snapshot).get("postings", read, key, _CACHED_WORDS, extend)
+
+
+def _counted(seqs: Ints) -> _Postings:
+    firsts = np.flatnonzero(np.diff(seqs, prepend=-1) != 0)
+    return seqs[firsts], np.diff(firsts, append=len(seqs))
 
 
 def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) -> Lexical:

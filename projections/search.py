@@ -7,6 +7,7 @@ import apsw
 
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
+from ..ledger.snapshot import Snapshot
 from . import features
 from .projection import Difference, Projection, json_list
 from .records import Selection
@@ -131,6 +132,20 @@ def occurrences(db: apsw.Connection, word: str) -> str:
     schema = "temp" if db.table_exists("temp", "search_config") else "main"
     query = f"SELECT group_concat(doc) FROM {_open_vocabulary(db, schema)} WHERE term = ?"
     return db.execute(query, (filed_under,)).get or ""
+
+
+def later_occurrences(snapshot: Snapshot, word: str, after: int) -> list[int]:
+    """The same for the few records after a seq, which the vocabulary cannot skip to."""
+    db, found = snapshot.db, list[int]()
+    query = "SELECT rowid FROM search WHERE search MATCH ? AND rowid > ? ORDER BY rowid"
+    seqs = [seq for (seq,) in db.execute(query, (*_quoted([word]), after))]
+    filed_under = stem(db, word)
+    for event, text in _indexed([snapshot.event(seq) for seq in seqs]):
+        # Stemming never changes a word's first letter.
+        alike = (one for one in split(text) if one[0] == word[0])
+        times = sum(stem(db, one) == filed_under for one in alike) if filed_under else 1
+        found += [event.seq] * times
+    return found
 
 
 def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) -> list[int]:
