@@ -1,5 +1,6 @@
 """The embedding model: all-MiniLM-L6-v2 on ONNX Runtime. Only `download` touches the network."""
 
+import json
 import os
 from contextlib import suppress
 from functools import lru_cache
@@ -45,9 +46,10 @@ class Embedder:
         try:
             graph, vocabulary = weights.read_bytes(), (folder / _TOKENIZER).read_bytes()
             self.fingerprint = blake3(blake3(graph).digest() + vocabulary).digest()
-            self._tokenizer: Any = Tokenizer.from_str(vocabulary.decode())
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(_MOST_TOKENS)
+            settings = json.loads(vocabulary) | {"padding": None, "truncation": None}
+            tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+            # From version 1 of the library, only a compiled tokenizer encodes.
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             self._inputs = [one.name for one in self._session.get_inputs()]
             dimensions = len(self.embed("a test"))
@@ -69,7 +71,8 @@ class Embedder:
         """
         import numpy as np
 
-        ids = np.array([self._tokenizer.encode(text[:_MOST_CHARS]).ids], dtype=np.int64)
+        *pieces, end_mark = self._tokenizer.encode(text[:_MOST_CHARS]).ids
+        ids = np.array([[*pieces[: _MOST_TOKENS - 1], end_mark]], dtype=np.int64)
         feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         tokens = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
         mean = tokens.mean(axis=0)
