@@ -7,13 +7,14 @@ from blake3 import blake3
 
 from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import UNTYPED, EntityBody, RevisionBody
 from ...ledger.limits import MAX_BODY_BYTES, MAX_NAME_CHARS, check_json
 
 _NAMES = frozenset(
     {"project", "user", "agent", "run", "episode", "actor", "sources"}
-    | {"key", "type", "tags", "role", "author", "title", "name", "aliases"}
+    | {"key", "type", "tags", "role", "author", "title", "name", "alias"}
 )
-_NEVER_EMPTY = _NAMES | {"text"}
+_NEVER_EMPTY = _NAMES | {"text", "content", "chosen", "approach"}
 # Room for what the import adds: its own name, and the ids of the linked records.
 _RESERVED_BYTES = 512
 
@@ -53,13 +54,21 @@ def _check_field(name: str, value: Any) -> None:
         check_json(name, value)
 
 
-def fingerprint(body: Scoped, start: int | None, end: int | None, own_episode: str) -> bytes:
+def kind_of(kind: str) -> str:
+    """A source's entity becomes a revision if the ledger has one of that name."""
+    return EntityBody.KIND if kind == RevisionBody.KIND else kind
+
+
+def fingerprint(body: Scoped, start: int | None, end: int | None) -> bytes:
     """What a record says, apart from how it came in. It is compared, and never stored."""
     fields = msgspec.structs.asdict(body)
     fields["confidence"] = float(body.confidence)
     fields["sources"] = [one for one in body.sources if not one.startswith("import:")]
     # Evidence may have been erased since, and only a turn's episode is never inferred from it.
     del fields["evidence"]
-    if body.KIND != "turn" or body.episode in (None, own_episode):
+    if body.KIND != "turn":
         del fields["episode"]
-    return blake3(_encode_sorted((body.KIND, start, end, fields))).digest(16)
+    if isinstance(body, RevisionBody):
+        del fields["about"]
+        fields["type"] = body.type or UNTYPED
+    return blake3(_encode_sorted((kind_of(body.KIND), start, end, fields))).digest(16)

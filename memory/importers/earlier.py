@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...ledger import chain
 from ...ledger.errors import Conflict
 from ...ledger.event import Event
@@ -15,7 +17,7 @@ from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections import names
 from .checking import fingerprint
-from .importer import Importer, Item
+from .importer import OWN_EPISODE, Importer, Item
 from .source import Source
 
 _SAMPLE = 48
@@ -54,12 +56,10 @@ def history_of(snapshot: Snapshot, importer: Importer, source: Source, if_shifte
         History(_details(snapshot, imports[-1][0]).get("episode", stem), imports)
         for imports in reversed(by_source.values())
     ]
-    here = path_origin(snapshot, importer, source)
-    for history in known:
-        if importer.has_ids or any(event.header.origin == here for event, _ in history.imports):
-            return history
-    if known and (moved := _moved(snapshot, importer, source, known, if_shifted)):
-        return moved
+    if known and importer.has_ids:
+        return known[0]
+    if known and (same := _recognised(snapshot, importer, source, known, if_shifted)):
+        return same
     free = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
     return History(
         next(one for one in free if not names.episode_number(snapshot.db, source.project, one))
@@ -71,27 +71,31 @@ def _details(snapshot: Snapshot, imported: Event) -> dict[str, str]:
     return note.details if isinstance(note, NoteBody) else {}
 
 
-def _moved(
+def _recognised(
     snapshot: Snapshot, importer: Importer, source: Source, known: list[History], if_shifted: str
 ) -> History | None:
     """No hash of a file is kept, as it would outlive erasure. Surviving records are compared."""
-    opening = _opening(importer, source)
+    here, opening = path_origin(snapshot, importer, source), _opening(importer, source)
+    imports = [(history, *one) for history in known for one in history.imports]
     doubtful = None
-    for history in known:
-        for event, body in history.imports:
-            sample = list(islice(records_of(snapshot, event), _SAMPLE))
-            whole = [one for one in sample if one.body is not None and not one.header.links]
-            found = sum(_print_of(one, history) in opening.prints for one in whole)
-            # Different conversations often begin alike.
-            is_dialogue = any(isinstance(one.body, TurnBody) for one in whole)
-            if found and (found == len(whole) or (not is_dialogue and found * 2 >= len(whole))):
+    for history, event, body in sorted(imports, key=lambda one: one[1].header.origin != here):
+        sample = list(islice(records_of(snapshot, event), _SAMPLE))
+        whole = [one for one in sample if one.body is not None and not one.header.links]
+        found = sum(not opening.prints.isdisjoint(_prints(one, history)) for one in whole)
+        is_alike, has_erased = found * 2 >= len(whole), any(one.body is None for one in sample)
+        # Different conversations often begin alike, and are saved under one name.
+        is_dialogue = set(body.counts) == {TurnBody.KIND}
+        if event.header.origin == here:
+            if is_alike or has_erased or not is_dialogue:
                 return history
-            if any(one.body is None for one in sample) and found * 2 >= len(whole):
-                has_name = Path(_details(snapshot, event).get("path", "")).name == source.path.name
-                starts = [one.header.valid_from for one in sample[:1]]
-                has_shape = min(body.read, 2 * _SAMPLE) <= opening.size and starts == opening.starts
-                if found or has_name or has_shape:
-                    doubtful = doubtful or (history, event)
+        elif found and (found == len(whole) or (is_alike and not is_dialogue)):
+            return history
+        elif is_alike and doubtful is None and _has_erased(snapshot, event):
+            has_name = Path(_details(snapshot, event).get("path", "")).name == source.path.name
+            starts = [one.header.valid_from for one in sample[:1]]
+            has_shape = min(body.read, 2 * _SAMPLE) == opening.size and starts == opening.starts
+            if found or has_name or has_shape:
+                doubtful = history, event
     if doubtful is None or if_shifted == "import-all":
         return None
     if if_shifted == "same-places":
@@ -117,13 +121,22 @@ def _opening(importer: Importer, source: Source) -> _Opening:
     prints = set()
     for item in items:
         try:
-            prints.add(fingerprint(item.body, item.valid_from, item.valid_to, ""))
+            prints.add(fingerprint(item.body, item.valid_from, item.valid_to))
         except (ValueError, TypeError, OverflowError, RecursionError):
             continue  # The import itself reports it.
     return _Opening(prints, len(first), [item.valid_from for item in items[:1]])
 
 
-def _print_of(event: Event, history: History) -> bytes | None:
-    if not isinstance(event.body, Scoped):
-        return None
-    return fingerprint(event.body, event.header.valid_from, event.header.valid_to, history.episode)
+def _prints(event: Event, history: History) -> Iterator[bytes]:
+    """As the source would give the record, whether or not it names the episode."""
+    body, times = event.body, (event.header.valid_from, event.header.valid_to)
+    if isinstance(body, Scoped):
+        yield fingerprint(body, *times)
+    if isinstance(body, TurnBody) and body.episode:
+        unnamed = OWN_EPISODE + body.episode.removeprefix(history.episode)
+        yield fingerprint(replace(body, episode=unnamed), *times)
+
+
+def _has_erased(snapshot: Snapshot, imported: Event) -> bool:
+    first = imported.header.linked("note")[0]
+    return any(first < seq < imported.seq for seq in snapshot.controls.erased)

@@ -7,11 +7,23 @@ import msgspec
 
 from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
-from .source import Source
+from .source import Source, Stop
 
 # A list in the source and a position in it, counted from 1; or an id of the source's, and 0.
 # Its hash outlives erasure, so it never holds a record's content.
 Place = tuple[str, int]
+
+# Begins an episode's name, where the source names none. The import puts the file's name there.
+OWN_EPISODE = "\0"
+
+
+class Named(msgspec.Struct, frozen=True):
+    """The entity of this name. If the source has none, a bare one is made."""
+
+    name: str
+
+
+Links = dict[str, Place | Named | list[Place]]
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -23,7 +35,9 @@ class Item(msgspec.Struct, frozen=True):
     valid_from: int | None = None
     valid_to: int | None = None
     # The body's fields that take ids, each with the earlier item or items that it names.
-    links: dict[str, Place | list[Place]] = {}
+    links: Links = {}
+    # A second place by which later items may name it. This one is never stored.
+    known_as: Place | None = None
     # Set if the source has erased this record: the reason that it gives, which may be empty.
     erased_for: str | None = None
 
@@ -55,6 +69,8 @@ def guarded(where: str, entries: Iterable[Item | Skip]) -> list[Item | Skip]:
     """All that a generator makes of one piece of the source or, if that is bad, one skip."""
     try:
         return list(entries)
+    except Stop:
+        raise
     except (InvalidInput, msgspec.ValidationError) as cause:
         return [invalid(where, cause)]
 

@@ -15,7 +15,8 @@ from ..erasure import completion
 from ..operation import operation
 from ..results import Page, Result, page
 from ..writing import refuse_in_batch
-from .source import DateOrder, Source
+from .source import Source, Stop
+from .times import DateOrder
 
 if TYPE_CHECKING:
     from .importer import Importer
@@ -100,6 +101,8 @@ def import_file(
             report = _import(transaction, importer, source, skip_invalid, if_shifted, offset)
             if dry_run:
                 raise _Undo
+    except Stop as cause:
+        raise InvalidInput(str(cause)) from None
     except OSError as cause:
         name = cause.filename or source.path
         raise InvalidInput(f"{name} cannot be read: {cause.strerror}.") from None
@@ -151,11 +154,11 @@ def _import(
         format=importer.name,
         dry_run=False,
         read=intake.read,
-        imported=intake.counts.total(),
+        imported=intake.writer.counts.total(),
         already_present=intake.already_present,
         skipped=intake.skipped,
-        counts=dict(intake.counts),
-        erased=intake.erased,
+        counts=dict(intake.writer.counts),
+        erased=intake.writer.erased,
         skips=page(skips, intake.skipped, offset),
         notes=list(source.notes),
     )

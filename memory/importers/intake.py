@@ -1,29 +1,27 @@
 """One pass over a source: each entry is imported, found already present, or skipped."""
 
-from collections import Counter
 from typing import Any
 
 from msgspec.structs import replace
 
-from ...ledger import chain, clock, progress
+from ...ledger import chain, progress
 from ...ledger.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
 from ...ledger.kinds.imports import ImportBody
-from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.limits import MAX_PAGE_ITEMS
 from ...ledger.transaction import Transaction
-from .. import writing
-from ..erasure.destruction import destroy
-from ..erasure.lineage import trace
 from . import earlier
 from .checking import check, fingerprint
-from .importer import Importer, Item, Place, Skip, invalid
-from .source import Source
+from .holdings import Holdings, as_revision
+from .importer import OWN_EPISODE, Importer, Item, Named, Place, Skip, invalid
+from .source import Source, Stop
 from .tally import Known, Tally
+from .writer import Writer
 
-_ERASED_HERE = "it was erased from this ledger"
-_REPEATABLE = frozenset({"turn", "summary", "fact"})
+# Saying one of these twice makes two records. Any other kind is held once.
+_REPEATABLE = frozenset({"turn", "summary", "fact", "decision", "attempt"})
 _SHOWN_SUSPECTS = 5
 
 
@@ -43,12 +41,14 @@ class Intake:
         self._history, self._number = history, history.number or transaction.size + 1
         self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures
         self._offset = offset
-        self._tally = Tally()
-        self._note: Event | None = None
-        self._to_erase: dict[str, list[Event]] = {}
+        self._tally, self._holdings = Tally(), Holdings(transaction)
+        self._found: set[int] = set()
         self._has_shifted = False
-        self.read = self.already_present = self.skipped = self.erased = 0
-        self.counts: Counter[str] = Counter()
+        details = {"path": str(source.path).encode(errors="replace").decode()}
+        if importer.name == "chat":
+            details["episode"] = history.episode
+        self.writer = Writer(transaction, importer.name, details)
+        self.read = self.already_present = self.skipped = 0
         self.skips: list[Skip] = []
         # Where the first new items are that might be erased records in other places.
         self.suspects: list[str] = []
@@ -60,47 +60,70 @@ class Intake:
         """Returns the import's event, unless the source had nothing to add."""
         self._load_earlier()
         for entry in self._importer.read(self._source):
-            self.read += 1
-            if isinstance(entry, Skip):
-                self._skip(entry)
-            else:
-                try:
-                    self._take(entry)
-                except InvalidInput as cause:
-                    self._skip(invalid(entry.where, cause))
-            if not self.read % 500:
-                progress.report("Importing", self.read)
+            if isinstance(entry, Item) and (name := entry.body.episode or "")[:1] == OWN_EPISODE:
+                named = replace(entry.body, episode=self._history.episode + name[1:])
+                entry = replace(entry, body=named)
+            self._enter(entry)
         self._restate_what_changed_back()
         if not (self._has_shifted or self._tally.has_unvisited_erased()):
             self.suspects.clear()
-        return self._conclude() if self.counts or self._to_erase else None
+        return self._conclude() if self.writer.counts else None
 
     def _load_earlier(self) -> None:
         transaction, imports = self._transaction, self._history.imports
-        overridden = max(
-            (event.seq for event, body in imports if body.overrides_erasures), default=0
-        )
+        overridden = max((one.seq for one, body in imports if body.overrides_erasures), default=0)
         if self._overrides_erasures:
             overridden = transaction.size + 1
+
+        def load(event: Event, is_own: bool) -> None:
+            # A tombstone of the source's stays, so that it is not recorded a second time.
+            if (
+                event.body is not None
+                or transaction.controls.erased[event.seq] > overridden
+                or self._came_erased(event)
+            ):
+                self._tally.add(event, is_claimed=False, is_own=is_own)
+
         for imported, _ in imports:
             for event in earlier.records_of(transaction, imported):
-                if isinstance(event.body, Scoped):
-                    self._tally.add(event, self._print_of(event, event.body), is_claimed=False)
-                elif transaction.controls.erased[event.seq] > overridden:
-                    self._tally.add(event, None, is_claimed=False)
+                load(event, True)
+            for seq in imported.header.linked("found"):
+                load(transaction.event(seq), False)
 
-    def _print_of(self, event: Event, body: Scoped) -> bytes:
-        header = event.header
-        return fingerprint(body, header.valid_from, header.valid_to, self._history.episode)
+    def _came_erased(self, event: Event) -> bool:
+        erasure = self._transaction.event(self._transaction.controls.erased[event.seq])
+        return getattr(erasure.body, "selectors", ()) == ("imported",)
 
     def _origin(self, place: Place) -> str:
         name = place[0].encode(errors="backslashreplace").decode()
         ledger_id = self._transaction.controls.ledger_id
         return chain.origin(ledger_id, f"import/{self._number}", f"{name}\n{place[1]}")
 
+    def _enter(self, entry: Item | Skip) -> None:
+        self.read += 1
+        if not self.read % 500:
+            progress.report("Importing", self.read)
+        if isinstance(entry, Skip):
+            self._skip(entry)
+            return
+        origin = self._origin(entry.place)
+        try:
+            check(entry.body)
+            record_id = self._take(entry, origin)
+        except Stop:
+            raise
+        except InvalidInput as cause:
+            self._skip(invalid(entry.where, cause))
+            return
+        self._tally.settle(origin, record_id)
+        if entry.known_as is not None:
+            self._tally.settle(self._origin(entry.known_as), record_id)
+        if isinstance(entry.body, EntityBody):
+            self._tally.settle(self._origin((entry.body.name, -1)), record_id)
+
     def _skip(self, skip: Skip) -> None:
         if skip.is_invalid and not self._skip_invalid:
-            raise InvalidInput(
+            raise Stop(
                 f"{self._source.path.name}, {skip.where}: {skip.reason}. Nothing was imported. "
                 "Correct it, or pass `--skip-invalid` to leave such records out."
             )
@@ -108,66 +131,114 @@ class Intake:
             self.skips.append(skip)
         self.skipped += 1
 
-    def _take(self, item: Item) -> None:
-        check(item.body)
-        tally, origin = self._tally, self._origin(item.place)
+    def _take(self, item: Item, origin: str) -> str | None:
+        """Returns the id of the record that stands for the item, or None if it stays erased."""
+        tally = self._tally
         here = tally.at(origin) if self._history.imports else []
         if item.erased_for is not None:
-            return self._take_tombstone(item, origin, here)
+            self._take_tombstone(item, origin, here)
+            return None
         erased = [known for known in here if known.print is None]
-        body = self._linked(item)
+        body, has_lost_evidence = self._linked(item)
         if body is None:
-            return self._keep_out(item, origin, erased)
-        mark = fingerprint(body, item.valid_from, item.valid_to, self._history.episode)
+            self._keep_out(item, erased)
+            return None
+        mark = fingerprint(body, item.valid_from, item.valid_to)
         if same := next((known for known in here if known.print == mark), None):
-            return self._find_present(origin, same)
+            return self._find_present(same)
         twin = tally.like(mark)
         fits = [one for one in erased if (one.kind, one.start) == (body.KIND, item.valid_from)]
-        if fits or (tally.has_erased and not twin and self._repeats_erased(body, mark)):
+        if twin and body.KIND not in _REPEATABLE:
+            self._has_shifted |= not twin.is_claimed and twin.origin is not None
+            return self._find_present(twin)
+        if twin and fits and body.KIND != "turn":
+            self.already_present += 1
+            return twin.id
+        repeats = tally.has_erased and body.KIND not in _REPEATABLE and tally.is_kept_out(mark)
+        if fits or repeats or has_lost_evidence:
             self._has_shifted |= twin is not None
             tally.keep_out(mark)
-            return self._keep_out(item, origin, fits)
-        if twin and not (twin.is_claimed and body.KIND in _REPEATABLE):
-            self._has_shifted |= not twin.is_claimed
-            return self._find_present(origin, twin)
-        if tally.has_erased and not self._importer.has_ids:
-            self._weigh(item, is_at_erased_place=bool(erased))
-        event = self._append(body, item.valid_from, item.valid_to, origin)
-        tally.add(event, mark, is_claimed=True)
-        return tally.settle(origin, event.id)
+            self._keep_out(item, fits)
+            return None
+        if twin and not twin.is_claimed:
+            self._has_shifted = True
+            return self._find_present(twin)
+        return self._add(item, body, origin, is_at_erased_place=bool(erased))
 
-    def _repeats_erased(self, body: Scoped, mark: bytes) -> bool:
-        return body.KIND not in _REPEATABLE and self._tally.is_kept_out(mark)
-
-    def _linked(self, item: Item) -> Scoped | None:
-        """The body with ids for places. None if it cannot stand without an erased record."""
+    def _linked(self, item: Item) -> tuple[Scoped | None, bool]:
+        """The body with ids for places, unless it needs an erased record; and whether all that it
+        cites is erased."""
         fields: dict[str, Any] = {}
+        has_lost_evidence = False
         for name, target in item.links.items():
+            if isinstance(target, Named):
+                target = self._entity_place(item, name, target.name)
             places = target if isinstance(target, list) else [target]
             ids = [one for place in places for one in self._tally.outcome(self._origin(place))]
-            if None in ids and (name != "evidence" or not any(ids)):
-                return None
-            if isinstance(target, list):
-                fields[name] = [*dict.fromkeys(filter(None, ids))]
-            elif ids:
-                fields[name] = ids[0]
-            else:
+            if name == "evidence":
+                has_lost_evidence = bool(ids) and not any(ids)
+            elif None in ids and name not in ("decision", "superseded_by"):
+                return None, False
+            elif not ids and not isinstance(target, list):
                 raise InvalidInput("it refers to a record that was left out")
-        return replace(item.body, **fields) if fields else item.body
+            fields[name] = [*dict.fromkeys(filter(None, ids))] if target is places else ids[0]
+        if isinstance(item.body, DetailBody):
+            fields["name"] = self._name_of(fields["about"])
+        elif isinstance(item.body, PairBody):
+            fields |= {f"{end}_name": self._name_of(fields[end]) for end in ("subject", "object")}
+        return replace(item.body, **fields) if fields else item.body, has_lost_evidence
 
-    def _find_present(self, origin: str, known: Known) -> None:
-        self._tally.claim(known, self._transaction.header(known.seq).slot)
-        self._tally.settle(origin, known.id)
+    def _name_of(self, record_id: str) -> str | None:
+        body = self._transaction.by_id(record_id).body
+        return body.name if isinstance(body, EntityBody) else None
+
+    def _entity_place(self, item: Item, end: str, name: str) -> Place:
+        if not self._tally.outcome(self._origin((name, -1))):
+            self._source.note(
+                f"The source has no entity for an end of the relation at {item.where}, "
+                "so one with only a name stands for it."
+            )
+            bare = EntityBody(name=name, project=item.body.project, user=item.body.user)
+            self._enter(Item(item.where, (f"{item.place[0]}/{end}", item.place[1]), bare))
+        return name, -1
+
+    def _find_present(self, known: Known) -> str:
+        self._tally.claim(known)
         self.already_present += 1
+        return known.id
 
-    def _keep_out(self, item: Item, origin: str, erased: list[Known]) -> None:
+    def _keep_out(self, item: Item, erased: list[Known]) -> None:
         for known in erased:
             self._tally.claim(known)
-        self._tally.settle(origin, None)
-        reason = _ERASED_HERE if erased or not item.links else "it rests on an erased record"
-        self._skip(Skip(item.where, reason))
+        if item.links and not erased:
+            self._skip(Skip(item.where, "it rests on an erased record"))
+            return
+        self._skip(Skip(item.where, "the record from this place was erased from the ledger"))
+        if not self._importer.has_ids:
+            self._source.note(
+                "Erased places stay out. If they hold other records by now, pass "
+                "`--if-shifted import-all`."
+            )
 
-    def _weigh(self, item: Item, *, is_at_erased_place: bool) -> None:
+    def _add(self, item: Item, body: Scoped, origin: str, *, is_at_erased_place: bool) -> str:
+        if isinstance(body, EntityBody):
+            own = self._tally.entity_named(body)
+            held = self._transaction.by_id(own) if own else self._holdings.entity(body)
+            if held is not None and (own or not self._holdings.already_says(held, body)):
+                body, held = as_revision(body, held.id, self._name_of(held.id) or ""), None
+        else:
+            held = self._holdings.twin(body, item.valid_from, item.valid_to)
+        if held is not None:
+            self._found.add(held.seq)
+            self.already_present += 1
+            return held.id
+        if self._tally.has_erased and not self._importer.has_ids:
+            self._weigh(item, is_at_erased_place)
+        event = self.writer.append(body, item.valid_from, item.valid_to, origin)
+        self._tally.add(event, is_claimed=True)
+        return getattr(body, "about", event.id) if isinstance(item.body, EntityBody) else event.id
+
+    def _weigh(self, item: Item, is_at_erased_place: bool) -> None:
         """A new item beside an erased place may have pushed the erased record along."""
         if is_at_erased_place or self._tally.could_be_erased(item.body.KIND, item.valid_from):
             if len(self.suspects) <= _SHOWN_SUSPECTS and item.where not in self.suspects:
@@ -177,84 +248,36 @@ class Intake:
             self._has_shifted |= any(known.print is None for some in beside for known in some)
 
     def _take_tombstone(self, item: Item, origin: str, here: list[Known]) -> None:
-        self._tally.settle(origin, None)
         targets = [self._transaction.event(known.seq) for known in here if known.print]
         if here and not targets:
             self.already_present += 1
             return
-        if targets:
-            self.counts["tombstone"] += 1
-        else:
+        if not targets:
             start, end = item.valid_from, item.valid_to
-            targets = [self._append(item.body, start, end, origin, withhold_body=True)]
-        self._to_erase.setdefault(item.erased_for or "", []).extend(targets)
-
-    def _append(
-        self,
-        body: Scoped,
-        start: int | None,
-        end: int | None,
-        origin: str | None,
-        *,
-        withhold_body: bool = False,
-    ) -> Event:
-        if end is not None and end <= (self._transaction.now if start is None else start):
-            began = "now, as it has no start" if start is None else clock.to_text(start)
-            raise InvalidInput(f"it ends ({clock.to_text(end)}) before it begins ({began})")
-        sources = [one for one in body.sources if not one.startswith("import:")]
-        label = f"import:{self._importer.name}:{self._opening_note().id}"
-        body = replace(body, sources=[*sources, label])
-        if isinstance(body, TurnBody) and body.episode is None:
-            body = replace(body, episode=self._history.episode)
-        event = writing.append(
-            self._transaction,
-            body,
-            valid_from=start,
-            valid_to=end,
-            origin=origin,
-            withhold_body=withhold_body,
-        )
-        self.counts["tombstone" if withhold_body else body.KIND] += 1
-        return event
-
-    def _opening_note(self) -> Event:
-        if self._note is None:
-            details = {"path": str(self._source.path).encode(errors="replace").decode()}
-            if self._importer.name == "chat":
-                details["episode"] = self._history.episode
-            links = writing.append_note(self._transaction, NoteBody(details=details))
-            self._note = self._transaction.event(links["note"][0])
-        return self._note
+            targets = [self.writer.append(item.body, start, end, origin, withhold_body=True)]
+        self.writer.erase_at_end(targets, item.erased_for or "")
 
     def _restate_what_changed_back(self) -> None:
         for event in map(self._transaction.event, self._tally.changed_back()):
-            if isinstance(event.body, Scoped):
-                header = event.header
-                self._append(event.body, header.valid_from, header.valid_to, header.origin)
+            header, body = event.header, event.body
+            if isinstance(body, EntityBody):
+                body = as_revision(body, event.id, body.name)
+            if isinstance(body, Scoped):
+                kept = [one for one in body.evidence if self._transaction.by_id(one).body]
+                times = header.valid_from, header.valid_to
+                self.writer.append(replace(body, evidence=kept), *times, header.origin)
                 self.already_present -= 1
 
     def _conclude(self) -> Event:
-        transaction = self._transaction
         body = ImportBody(
             format=self._importer.name,
             source=self._number,
             read=self.read,
-            imported=self.counts.total(),
+            imported=self.writer.counts.total(),
             already_present=self.already_present,
             skipped=self.skipped,
-            counts=dict(sorted(self.counts.items())),
+            counts=dict(sorted(self.writer.counts.items())),
             overrides_erasures=self._overrides_erasures,
         )
-        links = {"note": [self._opening_note().seq]}
-        origin = earlier.path_origin(transaction, self._importer, self._source)
-        event = transaction.append(body, links=links, origin=origin)
-        for reason, targets in self._to_erase.items():
-            pending = [one for one in targets if one.seq not in transaction.controls.erased]
-            withheld = [one for one in pending if one.body is None]
-            # What the source has erased since an earlier import goes with its lineage.
-            pending = withheld + list(trace(transaction, pending).events.values())
-            if pending:
-                note = NoteBody(reason=reason or None)
-                destroy(transaction, pending, selectors=("imported",), note=note)
-                self.erased += len(pending)
-        return event
+        origin = earlier.path_origin(self._transaction, self._importer, self._source)
+        return self.writer.conclude(body, origin, sorted(self._found))

@@ -12,7 +12,7 @@ from ...ledger.limits import MAX_NAME_CHARS
 from ...projections.text import Phrases
 from . import databases
 from .databases import Row
-from .importer import Entries, Importer, Item, Place, Skip, guarded
+from .importer import Entries, Importer, Item, Links, Place, Skip, guarded
 from .source import Source
 from .times import from_seconds
 
@@ -181,7 +181,7 @@ class _Episode:
             return
         title = _text(row, "title") or _text(row, "theme")
         members = [one for one in _list(row, "members") if one not in self.archived]
-        links: dict[str, Place | list[Place]] = {
+        links: Links = {
             "covers": self._summary_places(members),
             "carries": [place for one in members for place in self.carried.get(one, [])],
         }
@@ -207,7 +207,7 @@ class _Episode:
         )
 
 
-def _episode_rows(db: apsw.Connection, table: str, episode: str) -> list[Row]:
+def _episode_rows(db: apsw.Connection, table: str, episode: Any) -> list[Row]:
     query = f"SELECT *, CAST({_TABLES[table]} AS TEXT) AS id FROM {table} WHERE episode_id IS ?"
     return [row | {"id": _text(row, "id")} for row in databases.rows(db, query, episode)]
 

@@ -2,13 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from . import databases
+from . import databases, json_text
+from .text import TextFile
+from .times import AmbiguousDate, DateOrder, read_time
 
-DateOrder = Literal["dmy", "mdy"]
+_OPENING_VALUES = 20
+_MOST_NOTES = 100
+
+
+class Stop(InvalidInput):
+    """Ends the import, and is never taken for one bad record to skip."""
 
 
 @dataclass
@@ -39,5 +48,43 @@ class Source:
         with databases.opened(self.path) as db:
             return frozenset(name.lower() for name in databases.tables(db))
 
-    def note(self, text: str) -> None:
-        self.notes[text] = None
+    @cached_property
+    def is_text(self) -> bool:
+        return self.path.is_file() and not self.is_database
+
+    @cached_property
+    def text(self) -> TextFile:
+        if not self.is_text:
+            raise InvalidInput(f"{self.path.name} is not a text file, which that format needs.")
+        return self.text_file(self.path)
+
+    @cached_property
+    def is_json(self) -> bool:
+        return self.is_text and json_text.looks_like_json(self.text)
+
+    @cached_property
+    def opening(self) -> list[dict[str, Any]]:
+        """The first objects of a JSON file, by which it is recognised."""
+        values = islice(json_text.values(self.text), _OPENING_VALUES) if self.is_json else ()
+        return [value for _, value in values if isinstance(value, dict)]
+
+    def text_file(self, path: Path) -> TextFile:
+        file = TextFile(path, self.encoding)
+        if file.is_guessed:
+            self.note(
+                "Text that is not UTF-8 was read as Windows-1252. `--encoding` overrides that."
+            )
+        return file
+
+    def time(self, value: object, where: str) -> int | None:
+        try:
+            return read_time(value, self.date_order)
+        except AmbiguousDate as cause:
+            raise Stop(
+                f"{self.path.name}, {where}: {cause} could be day first or month first. Nothing "
+                "was imported. Pass `--date-order dmy` or `--date-order mdy`."
+            ) from None
+
+    def note(self, remark: str) -> None:
+        if len(self.notes) < _MOST_NOTES:
+            self.notes[remark] = None

@@ -5,19 +5,24 @@ It lives in a temporary database, so memory stays flat. It holds hashes and ids,
 
 import apsw
 import msgspec
+from blake3 import blake3
 
-from ...ledger.event import Event
+from ...ledger.event import Event, encode_json, seq_of
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import EntityBody, RevisionBody
+from .checking import fingerprint, kind_of
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE records (
     seq INTEGER PRIMARY KEY, id TEXT, origin TEXT, print BLOB, kind TEXT, start INTEGER,
-    is_claimed INTEGER
+    slot INTEGER, is_claimed INTEGER
 );
 CREATE INDEX by_origin ON records (origin);
 CREATE INDEX by_print ON records (print, is_claimed);
 CREATE INDEX erased_by_time ON records (kind, start) WHERE print IS NULL;
 CREATE TABLE places (origin TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID;
+CREATE TABLE entities (name BLOB PRIMARY KEY, id TEXT) WITHOUT ROWID;
 CREATE TABLE erased_prints (print BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE slots (
     slot INTEGER, start INTEGER, newest INTEGER, last_read INTEGER, PRIMARY KEY (slot, start)
@@ -32,10 +37,11 @@ class Known(msgspec.Struct, frozen=True):
 
     seq: int
     id: str
-    origin: str
+    origin: str | None
     print: bytes | None
     kind: str
     start: int | None
+    slot: int | None
     is_claimed: int
 
 
@@ -48,32 +54,45 @@ class Tally:
     def close(self) -> None:
         self._db.close(True)
 
-    def add(self, event: Event, fingerprint: bytes | None, *, is_claimed: bool) -> None:
-        header = event.header
-        row = (header.seq, header.id, header.origin, fingerprint, header.kind, header.valid_from)
-        self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, is_claimed))
-        self.has_erased |= fingerprint is None
-        if header.slot is not None:
-            self._db.execute(
-                "INSERT OR REPLACE INTO slots VALUES (?, ?, ?, NULL)",
-                (header.slot, _time(header.valid_from), header.seq),
-            )
+    def add(self, event: Event, *, is_claimed: bool, is_own: bool = True) -> None:
+        """A record that is not the source's own was in the ledger first, and has no place."""
+        header, body = event.header, event.body
+        start, record_id, slot, mark = header.valid_from, header.id, header.slot, None
+        if isinstance(body, Scoped):
+            mark = fingerprint(body, start, header.valid_to)
+        if isinstance(body, EntityBody):
+            slot = header.seq
+            self._db.execute("REPLACE INTO entities VALUES (?, ?)", (_name(body), record_id))
+        elif isinstance(body, RevisionBody):
+            record_id, slot = body.about, seq_of(body.about)
+        origin, kind = header.origin if is_own else None, kind_of(header.kind)
+        row = (header.seq, record_id, origin, mark, kind, start, slot, is_claimed)
+        self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self.has_erased |= mark is None
+        if slot is not None and is_own:
+            query = "REPLACE INTO slots VALUES (?, ?, ?, NULL)"
+            self._db.execute(query, (slot, _time(start), header.seq))
+
+    def entity_named(self, body: EntityBody) -> str | None:
+        query = "SELECT id FROM entities WHERE name = ?"
+        record_id: str | None = self._db.execute(query, (_name(body),)).get
+        return record_id
 
     def at(self, origin: str) -> list[Known]:
         query = "SELECT * FROM records WHERE origin = ? ORDER BY seq DESC"
         return [Known(*row) for row in self._db.execute(query, (origin,))]
 
-    def like(self, fingerprint: bytes) -> Known | None:
+    def like(self, mark: bytes) -> Known | None:
         """A record that says the same; one that no item has claimed, if there is one."""
         query = "SELECT * FROM records WHERE print = ? ORDER BY is_claimed, seq LIMIT 1"
-        row = self._db.execute(query, (fingerprint,)).get
+        row = self._db.execute(query, (mark,)).get
         return Known(*row) if row else None
 
-    def claim(self, known: Known, slot: int | None = None) -> None:
+    def claim(self, known: Known) -> None:
         self._db.execute("UPDATE records SET is_claimed = 1 WHERE seq = ?", (known.seq,))
-        if slot is not None:
+        if known.slot is not None and known.print is not None:
             query = "UPDATE slots SET last_read = ? WHERE slot = ? AND start = ?"
-            self._db.execute(query, (known.seq, slot, _time(known.start)))
+            self._db.execute(query, (known.seq, known.slot, _time(known.start)))
 
     def settle(self, origin: str, record_id: str | None) -> None:
         """No id means that the place is erased."""
@@ -84,16 +103,18 @@ class Tally:
         query = "SELECT id FROM places WHERE origin = ?"
         return [record_id for (record_id,) in self._db.execute(query, (origin,))]
 
-    def keep_out(self, fingerprint: bytes) -> None:
-        self._db.execute("INSERT OR IGNORE INTO erased_prints VALUES (?)", (fingerprint,))
+    def keep_out(self, mark: bytes) -> None:
+        self._db.execute("INSERT OR IGNORE INTO erased_prints VALUES (?)", (mark,))
 
-    def is_kept_out(self, fingerprint: bytes) -> bool:
+    def is_kept_out(self, mark: bytes) -> bool:
         query = "SELECT 1 FROM erased_prints WHERE print = ?"
-        return self._db.execute(query, (fingerprint,)).get is not None
+        return self._db.execute(query, (mark,)).get is not None
 
     def could_be_erased(self, kind: str, start: int | None) -> bool:
         """By kind and time, which is all that an erased record still shows."""
-        query = "SELECT 1 FROM records WHERE print IS NULL AND kind = ? AND start IS ? LIMIT 1"
+        query = """SELECT 1 FROM records WHERE print IS NULL AND kind = ?1 AND start IS ?2
+            UNION ALL SELECT 1 FROM records WHERE origin IS NULL AND print IS NULL AND kind = ?1
+            LIMIT 1"""
         return self._db.execute(query, (kind, start)).get is not None
 
     def has_unvisited_erased(self) -> bool:
@@ -105,6 +126,10 @@ class Tally:
         query = """SELECT last_read FROM slots JOIN records AS wanted ON wanted.seq = last_read
             JOIN records AS held ON held.seq = newest WHERE wanted.print != held.print"""
         return [seq for (seq,) in self._db.execute(query)]
+
+
+def _name(body: EntityBody) -> bytes:
+    return blake3(encode_json((body.scope(), body.name))).digest(16)
 
 
 def _time(start: int | None) -> int:

@@ -2,11 +2,12 @@
 
 import re
 from datetime import date, datetime, timedelta, timezone
-from email.utils import parsedate_to_datetime
+from typing import Literal
 
 from ...ledger import clock
 from ...ledger.errors import InvalidInput
-from .source import DateOrder
+
+DateOrder = Literal["dmy", "mdy"]
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -27,7 +28,7 @@ _LONGEST = 80
 
 
 class AmbiguousDate(Exception):
-    """Not an `InvalidInput`, so that `skip_invalid` cannot drop a good record for it."""
+    """Its argument is the date as it was written."""
 
 
 def from_seconds(value: object) -> int | None:
@@ -58,6 +59,14 @@ def read_time(value: object, order: DateOrder | None = None) -> int | None:
         ) from None
 
 
+def order_shown_by(value: object) -> DateOrder | None:
+    """The only order in which this date can be read, if there is just one."""
+    match = re.match(r"\s*(\d\d?)[./-](\d\d?)[./-]\d{4}", str(value))
+    if match is None or (int(match[1]) > 12) == (int(match[2]) > 12):
+        return None
+    return "dmy" if int(match[1]) > 12 else "mdy"
+
+
 def _from_epoch(number: float) -> int:
     """Seconds, milliseconds, microseconds or nanoseconds, told apart by size."""
     microseconds = float(clock.SECOND)
@@ -77,8 +86,6 @@ def _spelled(text: str, order: DateOrder | None) -> datetime:
         except ValueError:
             pass
     rest = _WEEKDAY.sub("", text.lower())
-    if re.search(r" [ecmp][sd]t$", rest) and (mailed := parsedate_to_datetime(text)).tzinfo:
-        return mailed
     if not (time := _CLOCK.search(rest)):
         return _day(rest, text, order)
     hour, minute, second, fraction, half, sign, hours, minutes = time.groups("")
@@ -108,7 +115,9 @@ def _day(text: str, whole: str, order: DateOrder | None) -> datetime:
     if len(numbers[0]) == 4:
         return datetime(first, second, third)
     if order is None:
-        if first != second and 1 <= first <= 12 and 1 <= second <= 12:
+        # With a short year, 26/03/01 could also begin with the year.
+        is_plain = (first > 12 or first == second) and len(numbers[2]) == 4
+        if second <= 12 and not is_plain:
             raise AmbiguousDate(whole)
         order = "mdy" if second > 12 else "dmy"
     day, month = (first, second) if order == "dmy" else (second, first)

@@ -1,0 +1,43 @@
+"""`tallybook import`: any source into this ledger, or a whole ledger's export into a new one."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from ...ledger.errors import InvalidInput
+from ...memory.importers.importing import Format, existing
+from ...memory.importers.source import Source
+from ..command import Invocation, command
+
+
+@command("import_file", without=["format"])
+@click.option(
+    "--from",
+    "--format",
+    "format",
+    type=click.Choice([*get_args(Format), "ledger"]),
+    metavar="FORMAT",
+    help=f"Default: told from its content. One of: {', '.join(get_args(Format))}, ledger.",
+)
+def run(invocation: Invocation, arguments: dict[str, Any], format: str | None) -> int:
+    """Import another memory store, a folder of notes, a transcript or a table, all or nothing.
+
+    Importing a source again adds only what changed, and never what was erased here. The export of
+    a whole ledger goes into a new file, which --db names.
+    """
+    from ...memory.importers.formats import is_ledger_export
+
+    source = Source(existing(arguments["path"]))
+    if format == "ledger" or (format is None and is_ledger_export(source)):
+        return invocation.show(_import_ledger(source.path, invocation.path, arguments))
+    return invocation.show(invocation.call("import_file", **arguments, format=format))
+
+
+def _import_ledger(source: Path, destination: Path, arguments: dict[str, Any]) -> Any:
+    from ...memory.exports.ledger_import import import_ledger
+
+    for name in arguments.keys() - {"path", "dry_run"}:
+        flag = name.replace("_", "-")
+        raise InvalidInput(f"A ledger's export is imported exactly as it is. Leave out --{flag}.")
+    return import_ledger(source, destination, dry_run=arguments.get("dry_run", False))
