@@ -12,8 +12,9 @@ from ..projections import links
 from ..projections.standing import moment_of
 from ..projections.subset import Subset
 from .arguments import Limit, Name, Offset, OnlyEpisode, OnlyProject, OnlyUser, Time, doc
+from .facts import describe_checked
 from .operation import operation
-from .results import Page, Record, describe, page
+from .results import Page, Record, page
 
 
 @operation("read")
@@ -52,7 +53,9 @@ def events(
     shown = (seqs[::-1] if newest_first else seqs)[offset : offset + limit]
     moment = moment_of(snapshot)
     return page(
-        [describe(snapshot, snapshot.event(seq), moment) for seq in shown], len(seqs), offset
+        [describe_checked(snapshot, snapshot.event(seq), moment) for seq in shown],
+        len(seqs),
+        offset,
     )
 
 

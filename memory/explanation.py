@@ -9,11 +9,16 @@ from ..ledger import clock
 from ..ledger.errors import NotFound, misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
+from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.snapshot import Snapshot
 from ..projections import links, records
 from ..projections.records import Moment
+from ..projections.review import Reviewer
 from ..projections.standing import Standing, moment_of, standing_of
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
+from .decisions.grounds import Knowledge, knowledge_behind
+from .decisions.results import Decision, attempt_at, decision_at
+from .facts import describe_checked
 from .operation import operation
 from .results import Page, Record, Result, describe, next_offset
 
@@ -21,7 +26,10 @@ _MOST_RELATED = 20
 
 
 class Explanation(Result, frozen=True, kw_only=True):
-    """`related` holds the latest records that link to this one; `related_total` counts them all."""
+    """`related` holds the latest records that link to this one; `related_total` counts them all.
+
+    For a decision, `knew` lists the facts that the ledger held when it was made.
+    """
 
     record: Record
     state: str
@@ -31,6 +39,7 @@ class Explanation(Result, frozen=True, kw_only=True):
     replaced_by: Record | None
     related: list[Record]
     related_total: int
+    knew: Knowledge | None = None
 
 
 class Evidence(Page[Record], frozen=True, kw_only=True):
@@ -49,11 +58,18 @@ class Content(Result, frozen=True, kw_only=True):
 
 @operation("read", workflow=True)
 def explain(
-    snapshot: Snapshot, *, id: RecordId, as_of: AsOf = None, known_at: KnownAt = None
+    snapshot: Snapshot,
+    *,
+    id: RecordId,
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
 ) -> Explanation:
     """Explain one record: its state, why it no longer holds, what it replaced and what replaced it.
 
-    Call it when a value is missing or surprising, or to read one record by its id.
+    Call it when a value is missing or surprising, or to read one record by its id. For a decision,
+    `knew` pages through the facts known when it was made, and says which have changed since.
     """
     moment = moment_of(snapshot, as_of, known_at)
     event = known_record(snapshot, id, moment)
@@ -71,20 +87,30 @@ def explain(
     related = sorted(linking - snapshot.controls.erased.keys())
 
     def shown(one: Event | None) -> Record | None:
-        return None if one is None else describe(snapshot, one, moment)
+        return None if one is None else _as_it_stands(snapshot, one, moment)
 
+    record, why, knew = _as_it_stands(snapshot, event, moment), _why(standing, event, cause), None
+    if isinstance(event.body, DecisionBody) and isinstance(record, Decision):
+        knew = knowledge_behind(snapshot, event, event.body, moment, limit, offset)
+        if standing.state == "live":
+            why = f"It is {record.status}."
+        if record.superseded_by is not None:
+            replaced_by = snapshot.by_id(record.superseded_by)
+        if record.supersedes:
+            replaced = snapshot.by_id(record.supersedes[-1])
     return Explanation(
-        record=describe(snapshot, event, moment),
+        record=record,
         state=standing.state,
-        why=_why(standing, event, cause),
+        why=why,
         caused_by=shown(cause),
         replaced=shown(replaced),
         replaced_by=shown(replaced_by),
         related=[
-            describe(snapshot, one, moment)
+            _as_it_stands(snapshot, one, moment)
             for one in _linked(snapshot, event, related[-_MOST_RELATED:])
         ],
         related_total=len(related),
+        knew=knew,
     )
 
 
@@ -105,9 +131,9 @@ def evidence(
             seq for name in ("cites", "covers", "carries") for seq in linked.get(name, ())
         )
     ]
-    items = [describe(snapshot, snapshot.event(seq)) for seq in cited[offset : offset + limit]]
+    items = [_as_it_stands(snapshot, snapshot.event(seq)) for seq in cited[offset : offset + limit]]
     return Evidence(
-        record=describe(snapshot, event),
+        record=_as_it_stands(snapshot, event),
         sources=[*event.body.sources] if isinstance(event.body, Scoped) else [],
         items=items,
         total=len(cited),
@@ -140,6 +166,15 @@ def known_record(snapshot: Snapshot, record_id: str, moment: Moment) -> Event:
             f"{record_id} had not been recorded at `known_at`. Ask about a later moment."
         )
     return event
+
+
+def _as_it_stands(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> Record:
+    moment = moment or moment_of(snapshot)
+    if isinstance(event.body, DecisionBody):
+        return decision_at(snapshot, event, moment)
+    if isinstance(event.body, AttemptBody):
+        return attempt_at(snapshot, event, Reviewer(snapshot, moment))
+    return describe_checked(snapshot, event, moment)
 
 
 def _version(snapshot: Snapshot, event: Event, seq: int | None) -> Event | None:

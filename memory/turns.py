@@ -12,6 +12,8 @@ from ..ledger.transaction import Transaction
 from ..projections.text import Phrases
 from . import writing
 from .arguments import IdempotencyKey, Name, Recording, Share, Text, Time, ValidFrom, ValidTo, doc
+from .decisions.results import DueDecision
+from .decisions.review import reopened_by
 from .facts import Key, Value
 from .operation import operation
 from .results import Record, as_record, shows
@@ -36,10 +38,14 @@ class Turn(Record, frozen=True, kw_only=True):
 
 
 class RecordedTurn(Turn, frozen=True, kw_only=True):
-    """A new turn, with the ids of the reply and the facts that were recorded with it."""
+    """A new turn, with the ids of the reply and the facts that were recorded with it.
+
+    `reopened` has the decisions that those facts have just reopened.
+    """
 
     reply_id: str | None = None
     fact_ids: Sequence[str] = ()
+    reopened: Sequence[DueDecision] = ()
 
 
 @operation("write", workflow=True)
@@ -100,7 +106,12 @@ def record_turn(
         _require_same_call(transaction, turn, size_before, unasked)
     reply_id = exchange[1].id if reply is not None else None
     return as_record(
-        RecordedTurn, turn, standing, reply_id=reply_id, fact_ids=[f.id for f in drawn]
+        RecordedTurn,
+        turn,
+        standing,
+        reply_id=reply_id,
+        fact_ids=[f.id for f in drawn],
+        reopened=reopened_by(transaction, drawn),
     )
 
 

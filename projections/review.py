@@ -12,10 +12,11 @@ from ..ledger.kinds.decisions import AttemptBody, DecisionBody, Rule
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
 from . import records
+from .conflicts import is_same_value, stronger_fact
 from .decisions import CLOSED, DecisionState, state_of
 from .names import ScopeFilter
 from .records import Moment
-from .rules import Verdict, judge, same_value
+from .rules import Verdict, judge
 from .view import View
 
 Cause = Literal["rule", "review_date", "outcome"]
@@ -29,6 +30,8 @@ class Judgement(msgspec.Struct, frozen=True, kw_only=True):
     why: str | None = None
     value: Any = None
     fact: Event | None = None
+    # A stronger source's fact that this one contradicts, and by which the verdict would differ.
+    disputed_by: Event | None = None
     alternative: str | None = None
 
 
@@ -64,7 +67,9 @@ class JudgedAttempt(msgspec.Struct, frozen=True):
 
     @property
     def is_reusable(self) -> bool:
-        return bool(self.judgements) and all(one.verdict == "true" for one in self.judgements)
+        return bool(self.judgements) and all(
+            one.verdict == "true" and not one.disputed_by for one in self.judgements
+        )
 
 
 class Reviewer:
@@ -83,6 +88,7 @@ class Reviewer:
         self._changed = changed
         self._views: dict[Scope, View] = {}
         self._facts: dict[tuple[Scope, str], tuple[Event, FactBody] | None] = {}
+        self._stronger: dict[tuple[Scope, int], Event | None] = {}
 
     def fact(self, scope: Scope, key: str) -> tuple[Event, FactBody] | None:
         if (scope, key) not in self._facts:
@@ -110,7 +116,26 @@ class Reviewer:
         else:
             return Judgement(rule=rule, verdict="unknown", why="No fact with this key holds.")
         verdict, doubt = judge(rule, value)
-        return Judgement(rule=rule, verdict=verdict, why=doubt, value=value, fact=event)
+        judgement = Judgement(rule=rule, verdict=verdict, why=doubt, value=value, fact=event)
+        return self._weighed(scope, rule, judgement)
+
+    def _weighed(self, scope: Scope, rule: Rule, judgement: Judgement) -> Judgement:
+        """A weaker source can call for a review, but cannot by itself rule one out."""
+        if (fact := judgement.fact) is None or judgement.verdict == "unknown":
+            return judgement
+        if (scope, fact.seq) not in self._stronger:
+            self._stronger[scope, fact.seq] = stronger_fact(self.view(scope), fact)
+        stronger = self._stronger[scope, fact.seq]
+        if stronger is None or not isinstance(stronger.body, FactBody):
+            return judgement
+        if judge(rule, stronger.body.value)[0] == judgement.verdict:
+            return judgement
+        return replace(
+            judgement,
+            verdict="true" if judgement.verdict == "true" else "unknown",
+            why=f"The fact contradicts {stronger.id}, from a stronger source.",
+            disputed_by=stronger,
+        )
 
     def assess(self, event: Event, body: DecisionBody) -> Assessment:
         state = state_of(self._snapshot, event, body, self.moment)
@@ -157,7 +182,7 @@ class Reviewer:
             and isinstance(later.body, FactBody)
             and earlier.header.slot == later.header.slot
             and (earlier.header.start, earlier.seq) < (start, later.seq)
-            and same_value(earlier.body.value, later.body.value)
+            and is_same_value(earlier.body.value, later.body.value)
             and (end is None or end >= start)
             and (retraction is None or retraction[1] > start)
         )

@@ -10,6 +10,7 @@ from ..ledger import clock
 from ..ledger.errors import InvalidInput
 from ..ledger.kinds.base import value_text
 from ..ledger.kinds.decisions import Rule
+from .conflicts import is_same_value
 
 Verdict = Literal["true", "false", "unknown"]
 
@@ -45,15 +46,6 @@ _DESCRIPTIONS = {
 
 class _Incomparable(Exception):
     """Its text says why."""
-
-
-def same_value(first: Any, second: Any) -> bool:
-    """Equality as JSON has it. Python's own holds that True equals 1."""
-    if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(same_value, first, second))
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(same_value(first[k], second[k]) for k in first)
-    return isinstance(first, bool) == isinstance(second, bool) and bool(first == second)
 
 
 def judge(rule: Rule, value: Any) -> tuple[Verdict, str | None]:
@@ -110,14 +102,14 @@ def _holds(rule: Rule, value: Any) -> bool:
 
 def _equals(value: Any, operand: Any, unit: str | None) -> bool:
     if unit is None:
-        return same_value(value, operand)
+        return is_same_value(value, operand)
     found, wanted = _on_one_scale(value, operand, unit)
     return found == wanted
 
 
 def _contains(value: Any, operand: Any) -> bool:
     if isinstance(value, list):
-        return any(same_value(item, operand) for item in value)
+        return any(is_same_value(item, operand) for item in value)
     if isinstance(value, str) and type(operand) in (str, int, float):
         return value_text(operand) in value
     raise _Incomparable("`contains` looks for an item in a list, or for text in text")

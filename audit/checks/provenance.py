@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...ledger.event import Event, Header
+from ...ledger.event import Event, Header, is_record_id, seq_of
+from ...ledger.kinds.attestations import AttestationBody
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, TurnBody
-from ...projections import records
+from ...projections import attestations, records
 from ..check import Check, Problem
 from ..examination import Examination
 from ..value_match import value_occurs
@@ -20,6 +21,20 @@ EVIDENCE_UNRESOLVED = Problem(
     "what a record refers to, to be an earlier, intact event",
     "that {0} is missing, changed or later",
     "See what `chain` found, and restore a backup that verifies.",
+)
+ATTESTATION_INVALID = Problem(
+    "attestation_invalid",
+    "fail",
+    "an attestation to hold its verifier's signature of the fact",
+    "a signature that does not match",
+    "It verifies nothing. Find out who wrote it with `explain`, then erase it.",
+)
+VERIFIER_NOT_TRUSTED = Problem(
+    "verifier_not_trusted",
+    "fail",
+    "an attestation's verifier to have been trusted when it was recorded",
+    "a key that was not",
+    "It verifies nothing. Find out who wrote it with `explain`, then erase it.",
 )
 VALUE_NOT_IN_EVIDENCE = Problem(
     "value_not_in_evidence",
@@ -57,7 +72,14 @@ def _scalars(value: object) -> Iterator[str | int | float]:
 
 class Provenance(Check):
     ID = "provenance"
-    PROBLEMS = (EVIDENCE_UNRESOLVED, VALUE_NOT_IN_EVIDENCE, UNSUPPORTED_CLAIM, BLANKET_CITATION)
+    PROBLEMS = (
+        EVIDENCE_UNRESOLVED,
+        ATTESTATION_INVALID,
+        VERIFIER_NOT_TRUSTED,
+        VALUE_NOT_IN_EVIDENCE,
+        UNSUPPORTED_CLAIM,
+        BLANKET_CITATION,
+    )
 
     def __init__(self, exam: Examination) -> None:
         super().__init__(exam)
@@ -76,6 +98,22 @@ class Provenance(Check):
                 cited = self._resolve(event, body)
                 if isinstance(body, FactBody) and cited is not None:
                     self._weigh(event, body, cited)
+            if isinstance(body, AttestationBody):
+                self._check_attestation(event, body)
+
+    def _check_attestation(self, event: Event, body: AttestationBody) -> None:
+        fact = self.exam.event(seq_of(body.about)) if is_record_id(body.about) else None
+        if fact is None or not attestations.is_signed(body, fact):
+            self.found(ATTESTATION_INVALID, [event.id, body.about])
+            return
+        controls = self.exam.head().controls
+        trusted_by = attestations.trusted_keys(controls, event.seq).get(body.verifier)
+        if trusted_by is None:
+            self.found(VERIFIER_NOT_TRUSTED, [event.id, body.about])
+        elif trusted_by == attestations.trusted_keys(controls, self.exam.size).get(body.verifier):
+            self.counts["attestations_valid"] += 1
+        else:
+            self.counts["attestations_revoked"] += 1
 
     def _resolve(self, event: Event, body: Scoped) -> list[Scoped] | None:
         """The bodies that it cites, or None if any of them cannot be read."""

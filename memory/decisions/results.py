@@ -209,6 +209,9 @@ def _breach_text(state: DecisionState, breach: review.Breach) -> str:
             return "its outcome was a failure"
         return f"its review date, {clock.to_text(state.review_after or 0)}, has passed"
     rule, value = judgement.rule, value_text(judgement.value)
-    if isinstance(rule, str) or rule.operator == "equals" or len(value) > _LONGEST_QUOTED_VALUE:
-        return rule_text(rule)
-    return f"{rule_text(rule)} (it is {value})"
+    text = rule_text(rule)
+    if isinstance(rule, Rule) and rule.operator != "equals" and len(value) <= _LONGEST_QUOTED_VALUE:
+        text += f" (it is {value})"
+    if judgement.disputed_by:
+        text += f", though {judgement.disputed_by.id}, from a stronger source, says otherwise"
+    return text

@@ -138,6 +138,6 @@ def reopened_by(transaction: Transaction, facts: Sequence[Event]) -> list[DueDec
     return reopened
 
 
-def _rule_of(breach: Breach) -> tuple[str | None, int] | None:
+def _rule_of(breach: Breach) -> int | None:
     # By identity, because Python holds a rule on `true` equal to a rule on 1.
-    return breach.judgement and (breach.judgement.alternative, id(breach.judgement.rule))
+    return id(breach.judgement.rule) if breach.judgement else None

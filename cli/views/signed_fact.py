@@ -1,0 +1,8 @@
+"""A signature is for passing on, so it is printed as `submit-attestation` reads it."""
+
+from ...memory.attestations import SignedFact
+from ..terminal import as_json
+
+
+def render(signed: SignedFact) -> str:
+    return as_json(signed)
