@@ -13,10 +13,10 @@ from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
 from ..projections import records, trust
 from ..projections.attestations import Attestations
-from ..projections.conflicts import stronger_fact
 from ..projections.records import Moment
 from ..projections.review import Reviewer
 from ..projections.standing import LIVE, moment_of, standing_of
+from ..projections.strong_claims import contradicted_by
 from ..projections.view import View
 from . import writing
 from .arguments import (
@@ -189,7 +189,7 @@ def describe_checked(snapshot: Snapshot, event: Event, moment: Moment) -> Record
 
 
 def _conflict(view: View, event: Event) -> StrongerFact | None:
-    stronger = stronger_fact(view, event)
+    stronger = contradicted_by(view, event)
     if stronger is None or not isinstance(body := stronger.body, FactBody):
         return None
     return StrongerFact(

@@ -12,11 +12,12 @@ from ..ledger.kinds.decisions import AttemptBody, DecisionBody, Rule
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
 from . import records
-from .conflicts import is_same_value, stronger_fact
+from .conflicts import is_same_value
 from .decisions import CLOSED, DecisionState, state_of
 from .names import ScopeFilter
 from .records import Moment
 from .rules import Verdict, judge
+from .strong_claims import contradicted_by
 from .view import View
 
 Cause = Literal["rule", "review_date", "outcome"]
@@ -124,7 +125,7 @@ class Reviewer:
         if (fact := judgement.fact) is None or judgement.verdict == "unknown":
             return judgement
         if (scope, fact.seq) not in self._stronger:
-            self._stronger[scope, fact.seq] = stronger_fact(self.view(scope), fact)
+            self._stronger[scope, fact.seq] = contradicted_by(self.view(scope), fact)
         stronger = self._stronger[scope, fact.seq]
         if stronger is None or not isinstance(stronger.body, FactBody):
             return judgement
