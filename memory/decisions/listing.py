@@ -8,8 +8,9 @@ from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody, Status
 from ...ledger.snapshot import Snapshot
-from ...projections import records, search
+from ...projections import records
 from ...projections.decisions import state_of
+from ...projections.recall import rank
 from ...projections.standing import moment_of
 from ...projections.view import View
 from ..arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
@@ -19,8 +20,6 @@ from ..results import Page, Result, page
 from .inputs import ChangedFacts, SuppliedFacts
 from .results import Attempt, Decision, as_decision, attempt_at, decision_at
 from .review import reviewer_for
-
-_MOST_QUERY_WORDS = 64
 
 Query = Annotated[str | None, doc("Some words, best match first. Default: all, newest first.")]
 
@@ -144,8 +143,6 @@ def decision_history(
 
 
 def _matching(view: View, kind: str, query: str | None) -> list[int]:
-    db, selection = view.snapshot.db, view.holding(kind)
     if query is None:
-        return records.find(db, selection, records.LATEST_FIRST)
-    words = search.terms(query)[:_MOST_QUERY_WORDS]
-    return [seq for seq, _ in search.matches(db, words, selection)]
+        return records.find(view.snapshot.db, view.holding(kind), records.LATEST_FIRST)
+    return [seq for seq, _ in rank(view, query, [kind])]
