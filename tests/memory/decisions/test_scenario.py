@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support import TALLYBOOK, cli
-from support.decisions import POSTGRES
+from support.decisions import POSTGRES, decide
 
 
 def over_cli(path, operation, **arguments):
@@ -57,3 +57,12 @@ def test_postgresql_is_reopened_when_the_deployment_changes(path, step, verify):
     assert step(path, verify)["verdict"] == "pass"
     shown = cli("review", "--project", "shop", "--db", path).stdout
     assert "Reconsider: PostgreSQL\n  Because deployment equals multi-user" in shown
+
+
+def test_lists_are_one_row_each_in_the_terminal(book, path):
+    book.update_decision(id=decide(book, review_after="2020-01-01").id, outcome="mixed")
+    book.record_attempt(approach="WAL\non NFS", result="failed", reusable_when=["disk = local"])
+    _, decision = cli("decisions", "--db", path).stdout.splitlines()
+    assert decision.endswith("SQLite  PostgreSQL, flat files  proposed (stale)  0.45        mixed")
+    _, attempt = cli("attempts", "nfs", "--db", path).stdout.splitlines()
+    assert attempt.endswith("disk equals local (unknown)")
