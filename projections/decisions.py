@@ -1,6 +1,5 @@
 """Where a decision stands at a moment, derived from the events about it."""
 
-from dataclasses import dataclass, field
 from typing import cast, get_args
 
 import msgspec
@@ -54,8 +53,7 @@ class Step(msgspec.Struct, frozen=True):
     confidence: float
 
 
-@dataclass
-class DecisionState:
+class DecisionState(msgspec.Struct):
     event: Event
     body: DecisionBody
     moment: Moment
@@ -65,10 +63,10 @@ class DecisionState:
     status: Status = "proposed"
     status_change: Event | None = None
     outcome: Event | None = None
-    evidence: dict[str | None, EvidenceBody] = field(default_factory=dict)
+    evidence: dict[str | None, EvidenceBody] = {}
     # The seqs of the records that made it due and were acknowledged.
-    acknowledged: set[int] = field(default_factory=set)
-    steps: list[Step] = field(default_factory=list)
+    acknowledged: set[int] = set()
+    steps: list[Step] = []
 
     @property
     def confidence(self) -> float:

@@ -4,16 +4,15 @@ Finding a conflict reads every version of a key. This rules most keys out in one
 """
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 import apsw
 
 from ..ledger.event import Event
-from ..ledger.kinds.base import SourceClass
 from ..ledger.kinds.graph import ConfirmationBody
 from ..ledger.kinds.records import FactBody
 from .conflicts import stronger_fact
 from .projection import Projection, Table
+from .trust import claimed
 from .view import View
 
 # A confirmation does not hold its fact's key, so it stands under the empty key, for every key.
@@ -22,14 +21,13 @@ CREATE TABLE {db}.strong_claims (
     key TEXT, rank INTEGER, seq INTEGER, PRIMARY KEY (key, rank, seq)
 ) STRICT, WITHOUT ROWID;
 """
-_RANKS = {name: rank for rank, name in enumerate(get_args(SourceClass))}
 
 
 def _rows(events: Sequence[Event]) -> Iterator[tuple[str, int, int]]:
     for event in events:
         body = event.body
-        if isinstance(body, FactBody | ConfirmationBody) and (rank := _RANKS[body.source_class]):
-            yield body.slot_key() or "", rank, event.seq
+        if isinstance(body, FactBody | ConfirmationBody) and body.source_class != "agent_claimed":
+            yield body.slot_key() or "", claimed(body).rank, event.seq
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
@@ -52,6 +50,6 @@ def contradicted_by(view: View, fact: Event) -> Event | None:
     # Within its own source class, only a claim with twice its confidence is stronger.
     if body.confidence > 0.5:
         query = "SELECT 1 FROM strong_claims WHERE key IN (?, '') AND rank > ? LIMIT 1"
-        if not view.snapshot.db.execute(query, (body.key, _RANKS[body.source_class])).get:
+        if not view.snapshot.db.execute(query, (body.key, claimed(body).rank)).get:
             return None
     return stronger_fact(view, fact)
