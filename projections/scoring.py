@@ -24,6 +24,8 @@ class _Weights(msgspec.Struct, frozen=True):
 _WORDS_ALONE, _WITH_MEANING = _Weights(episode=0.5, date=2.0), _Weights(episode=0.25, date=1.5)
 _MOST_QUERY_CHARS = 10_000
 _MEANING_SHARE = 0.4
+# Where most records match, their mean would turn a slight difference into all or nothing.
+_HIGHEST_MEAN = 0.25
 _NEIGHBOURS = ((1, 0.5), (2, 0.25))
 _AUTHOR_FACTOR = 1.5
 # Keeps in the list, below all else, what has only a common word or only the date.
@@ -31,8 +33,8 @@ _FAINT = 0.001
 _RECENCY_BONUS, _RECENCY_HALF_LIFE = 0.1, 30 * DAY
 _TRUST_BONUS = 0.1
 _GRAPH_BONUS, _GRAPH_HOPS, _GRAPH_SEEDS, _GRAPH_REACH = 0.4, 2, 3, 200
-_HELPED_BONUS, _MISLED_PENALTY = 0.25, 0.5
-_LINK_BONUS, _LINK_SEEDS = 0.5, 3
+_HELPED_BONUS, _HELPED_MATCH_BONUS, _MISLED_PENALTY = 0.1, 0.3, 0.5
+_LINK_BONUS, _LINK_SEEDS = 0.3, 3
 # Trust and use are looked up record by record, so they reorder only this many of the best.
 _SHORTLIST = 200
 _GROUP_SIZE = 32
@@ -72,11 +74,12 @@ class Scoring:
             return
         self.lexical = lexical(view.snapshot, self.candidates, words)
         weights = self._match(meaning if isinstance(meaning, Meaning) else None)
+        matched = self.scores.copy()
         self._spread_through_episodes(weights)
         self._spread_through_graph()
         self._apply_cues(query, weights)
         self._apply_age_and_trust()
-        self._apply_use()
+        self._apply_use(matched)
 
     def signals_at(self, place: int) -> dict[str, float]:
         found = {name: float(values[place]) for name, values in self.raw.items() if values[place]}
@@ -98,7 +101,7 @@ class Scoring:
 
     def _match(self, meaning: Meaning | None) -> _Weights:
         self.raw["lexical"] = bm25 = self.lexical.bm25
-        best, mean = float(bm25.max()), float(bm25.mean())
+        best = float(bm25.max())
         share = bm25 / best if best else bm25.copy()
         if meaning is not None and meaning.has_vector.any():
             self.raw["meaning"] = cosines = meaning.cosines
@@ -107,10 +110,9 @@ class Scoring:
             near = np.where(meaning.has_vector, near, share)
             self.scores = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
             return _WITH_MEANING
-        self.scores = share
-        if best - mean > best * 1e-9:
-            # The z-score as a share of the best one, in which the deviation cancels.
-            self.scores = np.maximum((bm25 - mean) / (best - mean), _FAINT * share)
+        # The z-score as a share of the best one, in which the deviation cancels.
+        mean = min(float(share.mean()), _HIGHEST_MEAN)
+        self.scores = np.maximum((share - mean) / (1 - mean), _FAINT * share)
         return _WORDS_ALONE
 
     def _spread_through_episodes(self, weights: _Weights) -> None:
@@ -175,7 +177,7 @@ class Scoring:
             raise tampered("The search index lists a record that the other projections lack")
         self.scores[shortlist] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
 
-    def _apply_use(self) -> None:
+    def _apply_use(self, matched: Floats) -> None:
         if "reinforcement" in self.unavailable:
             return
         db, moment, scores, found = self._db, self._view.moment, self.scores, self.candidates
@@ -195,6 +197,8 @@ class Scoring:
         for place, own in zip(found.places(history).tolist(), history.values(), strict=True):
             if own:
                 strengths[place] = value = strength_at(own, moment.at).value
-                scores[place] *= 1 + value * (_HELPED_BONUS if value > 0 else _MISLED_PENALTY)
+                # A favourite gains most where it fits, so that it does not crowd other questions.
+                helped = _HELPED_BONUS + _HELPED_MATCH_BONUS * matched[place] ** 2
+                scores[place] *= 1 + value * (helped if value > 0 else _MISLED_PENALTY)
         for place, gain in bonus.items():
             scores[place] += gain

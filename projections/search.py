@@ -114,10 +114,8 @@ def _quoted(words: Sequence[str]) -> list[str]:
 def stem(db: apsw.Connection, word: str) -> str | None:
     """What the index files a word under. None where stemming cuts a character in two."""
     tokenize = db.fts5_tokenizer("porter", ["ascii"])
-    try:
-        return str([*tokenize(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None)][0][-1])
-    except UnicodeDecodeError:
-        return None
+    token = str(next(iter(tokenize(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None)))[-1])
+    return None if "\N{REPLACEMENT CHARACTER}" in token else token
 
 
 def occurrences(db: apsw.Connection, word: str) -> str:
