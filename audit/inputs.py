@@ -28,7 +28,8 @@ def read_text(path: str, what: str, most_bytes: int = MAX_REQUEST_BYTES) -> str:
         raise InvalidInput(f"Cannot read the {what} {path[:200]!r}: {reason}.") from None
     if len(data) > most_bytes:
         raise InvalidInput(
-            f"The {what} {path} is larger than {most_bytes >> 20} MiB. Check that it is the right file."
+            f"The {what} {path} is larger than {most_bytes >> 20} MiB. "
+            "Check that it is the right file."
         )
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:

@@ -1,9 +1,11 @@
 """TALLYBOOK_HOME: the folder, outside any ledger's, that holds private keys and the witness."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 
 from .checkpoint import origin_of
+from .controls import Controls
 from .errors import Error
 from .file import resolve
 from .keys import SEED_BYTES, Signer
@@ -29,6 +31,16 @@ def held_signers(home: Path, ledger_id: str) -> list[Signer]:
         if len(seed) == SEED_BYTES:
             signers.append(Signer(origin_of(ledger_id), seed))
     return signers
+
+
+def signer_for(home: Path, controls: Controls, retired: Container[str] = ()) -> Signer:
+    """A key of this home that is active in the ledger. Failing that, one that is new to it."""
+    held = held_signers(home, controls.ledger_id)
+    active = [one for one in held if one.key_text in controls.active_keys]
+    unused = [
+        one for one in held if one.key_text not in controls.all_keys and one.key_text not in retired
+    ]
+    return (active or unused or [create_signer(home, controls.ledger_id)])[0]
 
 
 def create_signer(home: Path, ledger_id: str) -> Signer:

@@ -18,6 +18,7 @@ from .event import Event
 from .keys import Signer
 from .kinds.control import GenesisBody, KeyBody
 from .proven import ProvenTree
+from .remembered import Remembered, remembered_of
 from .snapshot import Head, Snapshot, load_head
 from .transaction import Transaction
 from .tree import Frontier
@@ -234,11 +235,8 @@ class Store:
         controls = transaction.controls
         signer = self._signer
         if signer is None or signer.key_text not in controls.active_keys:
-            held = home.held_signers(self.home, controls.ledger_id)
-            active = [one for one in held if one.key_text in controls.active_keys]
-            unused = [one for one in held if one.key_text not in controls.all_keys]
-            signer = (active or unused or [home.create_signer(self.home, controls.ledger_id)])[0]
-            if not active:
+            signer = home.signer_for(self.home, controls)
+            if signer.key_text not in controls.active_keys:
                 transaction.append(KeyBody(key=signer.key_text))
         return signer
 
@@ -277,6 +275,7 @@ class Store:
             not transaction.anchored or transaction.signer is not self._signer
         ):
             self._accept_keys(transaction)
+        remembered = _to_remember(transaction)
         self._head = None
         db.execute("COMMIT")
         transaction.committed()
@@ -285,6 +284,8 @@ class Store:
             self._signer = transaction.signer
             try:
                 self.witness.advance(self.path, head.ref(), head.recorded_at)
+                if remembered:
+                    self.witness.remember(head.controls.ledger_id, remembered)
             except WitnessUnavailable as cause:
                 self._warn(cause)
 
@@ -314,6 +315,14 @@ class Store:
         if self._witness_warning != str(cause):
             self._witness_warning = str(cause)
             log.warning("A rollback of %s would go unnoticed: %s", self.path, cause)
+
+
+def _to_remember(transaction: Transaction) -> Remembered | None:
+    added = transaction.controls.events[len(transaction.head.controls.events) :]
+    if not added:
+        return None
+    erased = (seq for event in added for seq in event.header.linked("erases"))
+    return remembered_of(added, map(transaction.event, erased))
 
 
 def _before_genesis(db: apsw.Connection) -> Head:

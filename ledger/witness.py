@@ -10,10 +10,12 @@ from typing import Any
 
 import apsw
 import msgspec
+from msgspec.structs import astuple
 
 from . import file
 from .errors import Error
 from .kinds.control import HeadRef
+from .remembered import ErasedOrigin, KeyChange, Remembered
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS heads (
@@ -24,6 +26,14 @@ CREATE TABLE IF NOT EXISTS archived_heads (
 ) STRICT;
 CREATE TABLE IF NOT EXISTS accepted_keys (
     ledger_id TEXT, key TEXT, PRIMARY KEY (ledger_id, key)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS key_changes (
+    ledger_id TEXT, key TEXT, endorsed_by TEXT, retires INTEGER,
+    UNIQUE (ledger_id, key, endorsed_by, retires)
+) STRICT;
+CREATE TABLE IF NOT EXISTS erased_origins (
+    ledger_id TEXT, origin TEXT, kind TEXT, valid_from INTEGER, valid_to INTEGER,
+    PRIMARY KEY (ledger_id, origin)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS erased (
     ledger_id TEXT, seq INTEGER, hash BLOB, PRIMARY KEY (ledger_id, seq, hash)
@@ -66,6 +76,19 @@ class Witness:
         """The (seq, hash) of every event that was erased from any copy of this ledger here."""
         return self._rows("SELECT seq, hash FROM erased WHERE ledger_id = ?", ledger_id)
 
+    def remembered(self, ledger_id: str) -> Remembered:
+        origins = (
+            "SELECT origin, kind, valid_from, valid_to FROM erased_origins WHERE ledger_id = ?"
+        )
+        keys = (
+            "SELECT key, endorsed_by, retires FROM key_changes WHERE ledger_id = ? ORDER BY rowid"
+        )
+        return Remembered(
+            self.erased(ledger_id),
+            [ErasedOrigin(*row) for row in self._rows(origins, ledger_id)],
+            [KeyChange(key, by, bool(retires)) for key, by, retires in self._rows(keys, ledger_id)],
+        )
+
     def advance(self, ledger_path: Path, head: HeadRef, recorded_at: int) -> None:
         """Forward only, by commit time: unlike size, that also rises across a restore.
 
@@ -90,9 +113,16 @@ class Witness:
             db.executemany(query, ((ledger_id, key) for key in keys))
 
     def record_erased(self, ledger_id: str, events: Iterable[tuple[int, bytes]]) -> None:
+        self.remember(ledger_id, Remembered(erased=list(events)))
+
+    def remember(self, ledger_id: str, more: Remembered) -> None:
         with self._writing(synced=True) as db:
-            query = "INSERT OR IGNORE INTO erased VALUES (?, ?, ?)"
-            db.executemany(query, ((ledger_id, seq, digest) for seq, digest in events))
+            for table, rows in (
+                ("erased VALUES (?, ?, ?)", more.erased),
+                ("erased_origins VALUES (?, ?, ?, ?, ?)", map(astuple, more.origins)),
+                ("key_changes VALUES (?, ?, ?, ?)", map(astuple, more.key_changes)),
+            ):
+                db.executemany(f"INSERT OR IGNORE INTO {table}", ((ledger_id, *r) for r in rows))
 
     def _drop_if_replaced(self) -> None:
         identity = file.identity(self.path)

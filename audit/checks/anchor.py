@@ -3,7 +3,9 @@
 from ...ledger import anchor
 from ...ledger.checkpoint import Checkpoint
 from ...ledger.errors import InvalidInput
-from ...ledger.kinds.control import HeadRef, Replacement
+from ...ledger.event import Event
+from ...ledger.kinds.backups import RestoreBody
+from ...ledger.kinds.control import GenesisBody, HeadRef, KeyBody, Replacement
 from ...ledger.snapshot import Head
 from ..check import Check, Problem
 
@@ -39,6 +41,20 @@ WRONG_KEY = Problem(
     "a head signed by {1}",
     "Ask the operator who holds that key. A takeover is never followed.",
 )
+TAKEN_OVER = Problem(
+    "taken_over",
+    "warn",
+    "a head signed by a key that the checkpoint covers, or by one that such a key endorsed",
+    "a head signed by {0}, which anyone with the file could have added",
+    "Ask the operator who holds that key. Events after the checkpoint rest on it alone.",
+)
+CONTROL_SKIPPED = Problem(
+    "control_skipped",
+    "fail",
+    "a head that leads back to every erasure, hold, key and other control event",
+    "one that passes over {0} of them, as if they had not happened",
+    "Do not trust this file. Only the holder of a signing key could have written this.",
+)
 UNANCHORED = Problem(
     "unanchored",
     "warn",
@@ -56,6 +72,8 @@ class Anchor(Check):
         ABANDONED,
         FOREIGN_CHECKPOINT,
         WRONG_KEY,
+        TAKEN_OVER,
+        CONTROL_SKIPPED,
         UNANCHORED,
     )
     READS_EVENTS = False
@@ -73,8 +91,13 @@ class Anchor(Check):
             self.found(
                 _WITNESS[exam.mismatch.code], (), exam.mismatch.expected, exam.mismatch.found
             )
-        for kept in options.checkpoints:
-            self._compare(head, kept)
+        if not exam.is_partial and (skipped := anchor.skipped_controls(exam.db, head)):
+            self.found(CONTROL_SKIPPED, exam.ids_of(*skipped), len(skipped))
+        extended = [kept.size for kept in options.checkpoints if self._compare(head, kept)]
+        # The witness and a given key each say whose signature counts. Without them, this does.
+        is_only_anchor = extended and not (options.key or exam.witnessed)
+        if is_only_anchor and not _is_vouched_for(head, max(extended)):
+            self.found(TAKEN_OVER, (), head.signer)
         if options.key and head.signer not in head.controls.endorsed_from([str(options.key)]):
             self.found(WRONG_KEY, (), options.key, head.signer)
         if not self.examined:
@@ -82,23 +105,44 @@ class Anchor(Check):
         elif exam.witnessed is None and not options.checkpoints:
             self.notes.append("A key shows who signed, not that this is the latest copy.")
 
-    def _compare(self, head: Head, kept: Checkpoint) -> None:
+    def _compare(self, head: Head, kept: Checkpoint) -> bool:
+        """Whether the ledger extends the checkpoint."""
         keys = [*head.controls.all_keys.values(), *filter(None, [self.exam.options.key])]
-        if kept.signer_among(keys) is None:
-            claimed = {(line.name, line.key_id) for line in kept.signatures}
-            if any((key.name, key.id) in claimed for key in keys):
-                raise InvalidInput(
-                    f"The signature on the checkpoint of {kept.size} events is wrong, so it was "
-                    "changed or damaged after it was signed. Use an intact copy."
-                )
-            self.found(FOREIGN_CHECKPOINT)
-            return
+        signer = kept.signer_among(keys)
+        claimed = {(line.name, line.key_id) for line in kept.signatures}
+        if signer is None and any((key.name, key.id) in claimed for key in keys):
+            raise InvalidInput(
+                f"The signature on the checkpoint of {kept.size} events is wrong, so it was "
+                "changed or damaged after it was signed. Use an intact copy."
+            )
         mismatch = anchor.divergence(head, HeadRef(kept.ledger_id, kept.size, kept.root))
-        if mismatch is None:
-            return
-        for event, body in reversed(head.controls.of_kind(Replacement)):
-            left = body.abandoned
-            if left and left.ledger_id == kept.ledger_id and kept.size <= left.size:
-                self.found(ABANDONED, [event.id], kept.size, event.header.kind, event.id)
-                return
-        self.found(NOT_EXTENDED, (), mismatch.expected, mismatch.found)
+        if mismatch and (event := _abandoned_by(head, kept)):
+            self.found(ABANDONED, [event.id], kept.size, event.header.kind, event.id)
+        elif signer is None:
+            self.found(FOREIGN_CHECKPOINT)
+        elif mismatch:
+            self.found(NOT_EXTENDED, (), mismatch.expected, mismatch.found)
+        return signer is not None and mismatch is None
+
+
+def _is_vouched_for(head: Head, size: int) -> bool:
+    """By the keys that the ledger had within its first `size` events."""
+    bodies = (event.body for event in head.controls.events if event.seq <= size)
+    keys = [body.key for body in bodies if isinstance(body, GenesisBody | KeyBody)]
+    return head.signer in head.controls.endorsed_from(keys)
+
+
+def _abandoned_by(head: Head, kept: Checkpoint) -> Event | None:
+    """The event that admits to dropping what the checkpoint covers."""
+    for event, body in reversed(head.controls.of_kind(Replacement)):
+        left = body.abandoned
+        covers = bool(left and left.ledger_id == kept.ledger_id and kept.size <= left.size)
+        if isinstance(body, RestoreBody) and kept.ledger_id == head.controls.ledger_id:
+            if body.common_size is None:
+                # The replaced file could not be read, so how far it went is unknown.
+                covers = kept.size > body.backup_size
+            else:
+                covers = covers and kept.size > body.common_size
+        if covers:
+            return event
+    return None

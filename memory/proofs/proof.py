@@ -90,16 +90,17 @@ def make(
                 body=None if body is None else body.decode(),
             )
         )
+    consistency = None
+    if since:
+        path = tree.consistency_path(node, since.size, signed.size)
+        consistency = Consistency(checkpoint=since.note, path=path)
     return Proof(
         format="tallybook proof v1",
         id=about,
         checkpoint=signed.note,
         endorsements=tuple(endorsements_in(snapshot.controls)),
         events=tuple(events),
-        since=since
-        and Consistency(
-            checkpoint=since.note, path=tree.consistency_path(node, since.size, signed.size)
-        ),
+        since=consistency,
     )
 
 

@@ -34,8 +34,8 @@ class Copy(Result, frozen=True, kw_only=True):
 class ProvedErasure(Result, frozen=True, kw_only=True):
     """`remaining` are the records that held an erased value and were not erased with it.
 
-    `note_withheld` means that the reference and the operator were themselves erased, or hold an
-    erased value.
+    `outstanding` counts the records that it selected but had to leave. `note_withheld` means that
+    the reference and the operator were themselves erased, or hold an erased value.
     """
 
     id: str
@@ -50,6 +50,7 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     actor: str | None
     note_withheld: bool
     remaining: list[str]
+    outstanding: int
     copies: list[Copy]
 
 
@@ -115,6 +116,7 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         actor=note.actor if note else None,
         note_withheld=note is None,
         remaining=[event.id for event in mentions if event.seq not in erased],
+        outstanding=len(erasure.header.linked("outstanding")),
         copies=copies,
     )
 

@@ -1,0 +1,12 @@
+"""`tallybook request-key`: one line on stdout."""
+
+from typing import Any
+
+from .. import terminal
+from ..command import Invocation, command
+
+
+@command("request_key", section="Set up and serve")
+def run(invocation: Invocation, arguments: dict[str, Any]) -> None:
+    made = invocation.call("request_key", **arguments)
+    terminal.say(terminal.as_json(made) if invocation.as_json else made.key)

@@ -1,0 +1,1 @@
+"""Backups, and restoring one without undoing an erasure."""

@@ -1,0 +1,136 @@
+"""The `backup` operation, and what it takes for a file to count as a sound backup."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import apsw
+
+from ...ledger import file as ledger_file
+from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput
+from ...ledger.home import sync_folder
+from ...ledger.kinds.backups import BackupBody
+from ...ledger.kinds.records import NoteBody
+from ...ledger.snapshot import Head, bodies_among, load_head
+from ...ledger.store import Store
+from .. import writing
+from ..arguments import Actor, FilePath, Reason, doc
+from ..erasure.completion import finish_in_passing
+from ..operation import operation
+from ..results import Result
+
+# The other checks judge the records or this home, and must not stand between a user and a backup.
+_CHECKS = ("chain", "replay", "conservation")
+
+
+class Backup(Result, frozen=True, kw_only=True):
+    """`id` is the event that records it, and `checkpoint` the copy's signed head."""
+
+    id: str
+    path: str
+    events: int
+    bytes: int
+    checkpoint: str
+
+
+@operation("write", local=True)
+def backup(
+    store: Store,
+    *,
+    file: Annotated[FilePath, doc("Where to write the copy. It must not exist.")],
+    reason: Reason = None,
+    actor: Actor = None,
+) -> Backup:
+    """Take a consistent, verified copy in one file, while writers run.
+
+    The backup is recorded with its path, so that later erasure receipts list it.
+    """
+    writing.refuse_in_batch(store, "backup")
+    target = _new_path(os.fspath(file), store.path)
+    partial = target.with_name(f"{target.name}.{os.urandom(4).hex()}.partial")
+    try:
+        os.close(os.open(partial, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError as cause:
+        raise InvalidInput(f"Cannot write {target}: {cause.strerror}. Name another.") from None
+    try:
+        finish_in_passing(store)
+        with store.write() as transaction:
+            note = NoteBody(actor=actor, reason=reason, details={"path": str(target)})
+            event = transaction.append(BackupBody(), links=writing.append_note(transaction, note))
+        with store.connection() as db:
+            _copy(db, partial, target)
+        head = verified_head(partial, store.home, f"The ledger at {store.path}")
+        _publish(partial, target)
+    finally:
+        partial.unlink(missing_ok=True)
+    return Backup(
+        id=event.id,
+        path=str(target),
+        events=head.checkpoint.size,
+        bytes=target.stat().st_size,
+        checkpoint=head.checkpoint.note,
+    )
+
+
+def verified_head(path: Path, home: Path, what: str) -> Head:
+    from ...audit import engine
+    from ...audit.examination import Options
+
+    report = engine.run(path, home, Options(only=_CHECKS))
+    for check in report.checks:
+        if check.status == "fail":
+            first = check.findings[0]
+            raise unsound(what, f"{check.id}: expected {first.expected}, found {first.found}")
+    with closing(ledger_file.connect_read_only(path)) as db:
+        head = load_head(db, None)
+        if bodies_among(db, head.controls.erased):
+            raise unsound(what, "erased content was put back")
+    return head
+
+
+def unsound(what: str, cause: str) -> IntegrityError:
+    return IntegrityError(
+        f"{what} does not verify ({cause}), so no copy of it was made. "
+        "Run `tallybook verify` on it to see the damage."
+    )
+
+
+def _new_path(name: str, ledger: Path) -> Path:
+    try:
+        target = ledger_file.resolve(name)
+    except ValueError:
+        raise InvalidInput("`file` is not a valid path.") from None
+    if os.path.lexists(os.path.expanduser(name)) or os.path.lexists(target):
+        raise _exists(target)
+    if str(target).removeprefix(str(ledger)) in ("-wal", "-shm", "-journal"):
+        raise InvalidInput(f"SQLite uses {target} for the ledger itself. Name another file.")
+    return target
+
+
+def _exists(target: Path) -> Conflict:
+    return Conflict(f"{target} already exists, and a backup never overwrites. Name a new file.")
+
+
+def _copy(db: apsw.Connection, partial: Path, target: Path) -> None:
+    try:
+        # Unlike a copy of the pages, this leaves the file's unused space behind.
+        db.execute("VACUUM INTO ?", (str(partial),))
+    except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as cause:
+        raise Error(f"Cannot write {target}: {cause}. Check the disk's free space.") from None
+
+
+def _publish(partial: Path, target: Path) -> None:
+    try:
+        with partial.open("r+b") as written:
+            os.fsync(written.fileno())
+        try:
+            os.link(partial, target)
+        except OSError:
+            # Some file systems have no hard links, and a rename alone would overwrite.
+            if os.path.lexists(target):
+                raise _exists(target) from None
+            partial.rename(target)
+        sync_folder(target.parent)
+    except OSError as cause:
+        raise Error(f"Cannot write {target}: {cause.strerror}.") from None

@@ -1,0 +1,159 @@
+"""What a restore is about to replace, as far as the live file and the witness can tell."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...ledger import anchor, file
+from ...ledger.errors import Conflict, IntegrityError, InvalidInput
+from ...ledger.event import Event
+from ...ledger.kinds.control import GenesisBody, HeadRef
+from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import Remembered, remembered_of
+from ...ledger.snapshot import Head, Snapshot, load_head
+from ...ledger.witness import Witness, WitnessedHead
+from ..proofs.receipt import COPY_KINDS, Copy, copies_in
+
+_UNREADABLE = (IntegrityError, *file.DAMAGE)
+
+
+@dataclass
+class Replaced:
+    witnessed: WitnessedHead | None
+    # The live file's head, if it can be read, and whether this home accepts the file.
+    live: WitnessedHead | None = None
+    is_accepted: bool = False
+    common_size: int | None = None
+    dropped: int | None = None
+    dropped_controls: Counter[str] = field(default_factory=Counter)
+    dropped_copies: list[Copy] = field(default_factory=list)
+    # None unless the live file is the backup's ledger, under a key that this home accepts.
+    remembered: Remembered | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def abandoned(self, backup: Head) -> HeadRef | None:
+        left = self.live if self.is_accepted else self.witnessed or self.live
+        return left.head if left and anchor.divergence(backup, left.head) else None
+
+    def latest_time(self) -> int:
+        return max((one.recorded_at for one in (self.live, self.witnessed) if one), default=0)
+
+
+def inspect(path: Path, witness: Witness, backup: Head) -> Replaced:
+    replaced = Replaced(witness.head(path))
+    witnessed = replaced.witnessed
+    exists = path.exists()
+    if exists:
+        with closing(file.connect_read_only(path)) as db:
+            try:
+                exists = file.holds_ledger(db, path)
+            except InvalidInput:
+                # Damage can wipe out the mark of a ledger. Another program's database is kept.
+                if witnessed is None or db.read("main", 0, 0, 16)[1] == b"SQLite format 3\0":
+                    raise
+            with suppress(*_UNREADABLE):
+                db.execute("BEGIN")
+                live = Snapshot(db, load_head(db, None), anchored=False)
+                _compare(replaced, live, backup, witness, path)
+                return replaced
+    if exists:
+        replaced.warnings.append("The live file is damaged, so what it held cannot be compared.")
+    if witnessed and witnessed.head.ledger_id == backup.controls.ledger_id:
+        replaced.dropped = max(0, witnessed.head.size - backup.checkpoint.size)
+    elif witnessed and exists:
+        raise _another_ledger(path)
+    return replaced
+
+
+def _compare(
+    replaced: Replaced, live: Snapshot, backup: Head, witness: Witness, path: Path
+) -> None:
+    head, controls, witnessed = live.head, live.controls, replaced.witnessed
+    is_same_ledger = controls.ledger_id == backup.controls.ledger_id
+    if not (is_same_ledger or _stands_in_for(live, backup, witnessed)):
+        raise _another_ledger(path)
+    accepted = witness.accepted_keys(controls.ledger_id)
+    is_signed = anchor.key_mismatch(head, accepted) is None
+    replaced.live = WitnessedHead(head.ref(), head.recorded_at)
+    replaced.is_accepted = is_signed and not (
+        witnessed and anchor.head_mismatch(head, witnessed.head, accepted)
+    )
+    replaced.common_size = common = _common_size(head, backup)
+    replaced.dropped = live.size - common
+    if witnessed and witnessed.head.ledger_id == controls.ledger_id:
+        # A file that was rolled back has already lost events that this restore gives up for good.
+        replaced.dropped = max(live.size, witnessed.head.size) - common
+    dropped = [event for event in controls.events if event.seq > common]
+    replaced.dropped_controls.update(event.header.kind for event in dropped)
+    if is_same_ledger and is_signed:
+        replaced.remembered = remembered_of(controls.events, _erased(live, replaced))
+        replaced.dropped_copies = [copy for event in dropped for copy in _copies(live, event)]
+    elif is_same_ledger and replaced.dropped_controls["erasure"]:
+        replaced.warnings.append(
+            "The live file is signed by a key that this home has not accepted, so only the "
+            "erasures that this home made are re-applied. To keep all, run `tallybook adopt` first."
+        )
+    if is_same_ledger and common < backup.checkpoint.size and backup.signer in _retired(head):
+        replaced.warnings.append(
+            "The backup holds events that the live ledger does not, and is signed by a key that "
+            "was retired. If that key leaked, the backup may be forged."
+        )
+
+
+def _retired(head: Head) -> set[str]:
+    return head.controls.all_keys.keys() - head.controls.active_keys.keys()
+
+
+def _stands_in_for(live: Snapshot, backup: Head, witnessed: WitnessedHead | None) -> bool:
+    """An empty ledger, or one that was made or put where the backup's ledger had been."""
+    ((_, genesis),) = live.controls.of_kind(GenesisBody)
+    before = filter(None, (genesis.abandoned, witnessed and witnessed.head))
+    ids = [one.ledger_id for one in before if isinstance(one, HeadRef)]
+    return live.size == 1 or backup.controls.ledger_id in ids
+
+
+def _another_ledger(path: Path) -> Conflict:
+    return Conflict(
+        f"The backup is of another ledger than the one at {path}. Nothing was restored. "
+        "Restore it to a new path with --db."
+    )
+
+
+def _common_size(live: Head, backup: Head) -> int:
+    """Each hash covers all before it, so the two agree up to a point and never after it."""
+
+    def differs(seq: int) -> bool:
+        return live.tree.event_hash(seq) != backup.tree.event_hash(seq)
+
+    most = min(live.tree.size, backup.tree.size)
+    with suppress(*_UNREADABLE):
+        if live.tree.root_at(most) == backup.tree.root_at(most):
+            return most
+    return bisect_left(range(1, most + 1), True, key=differs)
+
+
+def _erased(live: Snapshot, replaced: Replaced) -> Iterator[Event]:
+    unreadable = 0
+    for seq in live.controls.erased:
+        try:
+            yield live.event_as_found(seq)
+        except _UNREADABLE:
+            unreadable += 1
+    if unreadable:
+        replaced.warnings.append(
+            f"Damage hides {unreadable} of the live file's erased events. They are erased again "
+            "only if this home or the erasure list knows them."
+        )
+
+
+def _copies(live: Snapshot, event: Event) -> list[Copy]:
+    if event.header.kind not in COPY_KINDS:
+        return []
+    note = None
+    with suppress(*_UNREADABLE):
+        for seq in event.header.linked("note"):
+            note = live.event(seq).body
+    return copies_in(event, note if isinstance(note, NoteBody) else None)

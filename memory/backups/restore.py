@@ -1,0 +1,239 @@
+"""Restoring a backup: all is prepared in a private copy, which then replaces the live file."""
+
+import os
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import apsw
+import msgspec
+
+from ...ledger import anchor, clock, home, wal
+from ...ledger import file as ledger_file
+from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from ...ledger.keys import VerifierKey
+from ...ledger.kinds.backups import RestoreBody
+from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import Remembered
+from ...ledger.snapshot import Head, load_head
+from ...ledger.store import Store
+from ...ledger.walk import require_sound_chain
+from ...ledger.witness import Witness
+from ...projections.catalog import Projector
+from .. import writing
+from ..arguments import Actor, FilePath, Reason, doc
+from ..erasure import completion
+from ..operation import declaration_of, operation
+from ..results import Result
+from . import erasure_list, swap
+from .backup import verified_head
+from .cautions import cautions
+from .preparation import prepare, stowaways
+from .replaced import Replaced, inspect
+
+
+class Restore(Result, frozen=True, kw_only=True):
+    """`dropped` counts the events after the backup, and is null if nothing here knows of them."""
+
+    status: Literal["preview", "restored"]
+    id: str | None = None
+    ledger_id: str
+    backup_events: int
+    dropped: int | None
+    erased_again: int
+    warnings: list[str]
+    unfinished_because: str | None = None
+
+
+@operation("destroy", local=True)
+def restore(
+    store: Store,
+    *,
+    file: Annotated[FilePath, doc("The backup.")],
+    erasures: Annotated[FilePath | None, doc("A file that `erasure-list` printed.")] = None,
+    key: Annotated[
+        FilePath | None, doc("A verifier key, or its file, that must have signed the backup.")
+    ] = None,
+    reason: Reason = None,
+    actor: Actor = None,
+    dry_run: Annotated[bool, doc("Only verify the backup and show what would happen.")] = False,
+) -> Restore:
+    """Replace the ledger with a backup, and erase again all that was erased since.
+
+    The backup is verified first, and the ledger is untouched if anything fails. Events recorded
+    after the backup are dropped.
+    """
+    writing.refuse_in_batch(store, "restore")
+    if store.read_only and not dry_run:
+        raise Conflict("This book was opened read-only. Open it without read_only to restore.")
+    note = NoteBody(actor=actor, reason=reason)
+    return _restore(store.path, store.home, _Request(file, erasures, key, note, dry_run))
+
+
+def restore_to(
+    path: str | os.PathLike[str],
+    *,
+    file: FilePath,
+    erasures: FilePath | None = None,
+    key: FilePath | None = None,
+    reason: str | None = None,
+    actor: str | None = None,
+    dry_run: bool = False,
+) -> Restore:
+    """`Book.restore` for a ledger that cannot be opened: lost, damaged, or on a new machine."""
+    given = {"file": file, "erasures": erasures, "key": key, "dry_run": dry_run}
+    checked = declaration_of(restore).validate(given | {"reason": reason, "actor": actor})
+    note = NoteBody(actor=checked.pop("actor"), reason=checked.pop("reason"))
+    return _restore(ledger_file.resolve(path), home.home_folder(), _Request(note=note, **checked))
+
+
+@dataclass
+class _Request:
+    file: FilePath
+    erasures: FilePath | None
+    key: FilePath | None
+    note: NoteBody
+    dry_run: bool
+
+
+def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
+    try:
+        source = _source(os.fspath(request.file), path)
+        verified = verified_head(source, home_folder, f"The backup {source}")
+        with closing(Witness(home_folder)) as witness, closing(swap.private_copy(source)) as copy:
+            job = _Job(path, source, copy, witness, request)
+            if job.backup.ref() != verified.ref():
+                raise Conflict(f"{source} changed while it was read. Nothing was restored.")
+            # Also before the lock, so that a refusal does not even create the file.
+            preview = job.preview(inspect(path, witness, job.backup))
+            if request.dry_run:
+                return preview
+            restored = job.run(home_folder)
+    except (apsw.Error, OSError) as cause:
+        raise ledger_file.explain_failure(cause, path) from cause
+    return msgspec.structs.replace(restored, unfinished_because=_settle(path, home_folder))
+
+
+def _source(name: str, path: Path) -> Path:
+    if not os.path.isfile(os.path.expanduser(name)):
+        raise NotFound(f"There is no backup file at {name[:200]!r}. Check its path.")
+    source = ledger_file.resolve(name)
+    if not source.stat().st_size:
+        raise InvalidInput(f"The backup {source} is empty. Nothing was restored.")
+    if path.is_dir():
+        raise InvalidInput(f"{path} is a folder. Name the ledger's file.")
+    if ledger_file.identity(source) == ledger_file.identity(path):
+        raise InvalidInput(f"{source} is the ledger itself. Name a backup of it.")
+    return source
+
+
+class _Job:
+    def __init__(
+        self, path: Path, source: Path, copy: apsw.Connection, witness: Witness, request: _Request
+    ) -> None:
+        self.path, self.source, self.copy, self.witness = path, source, copy, witness
+        self.note = request.note
+        self.backup = backup = load_head(copy, None)
+        require_sound_chain(copy, backup)
+        self.ledger_id = backup.controls.ledger_id
+        self.accepted = witness.accepted_keys(self.ledger_id)
+        self.key = _required_key(backup, self.accepted, request.key)
+        self.listed = None
+        if request.erasures is not None:
+            texts = {*backup.controls.all_keys, *self.accepted}
+            trusted = map(VerifierKey.parse, texts)
+            self.listed = erasure_list.read(os.fspath(request.erasures), self.ledger_id, trusted)
+
+    def known(self, replaced: Replaced) -> Remembered:
+        known = self.witness.remembered(self.ledger_id) | (replaced.remembered or Remembered())
+        return known | self.listed.remembered() if self.listed else known
+
+    def preview(self, replaced: Replaced) -> Restore:
+        backup, known = self.backup, self.known(replaced)
+        whole = (
+            seq
+            for seq, digest in known.erased
+            if 1 <= seq <= backup.tree.size
+            and seq not in backup.controls.erased
+            and backup.tree.event_hash(seq) == digest
+        )
+        held = home.held_signers(self.witness.path.parent, self.ledger_id)
+        return Restore(
+            status="preview",
+            ledger_id=self.ledger_id,
+            backup_events=backup.checkpoint.size,
+            dropped=replaced.dropped,
+            erased_again=sum(1 for _ in whole),
+            warnings=cautions(
+                backup,
+                replaced,
+                known,
+                held={one.key_text for one in held},
+                accepted=self.accepted,
+                stowaways=stowaways(self.copy),
+                has_key=self.key is not None,
+                listed_at=clock.to_text(self.listed.made_at) if self.listed else None,
+            ),
+        )
+
+    def run(self, home_folder: Path) -> Restore:
+        witness, path, backup = self.witness, self.path, self.backup
+        with swap.locked(path, self.copy) as put_in_place:
+            replaced = inspect(path, witness, backup)
+            preview, known = self.preview(replaced), self.known(replaced)
+            body = RestoreBody(
+                abandoned=replaced.abandoned(backup),
+                backup_size=backup.checkpoint.size,
+                common_size=replaced.common_size,
+            )
+            after = replaced.latest_time()
+            prepared = prepare(
+                self.copy, body, self._note(replaced), known, home_folder=home_folder, after=after
+            )
+            head = prepared.head
+            # All that the witness learns here is true whether or not the swap follows. It must
+            # hold exactly the head that is abandoned, or a kill after the swap would raise alarm.
+            witness.remember(self.ledger_id, known)
+            if replaced.live and replaced.is_accepted:
+                witness.advance(path, replaced.live.head, replaced.live.recorded_at)
+            keys = {head.signer} if self.accepted else set(head.controls.active_keys)
+            witness.accept_keys(self.ledger_id, keys)
+            if body.abandoned:
+                witness.archive(path)
+            put_in_place()
+        with suppress(Error):
+            witness.advance(path, head.ref(), head.recorded_at)
+        return msgspec.structs.replace(
+            preview, status="restored", id=prepared.restore_id, erased_again=prepared.erased_again
+        )
+
+    def _note(self, replaced: Replaced) -> NoteBody:
+        details: dict[str, Any] = {"path": str(self.source)}
+        if replaced.dropped_copies:
+            details["dropped_copies"] = msgspec.to_builtins(replaced.dropped_copies)
+        return msgspec.structs.replace(self.note, details=details)
+
+
+def _required_key(backup: Head, accepted: set[str], given: FilePath | None) -> VerifierKey | None:
+    from ...audit.inputs import read_key
+
+    key = None if given is None else read_key(os.fspath(given))
+    if anchor.key_mismatch(backup, accepted if key is None else {str(key)}):
+        whose = "this home accepts" if key is None else "the given key is or endorsed"
+        raise IntegrityError(
+            f"The backup is signed by {backup.signer}, which is no key that {whose}. Nothing was "
+            "restored. If you know that key to be yours, pass it as --key."
+        )
+    return key
+
+
+def _settle(path: Path, home_folder: Path) -> str | None:
+    """Get the replaced pages off the disk, and finish the erasures that were applied again."""
+    try:
+        with closing(Store(path, Projector(), create=False, home_folder=home_folder)) as store:
+            with store.connection() as db:
+                wal.truncate(db, 0)
+            return completion.finish(store)
+    except Error as cause:
+        return str(cause).rstrip(".")

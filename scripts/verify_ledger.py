@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Verify a ledger from docs/format.md alone. It imports nothing of Tallybook.
+
+    verify_ledger.py LEDGER [--key FILE] [--checkpoint FILE ...]
+
+Exit status: 0 if it holds, 1 if it does not, 2 if there was nothing to check.
+"""
+
+import argparse
+import json
+import sqlite3
+import sys
+from base64 import b64decode
+from hashlib import sha256
+from pathlib import Path
+
+from blake3 import blake3
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+EVENTS = """SELECT seq, recorded_at, kind, version, tag, scope, slot, episode, valid_from, valid_to,
+    links, origin, control, commitment, hash, salt, CAST(body AS BLOB)
+    FROM events LEFT JOIN bodies USING (seq) ORDER BY seq"""
+CONTROL_KINDS = {"genesis", "key", "adoption", "erasure", "erasure_completion", "backup", "restore"}
+CONTROL_KINDS |= {"hold", "hold_release", "retention", "import", "export"}
+
+
+def require(holds, what):
+    if not holds:
+        raise ValueError(what)
+
+
+def signed(key, signature, message):
+    try:
+        public = Ed25519PublicKey.from_public_bytes(b64decode(key.split("+", 2)[2])[1:])
+        public.verify(signature, message.encode())
+    except InvalidSignature:
+        return False
+    return True
+
+
+def open_checkpoint(note, keys):
+    """Its size, its root, and the key among `keys` that signed it."""
+    text, _, lines = note.rpartition("\n\n")
+    origin, size, root = text.split("\n")[:3]
+    signers = []
+    for mark, name, encoded in (line.split(" ") for line in lines.split("\n")[:-1]):
+        data = b64decode(encoded, validate=True)
+        for key in (key for key in keys if key.startswith(f"{name}+{data[:4].hex()}+")):
+            is_good = mark == "\u2014" and name == origin and signed(key, data[4:], text + "\n")
+            require(is_good, "a checkpoint has a bad signature")
+            signers.append(key)
+    require(signers, "a checkpoint is not signed by a key of the ledger")
+    return int(size), b64decode(root), signers[0]
+
+
+def root_of(peaks):
+    return peaks[0] if len(peaks) == 1 else sha256(b"\1" + peaks[0] + root_of(peaks[1:])).digest()
+
+
+def follow_key(body, after, origin, keys, trusted):
+    """`keys` maps each key so far to whether it is still active."""
+    key, endorser, retires = body["key"], body.get("endorsed_by"), body.get("retires_endorser")
+    require(key.startswith(origin + "+") and keys.get(key, True), "a key is foreign or retired")
+    if endorser is not None or retires:
+        message = f"tallybook key v1\n{'rotate' if retires else 'enrol'}\n{key}\n{after.hex()}\n"
+        signature = b64decode(body["endorsement"])
+        require(keys.get(endorser) and signed(endorser, signature, message), "a bad endorsement")
+        keys[endorser] = not retires
+        trusted.update([key] if endorser in trusted else [])
+    keys[key] = True
+
+
+def verify(db, key, kept):
+    query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage AND name = ?"
+    for name in ("events", "bodies", "tree", "head"):
+        require(db.execute(query, (name,)).fetchone(), f"{name} is not a plain table")
+    [(head,)] = db.execute("SELECT checkpoint FROM head")
+    sizes = {int(note.split("\n")[1]) for note in (head, *kept)}
+    previous, size, time, peaks, roots = bytes(32), 0, 0, [], {}
+    origin, last_control, after = "", None, None
+    keys, trusted, erased, bodiless = {}, {key}, set(), set()
+    for size, (*header, commitment, digest, salt, body) in enumerate(db.execute(EVENTS), 1):
+        seq, recorded_at, kind, *_, links, _, control = header
+        require(seq == size, f"event {size} is missing")
+        require(recorded_at >= time, f"time runs backwards at event {seq}")
+        encoded = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+        linked = blake3(b"tallybook event v1\n" + previous + commitment + encoded).digest()
+        require(linked == digest, f"the header of event {seq} was changed")
+        if body is None:
+            bodiless.add(seq)
+        else:
+            opened = blake3(b"tallybook body v1\n" + salt + body).digest()
+            require(len(salt) == 16 and opened == commitment, f"the body of {seq} was changed")
+        require((kind == "genesis") == (seq == 1), "there is not exactly one genesis, first")
+        if control == seq - 1:  # Perhaps a control kind of a later version.
+            last_control, after = control, previous
+        require(control == last_control, f"event {seq} skips a control event")
+        if kind in ("genesis", "key"):
+            fields = json.loads(body)
+            origin = origin or "tallybook/" + fields["ledger_id"]
+            follow_key(fields, after, origin, keys, trusted)
+        elif kind == "erasure":
+            erased.update(json.loads(links or "{}").get("erases", []))
+        if kind in CONTROL_KINDS:
+            last_control, after = seq, digest
+        previous, time = digest, recorded_at
+        peaks.append(sha256(b"\0" + digest).digest())
+        for level in range(1, (size & -size).bit_length()):
+            peaks[-2:] = [root_of(peaks[-2:])]
+            if level >= 4:
+                node = db.execute("SELECT hash FROM tree WHERE node = ?", (size * 64 + level,))
+                require(node.fetchone() == (peaks[-1],), "a stored node of the tree is wrong")
+        if size in sizes:
+            roots[size] = root_of(peaks)
+    require(bodiless == erased, "the bodies that are gone are not the ones that were erased")
+    [counts] = db.execute("SELECT count(*), (SELECT count(*) FROM tree) FROM bodies")
+    nodes = sum(size >> level for level in range(4, 64))
+    require(counts == (size - len(erased), nodes), "a body or a node belongs to no event")
+    *signs, signer = open_checkpoint(head, [one for one in keys if keys[one]])
+    require(signs == [size, roots.get(size)], "the head does not sign these events")
+    require(key is None or signer in trusted, "the head is not signed by that key or its heirs")
+    for note in kept:
+        old_size, old_root, _ = open_checkpoint(note, [*keys, *filter(None, [key])])
+        require(roots.get(old_size) == old_root, f"it does not extend the checkpoint of {old_size}")
+    return size
+
+
+def main():
+    def text(name):
+        return Path(name).read_text("utf-8-sig").strip() + "\n"
+
+    parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
+    parser.add_argument("ledger", type=Path)
+    parser.add_argument("--key", type=text, metavar="FILE")
+    parser.add_argument("--checkpoint", type=text, metavar="FILE", action="append", default=[])
+    try:
+        given = parser.parse_args()
+        with given.ledger.open("rb") as file:
+            start = file.read(72)
+        require(start[60:64] + start[68:] == b"\0\0\0\1Taly", "not a ledger of format version 1")
+        db = sqlite3.connect(f"{given.ledger.resolve().as_uri()}?mode=ro", uri=True)
+        db.execute("BEGIN")
+    except (OSError, ValueError, sqlite3.Error) as cause:
+        parser.error(str(cause))
+    try:
+        size = verify(db, given.key and given.key.strip(), given.checkpoint)
+    except (ValueError, TypeError, LookupError, AttributeError, sqlite3.Error) as cause:
+        sys.exit(f"fail: {cause}")
+    anchored = given.key or given.checkpoint
+    print(f"pass: {size} events" + ("" if anchored else ", compared with no key or checkpoint"))
+
+
+if __name__ == "__main__":
+    main()
