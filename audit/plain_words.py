@@ -14,7 +14,7 @@ class PlainCheck(NamedTuple):
 
 CHECKS = {
     "chain": PlainCheck(
-        "Tampering",
+        "Integrity",
         "Is every entry exactly as it was written?",
         "Each entry carries a fingerprint of the one before it, and the latest is signed. "
         "Changing, removing or reordering any entry breaks that chain.",
@@ -25,7 +25,7 @@ CHECKS = {
         "Is this the same ledger as before, and not an older or a remade one?",
         "The ledger is compared with what is kept outside it: a reviewer's checkpoints and key, "
         "and this computer's own note of the last write.",
-        "outside references",
+        "comparisons",
     ),
     "replay": PlainCheck(
         "Look-up tables",
@@ -63,7 +63,7 @@ CHECKS = {
         "Erasure",
         "Is what was erased really gone from this ledger?",
         "Erased records must have left no content, no index entry and no dependent record. Any "
-        "search terms given for this review are looked for in the records and the raw file.",
+        "search terms (probes) given are looked for in the records and in the raw file.",
         "erased records and search terms",
     ),
 }
@@ -89,6 +89,8 @@ STATES = {
     "retracted": "Withdrawn",
     "erased": "Erased",
 }
+
+KINDS = {"turn": "message"}
 
 SOURCE_CLASSES = {
     "agent_claimed": "claimed by an agent",

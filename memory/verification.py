@@ -26,10 +26,10 @@ from .arguments import (
     Text,
     doc,
 )
+from .inspection import Inspection, named_checks, run_check
 from .inventory import list_episodes
 from .operation import operation
 from .results import Page, Record, Result, describe
-from .inspection import Inspection, named_checks, run_check
 
 if TYPE_CHECKING:
     OwnCheck = Callable[[Inspection], object]

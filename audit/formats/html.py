@@ -8,7 +8,7 @@ from ..report import CheckResult, ErasureEntry, Finding, Overview, Report
 from .chart import activity_chart
 from .markup import Content, banner, bullets, codes, details, document, section, table, tag
 from .outcome import Outcome, overall
-from .wording import by_kind, counted, when
+from .wording import by_plain_kind, counted, when
 
 _STATUSES = plain_words.STATUSES | {"error": "Not checked"}
 _VERDICTS = plain_words.VERDICTS | {"error": "At least one ledger could not be checked at all."}
@@ -78,10 +78,11 @@ def _badge(status: str) -> Content:
 
 def _row(check: CheckResult) -> Sequence[Content]:
     plain = _plain(check)
+    unit = None if check.examined == 1 else plain.unit
     dismissed = f"{counted(check.dismissed, 'warning')} dismissed" if check.dismissed else None
     return (
         (tag("b", f"{plain.title}. "), plain.question, tag("p.quiet.small", plain.method)),
-        (f"{check.examined:,}", tag("p.quiet.small", plain.unit)),
+        (f"{check.examined:,}", tag("p.quiet.small", unit)),
         (_badge(check.status), dismissed and tag("p.quiet.small", dismissed)),
     )
 
@@ -175,7 +176,7 @@ def _erasure(entry: ErasureEntry) -> Sequence[Content]:
     return (
         (when(entry.erased_at), tag("p.quiet", codes([entry.id]))),
         (tag("span.path", reference), tag("p.quiet.small", entry.actor)),
-        (by_kind(entry.counts), tag("p.quiet.small", "Erased again" if is_again else how)),
+        (by_plain_kind(entry.counts), tag("p.quiet.small", "Erased again" if is_again else how)),
         (
             tag("span.badge.pass", "Finished")
             if entry.completed_at

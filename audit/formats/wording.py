@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
+from ..plain_words import KINDS
+
 # What XML cannot hold, a terminal would obey, or would reverse the writing direction.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -27,6 +29,10 @@ def counted(count: int, noun: str) -> str:
 
 def by_kind(counts: Mapping[str, int]) -> str:
     return ", ".join(counted(count, kind) for kind, count in counts.items())
+
+
+def by_plain_kind(counts: Mapping[str, int]) -> str:
+    return by_kind({KINDS.get(kind, kind): count for kind, count in counts.items()})
 
 
 def when(moment: datetime) -> str:

@@ -11,7 +11,7 @@ from ...audit.formats.markup import (
     table,
     tag,
 )
-from ...audit.formats.wording import by_kind, counted, when
+from ...audit.formats.wording import by_plain_kind, counted, when
 from ...audit.inputs import read_text
 from ...ledger.errors import InvalidInput
 from ...ledger.event import decode_header
@@ -75,7 +75,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
                 "Case reference": erasure.reason or unstated or "None given",
                 "Operator": erasure.actor or unstated or "None given",
                 "Erased on": when(erasure.erased_at),
-                "What was erased": by_kind(erasure.counts),
+                "What was erased": by_plain_kind(erasure.counts),
                 "Chosen by": ", ".join(_SELECTORS.get(one, one) for one in erasure.selectors),
                 "Confirmed gone from": ", ".join(_PLACES.get(one, one) for one in erasure.checked),
                 "Erasure number": tag("code", erasure.id),
@@ -90,7 +90,8 @@ def page(proof: Proof | str, key: FilePath) -> str:
             tag(
                 "p",
                 "This page is not signed; the receipt file that it was made from is. That file "
-                "held under the key below. Make sure that the key is the operator's, then run ",
+                "was checked with the key below. Make sure that the key is the operator's, then "
+                "run ",
                 tag("code", "tallybook check-proof FILE --key KEY"),
                 ".",
             ),
@@ -103,8 +104,8 @@ def _remains(erasure: ProvedErasure, outstanding: int) -> list[Content]:
     remains: list[Content] = []
     if outstanding:
         why = (
-            " The request reached them, but they were under a legal hold, or had changed or "
-            "arrived since the preview. A later erasure has its own receipt."
+            " A record is left when it is under a legal hold, or when it or something drawn from "
+            "it arrived after the preview. A later erasure would have its own receipt."
         )
         remains.append((tag("b", f"{counted(outstanding, 'record')} left outstanding."), why))
     if erasure.remaining:

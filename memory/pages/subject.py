@@ -7,7 +7,7 @@ import msgspec
 
 from ...audit import plain_words
 from ...audit.formats.markup import Content, banner, bullets, details, document, section, table, tag
-from ...audit.formats.wording import by_kind, counted, when
+from ...audit.formats.wording import by_plain_kind, counted, when
 from ...ledger.kinds.base import value_text
 from ..results import Record
 from ..subject import Subject, SubjectRecord
@@ -59,7 +59,7 @@ def _summary(subject: Subject) -> Content:
     if not subject.total:
         return banner("none", "No records were found", "Check the spelling of the names below.")
     is_part = len(subject.items) < subject.total
-    lines = [f"{by_kind(subject.counts)}."]
+    lines = [f"{by_plain_kind(subject.counts)}."]
     if subject.concerning_others:
         lines.append(
             f"Also concerning other people: {subject.concerning_others:,}. Review those before "
@@ -114,7 +114,7 @@ def _card(item: SubjectRecord, listed: set[str]) -> Content:
     }
     return tag(
         "div.card.warn" if item.concerns_others else "div.card",
-        tag("b", record.kind.replace("_", " ").capitalize()),
+        tag("b", _label(plain_words.KINDS.get(record.kind, record.kind))),
         " ",
         tag("code.id.quiet", record.id),
         ((" ", tag(name, text)) for name, text in marks.items() if text),
@@ -153,13 +153,19 @@ def _other_fields(fields: dict[str, Any]) -> dict[str, Content]:
     own = {name: one for name, one in fields.items() if name not in shown_elsewhere}
     own |= own.pop("details", None) or {}
     return {
-        name.replace("_", " ").capitalize(): _readable(value)
+        _label("conversation" if name == "episode" else name): _readable(value)
         for name, value in own.items()
         if value not in (None, "", [], (), {})
     }
 
 
-def _readable(value: object) -> str:
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _readable(value: object) -> Content:
+    if isinstance(value, dict) and value:
+        return [tag("div", f"{name}: {value_text(one)}") for name, one in value.items()]
     if isinstance(value, list | tuple):
-        return ", ".join(map(value_text, value))
+        return [tag("div", _readable(one)) for one in value]
     return value_text(value)
