@@ -55,7 +55,11 @@ class StandingHold:
         if self._phrase is not None and not self._phrase.found_in_any(body.user_text()):
             return False
         if not isinstance(body, Scoped):
-            return terms == Terms(ids=terms.ids, text=terms.text)
+            # A note has no scope, so only its id or its words can name it.
+            is_named = terms.ids is not None or terms.text is not None
+            return is_named and terms == Terms(
+                ids=terms.ids, text=terms.text, project=terms.project
+            )
         return (
             self._scopes.admits(body)
             and terms.key in (None, body.slot_key())

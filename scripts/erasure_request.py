@@ -5,6 +5,7 @@ unless a search of the ledger afterwards finds nothing of the person.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -27,6 +28,9 @@ def read_options() -> argparse.Namespace:
 def main() -> int:
     options = read_options()
     case = {"reason": options.reason, "actor": options.actor}
+    names = [*filter(None, [options.user]), *options.identifiers]
+    if any(re.search(rf"\b{re.escape(name)}\b", options.reason, re.I) for name in names):
+        sys.exit("The reason is kept, so it must not name the person. Nothing was erased.")
     with tallybook.open(options.ledger, read_only=True) as book:
         if book.verify(only=["chain", "anchor"], key=options.key).verdict == "fail":
             sys.exit("The ledger does not verify under that key. Nothing was erased.")
@@ -46,8 +50,7 @@ def main() -> int:
     options.folder.mkdir(parents=True)
     with tallybook.open(options.ledger) as book:
         erasure = book.erase(ids=person.ids, previewed=sorted(previewed), **case)
-        report = book.verify(
-            key=options.key, probe=[*filter(None, [person.user]), *person.identifiers]
+        report = book.verify(key=options.key, probe=names), *person.identifiers]
         )
     for one in erasure.outstanding:
         print(f"Outstanding: {one.id} ({one.because})")

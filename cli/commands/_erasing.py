@@ -9,10 +9,12 @@ from .. import terminal, views
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
-def is_agreed(preview: Erasure) -> bool:
+def is_agreed(preview: Erasure, caution: str | None = None) -> bool:
     if not preview.total:
         return True
     terminal.note(views.render(preview))
+    if caution:
+        terminal.note(caution)
     if terminal.confirm(f"Erase {counted(preview.total, 'record')} for good?"):
         return True
     terminal.note("Nothing was erased.")

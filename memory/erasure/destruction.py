@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ...ledger.errors import Conflict
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.holds import ReleaseBody
@@ -28,6 +29,10 @@ def destroy(
 ) -> Event:
     """Targets include records appended with their bodies withheld. `completion` must follow."""
     seqs = sorted(event.seq for event in targets)
+    if selectors == ("reapplied",):
+        _release_holds_with_terms_in(transaction, set(seqs))
+    else:
+        _refuse_held(transaction, seqs)
     links = {"erases": seqs} | append_note(transaction, note)
     if mentions:
         links["mentions"] = sorted(mentions)
@@ -44,6 +49,24 @@ def destroy(
     return erasure
 
 
+def _refuse_held(transaction: Transaction, seqs: list[int]) -> None:
+    """`erase` plans around holds. This stops every other way here, such as an import."""
+    held = holds.held_among(transaction.db, transaction.controls, transaction.event, seqs)
+    if held:
+        seq, hold = next(iter(held.items()))
+        raise Conflict(
+            f"This would erase {transaction.event(seq).id}, which the legal hold {hold} protects. "
+            "Nothing was changed. Try again once the hold is released."
+        )
+
+
+def _release_holds_with_terms_in(transaction: Transaction, seqs: set[int]) -> None:
+    """Only a re-applied erasure reaches a standing hold's terms: the other copy had released it."""
+    standing = holds.standing(transaction.controls)
+    if released := [one.seq for one in standing if seqs.intersection(one.header.linked("terms"))]:
+        transaction.append(ReleaseBody(), links={"releases": released})
+
+
 def reapply(transaction: Transaction, erased: Iterable[tuple[int, bytes]]) -> list[Event]:
     """Erase again each (seq, hash) that was erased from another copy and is whole in this one."""
     lineage = Lineage({}, {})
@@ -51,14 +74,6 @@ def reapply(transaction: Transaction, erased: Iterable[tuple[int, bytes]]) -> li
         if 1 <= seq <= transaction.size and (event := transaction.event(seq)).hash == digest:
             lineage.add(event, "selected")
     targets = list(with_dependents(transaction, lineage).events.values())
-    # A hold's terms cannot be erased while it stands, so the other copy had released it.
-    released = [
-        hold.seq
-        for hold in holds.standing(transaction.controls)
-        if any(seq in lineage.events for seq in hold.header.linked("terms"))
-    ]
-    if released:
-        transaction.append(ReleaseBody(), links={"releases": released})
     if targets:
         destroy(transaction, targets, selectors=("reapplied",), note=NoteBody())
     return targets

@@ -26,6 +26,7 @@ _SELECTORS = {
     "text": "words that they contain",
     "episode": "conversation",
     "retention": "age, under a retention rule",
+    "imported": "having been erased in the source of an import",
     "reapplied": "an earlier erasure, applied again",
 }
 _PLACES = {

@@ -6,6 +6,8 @@ import pytest
 import tallybook
 from support import check, codes, raw_bytes, sql
 from tallybook import Conflict, InvalidInput, NotFound
+from tallybook.ledger.kinds.records import NoteBody
+from tallybook.memory.erasure.destruction import destroy
 
 
 def said(book, text, **scope):
@@ -95,6 +97,16 @@ def test_editing_the_projections_does_not_lift_a_hold(book, path):
     book.hold(user="ana", reason="case-9")
     sql(path, "UPDATE scopes SET user = 'bob'")
     assert book.erase(ids=[fact.id]).status == "blocked"
+
+
+def test_no_other_way_to_erase_passes_a_hold(book):
+    fact = book.record_fact(key="locker", value="4417")
+    book.hold(key="locker", reason="case-9")
+    with pytest.raises(Conflict, match="legal hold"), book._store.write() as transaction:
+        destroy(
+            transaction, [transaction.event(fact.seq)], selectors=("imported",), note=NoteBody()
+        )
+    assert book.current().total == 1
 
 
 def test_an_older_copy_does_not_keep_a_hold_whose_terms_were_erased(path, tmp_path):

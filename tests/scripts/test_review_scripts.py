@@ -40,6 +40,7 @@ def request(book, folder, *more, **options):
 def test_the_erasure_request_ends_in_a_checked_receipt(book, path, tmp_path):
     book.remember(text="Prefers tea", user="u17")
     book.remember(text="Met Ana Silva", user="bob", project="crm")
+    assert request(book, tmp_path / "case", "--yes", "--reason", "for ana silva").returncode == 1
     declined = request(book, tmp_path / "case", answer="n\n")
     assert (declined.returncode, book.tombstones().total) == (1, 0)
     assert "also concerns others" in declined.stdout
