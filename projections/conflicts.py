@@ -5,6 +5,7 @@ retracted or expires, or when a strong enough source records a value.
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import msgspec
 
@@ -27,7 +28,7 @@ class Contradiction(msgspec.Struct, frozen=True):
 def stronger_fact(view: View, event: Event) -> Event | None:
     """The proved fact that this current one contradicts from a weaker source, if there is one."""
     snapshot, body = view.snapshot, event.body
-    if not isinstance(body, FactBody):
+    if not isinstance(body, FactBody) or not trust.any_weighed(snapshot.db):
         return None
     strongest = None
     for seq in _rivals(view, event, body):
@@ -112,14 +113,13 @@ def _standing_value(view: View, head: Header) -> int | None:
     if len(versions) == 1:
         return head.seq
     strengths = trust.strengths(db, Selection(seqs=versions), moment)
+    is_upheld = cache(partial(_is_upheld, view))
     standing: tuple[int, Strength] | None = None
     for seq in versions:
         if (strength := strengths.get(seq)) is None:
             # An erased version may have settled it, and erasing brings nothing back.
             standing = None
-        elif not (
-            standing and strength.is_weaker_than(standing[1]) and _is_upheld(view, standing[0])
-        ):
+        elif not (standing and strength.is_weaker_than(standing[1]) and is_upheld(standing[0])):
             standing = seq, strength
     return standing[0] if standing else None
 

@@ -177,9 +177,14 @@ def strengths(db: apsw.Connection, selection: Selection, moment: Moment) -> dict
     return {seq: _strongest(Strength(rank, share), best) for seq, rank, share, best in rows}
 
 
+def any_weighed(db: apsw.Connection) -> bool:
+    """If not, all records are equally strong."""
+    return bool(db.execute("SELECT EXISTS (SELECT 1 FROM weights)").get)
+
+
 def unevenly_claimed(db: apsw.Connection, selection: Selection) -> list[str]:
     """The keys whose selected records may differ in strength."""
-    if not db.execute("SELECT EXISTS (SELECT 1 FROM weights)").get:
+    if not any_weighed(db):
         return []
     source, bound = selection.sql()
     claim = f"{_weight_sql('rank', 'r', 0)} * 2 + {_weight_sql('confidence', 'r', 1.0)}"

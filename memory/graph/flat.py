@@ -159,7 +159,7 @@ def delete_observations(
     transaction: Transaction, *, deletions: list[Deletion], project: Project
 ) -> Retracted:
     """Retract observations, each given by its exact text. History keeps them."""
-    asked = {(one.entity_name, said): 0 for one in deletions for said in one.observations}
+    asked = dict.fromkeys((one.entity_name, said) for one in deletions for said in one.observations)
     count = 0
     for name, said in asked:
         graph = _graph(transaction, project)
