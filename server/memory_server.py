@@ -1,6 +1,7 @@
 """The nine tools of the official MCP memory server, with its argument and result shapes."""
 
 import logging
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,6 @@ from ..memory.graph import flat
 from ..memory.method import run
 from ..memory.operation import Operation
 from .mcp_server import _failure
-from .opening import is_missing
 from .service import Service
 
 log = logging.getLogger("tallybook")
@@ -104,12 +104,15 @@ async def _call(service: Service, name: str, arguments: dict[str, Any]) -> Any:
 
 
 def _run(service: Service, tool: Operation, arguments: dict[str, Any]) -> Any:
-    if is_missing(service.path):
-        tool.validate(arguments)
-        if tool.effect == "read":
-            return flat.FlatGraph([], [])
-        Book(service.path).close()
-    with service.books.borrow() as book:
+    tool.validate(arguments)
+    with ExitStack() as stack:
+        try:
+            book = stack.enter_context(service.books.borrow())
+        except NotFound:
+            # There is no ledger yet, or another server is just creating it.
+            if tool.effect == "read":
+                return flat.FlatGraph([], [])
+            book = stack.enter_context(Book(service.path))
         return run(book._store, tool, arguments)
 
 

@@ -12,9 +12,10 @@ from ._serving import serving_options
 @serving_options
 @click.option(
     "--tools",
-    type=click.Choice(["workflow", "all"]),
+    type=click.Choice(["workflow", "all", "memory-server"]),
     default="workflow",
-    help="With --allow-write, list the everyday tools (the default) or all.",
+    help="With --allow-write, list the everyday tools (the default) or all. "
+    "Or offer the tools of the official MCP memory server instead.",
 )
 def run(
     invocation: Invocation, allow_write: bool, allow_erase: bool, project: str, tools: str
@@ -29,10 +30,14 @@ def run(
     from ...server import stdio
     from ...server.access import Access
     from ...server.mcp_server import build_server
+    from ...server.memory_server import build_memory_server
     from ...server.service import Service
     from ...server.tools import all_tools, workflow_tools
 
-    tool_set = {"workflow": workflow_tools, "all": all_tools}[tools]
     access = Access(allow_write=allow_write, allow_erase=allow_erase)
     with Service(invocation.path, access, project) as service:
-        stdio.serve(build_server(service, tool_set(service)))
+        if tools == "memory-server":
+            stdio.serve(build_memory_server(service))
+        else:
+            tool_set = all_tools if tools == "all" else workflow_tools
+            stdio.serve(build_server(service, tool_set(service)))
