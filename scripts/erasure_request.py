@@ -50,8 +50,7 @@ def main() -> int:
     options.folder.mkdir(parents=True)
     with tallybook.open(options.ledger) as book:
         erasure = book.erase(ids=person.ids, previewed=sorted(previewed), **case)
-        report = book.verify(key=options.key, probe=names), *person.identifiers]
-        )
+        report = book.verify(key=options.key, probe=names)
     for one in erasure.outstanding:
         print(f"Outstanding: {one.id} ({one.because})")
     (options.folder / "audit.html").write_text(report.render("html"), encoding="utf-8")
