@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,13 +34,25 @@ _FLUSH_BYTES = 16 << 20
 
 
 @dataclass(slots=True)
-class _Mark:
+class _Nested:
     """Where a nested block began. It gets a savepoint only if its events reach the file."""
 
+    transaction: "Transaction"
     size: int
     last_hash: bytes
     controls: Controls
     frontier: Frontier | None = None
+
+    def __enter__(self) -> None:
+        self.transaction._marks.append(self)
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        transaction = self.transaction
+        transaction._marks.pop()
+        if failure is not None:
+            transaction._roll_back_to(self)
+        elif self.frontier is not None:
+            transaction._db.execute("RELEASE nested")
 
 
 class Transaction(Snapshot):
@@ -62,7 +73,7 @@ class Transaction(Snapshot):
         self._rows: list[tuple[Any, ...]] = []
         self._bodies: list[tuple[int, bytes, bytes] | None] = []
         self._pending_bytes = 0
-        self._marks: list[_Mark] = []
+        self._marks: list[_Nested] = []
         self._broken = False
         # What callers remember about unflushed events, as name to seq. Cleared by a flush.
         self.memo: dict[object, int] = {}
@@ -146,21 +157,9 @@ class Transaction(Snapshot):
     def delete_bodies(self, seqs: Iterable[int]) -> None:
         self.db.executemany("DELETE FROM bodies WHERE seq = ?", ((seq,) for seq in seqs))
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
+    def nested(self) -> "_Nested":
         """All or nothing inside the commit: a failure drops only this block's events."""
-        mark = _Mark(self.size, self._last_hash, self.controls)
-        self._marks.append(mark)
-        try:
-            yield
-        except BaseException:
-            self._roll_back_to(mark)
-            raise
-        else:
-            if mark.frontier is not None:
-                self._db.execute("RELEASE nested")
-        finally:
-            self._marks.pop()
+        return _Nested(self, self.size, self._last_hash, self.controls)
 
     def flush(self) -> None:
         if self._broken:
@@ -204,7 +203,7 @@ class Transaction(Snapshot):
         self._project(db, events)
         del self._pending[:count], self._rows[:count], self._bodies[:count]
 
-    def _roll_back_to(self, mark: _Mark) -> None:
+    def _roll_back_to(self, mark: _Nested) -> None:
         if self._broken or not self._db.in_transaction:
             self._broken = True
             return

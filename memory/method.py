@@ -5,7 +5,10 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+import apsw
+
 from ..ledger.errors import InvalidInput
+from ..ledger.file import explain_failure
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
@@ -30,11 +33,17 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
                     return function(snapshot, **checked)
             if runs_on is not Transaction:
                 return function(store, **checked)
+            if (transaction := store.open_transaction) is not None:
+                # What `store.write` would do, without its cost on each record of a batch.
+                with transaction.nested():
+                    return function(transaction, **checked)
             with store.write() as transaction:
                 result = function(transaction, **checked)
             if transaction.controls.unfinished:
                 finish_in_passing(store)
             return result
+    except apsw.Error as cause:
+        raise explain_failure(cause, store.path) from cause
     except UnicodeEncodeError:
         raise InvalidInput(
             f"{operation.name}: some text holds a lone surrogate, which is not valid Unicode. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -15,6 +16,9 @@ from ..projections.records import Moment
 from ..projections.standing import Standing, State, moment_of, standing_of
 
 T = TypeVar("T")
+
+# A commit's events share one time.
+_datetime = lru_cache(16)(clock.to_datetime)
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,19 +93,18 @@ def as_record(record_type: type[R], event: Event, standing: Standing, **more: An
         fields["details"] = msgspec.to_builtins({name: fields.pop(name) for name in own})
     if "text" not in fields and isinstance(body, Scoped):
         fields["text"] = body.display_text()
-    fields |= more
-    recorded_at = clock.to_datetime(header.recorded_at)
-    return record_type(
-        id=header.id,
-        seq=header.seq,
-        kind=header.kind,
-        state=standing.state,
-        recorded_at=recorded_at,
-        valid_from=clock.to_optional_datetime(header.valid_from) or recorded_at,
-        valid_to=clock.to_optional_datetime(header.valid_to),
-        ended_at=clock.to_optional_datetime(standing.ended_at),
-        **fields,
-    )
+    fields["id"] = header.id
+    fields["seq"] = header.seq
+    fields["kind"] = header.kind
+    fields["state"] = standing.state
+    fields["recorded_at"] = _datetime(header.recorded_at)
+    fields["valid_from"] = _datetime(header.start)
+    if header.valid_to is not None:
+        fields["valid_to"] = _datetime(header.valid_to)
+    if standing.ended_at is not None:
+        fields["ended_at"] = clock.to_optional_datetime(standing.ended_at)
+    fields.update(more)
+    return record_type(**fields)
 
 
 def describe(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> Record:

@@ -108,20 +108,24 @@ def append(
             "`valid_to` must be later than `valid_from`, which is now unless you give it."
         )
     links: Links = {}
-    episodes = set()
-    for link_type, ids in body.references().items():
-        for record_id in ids:
-            event, target = surviving(transaction, record_id, Scoped)
-            links.setdefault(link_type, []).append(event.header.seq)
-            if link_type in ("cites", "covers"):
-                is_dialogue = isinstance(target, TurnBody) or link_type == "covers"
-                episodes.add(
-                    target.episode if is_dialogue and target.project == body.project else None
-                )
-    if body.episode is None and len(episodes) == 1 and "about" not in links:
-        body = replace(body, episode=episodes.pop())
-    numbers = _numbers(transaction, body)
-    scope, slot, episode = (number for _, number in numbers)
+    if any((references := body.references()).values()):
+        links, episode_name = _resolve(transaction, body, references)
+        if body.episode is None and episode_name is not None:
+            body = replace(body, episode=episode_name)
+    db, memo, new = transaction.flushed_db, transaction.memo, transaction.size + 1
+    scope_name, key = body.scope(), body.slot_key()
+    scope = memo.get(scope_name) or names.scope_number(db, scope_name) or new
+    numbers: dict[object, int] = {scope_name: scope}
+    slot = episode = None
+    if key is not None:
+        slot_name = (scope, body.KIND, key)
+        slot = memo.get(slot_name) or records.slot_number(db, *slot_name) or new
+        numbers[slot_name] = slot
+    if body.episode is not None:
+        name = (body.project, body.episode)
+        numbers[name] = episode = memo.get(name) or names.episode_number(db, *name) or new
+    if origin is not None:
+        numbers[origin] = new
     event = transaction.append(
         body,
         scope=scope,
@@ -133,10 +137,25 @@ def append(
         origin=origin,
         withhold_body=withhold_body,
     )
-    transaction.memo.update((name, number) for name, number in numbers if number is not None)
-    if origin is not None:
-        transaction.memo[origin] = event.header.seq
+    memo.update(numbers)
     return event
+
+
+def _resolve(
+    transaction: Transaction, body: Scoped, references: dict[str, Sequence[str]]
+) -> tuple[Links, str | None]:
+    """The header's links, and the one episode of the dialogue that the record draws on, if any."""
+    links: Links = {}
+    episodes = set()
+    for link_type, ids in references.items():
+        for record_id in ids:
+            event, target = surviving(transaction, record_id, Scoped)
+            links.setdefault(link_type, []).append(event.header.seq)
+            if link_type in ("cites", "covers"):
+                is_dialogue = isinstance(target, TurnBody) or link_type == "covers"
+                is_own = is_dialogue and target.project == body.project
+                episodes.add(target.episode if is_own else None)
+    return links, episodes.pop() if len(episodes) == 1 and "about" not in links else None
 
 
 def append_note(transaction: Transaction, note: NoteBody) -> Links:
@@ -157,23 +176,6 @@ def standing_after_write(transaction: Transaction, header: Header) -> Standing:
         if has_begun and header.valid_to is None and (is_alone or header.valid_from is None):
             return LIVE
     return standing_of(transaction, header, moment_of(transaction))
-
-
-def _numbers(transaction: Transaction, body: Scoped) -> Sequence[tuple[object, int | None]]:
-    """The (memo name, number) of the record's scope, slot and episode."""
-    db, memo, new = transaction.flushed_db, transaction.memo, transaction.size + 1
-    scope_name = body.scope()
-    scope = memo.get(scope_name) or names.scope_number(db, scope_name) or new
-    key = body.slot_key()
-    slot_name, slot = (scope, body.KIND, key), None
-    if key is not None:
-        slot = memo.get(slot_name) or records.slot_number(db, scope, body.KIND, key) or new
-    episode_name, episode = (body.project, body.episode), None
-    if body.episode is not None:
-        episode = (
-            memo.get(episode_name) or names.episode_number(db, body.project, body.episode) or new
-        )
-    return (scope_name, scope), (slot_name, slot), (episode_name, episode)
 
 
 def _is_retry(earlier: Event, body: Scoped, start: int | None, end: int | None) -> bool:
