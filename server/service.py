@@ -28,6 +28,8 @@ _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 class Service:
     """One ledger, what clients may do to it, and the project they mean when they name none."""
 
+    is_masked = False
+
     def __init__(self, path: Path, access: Access, project: str = DEFAULT_PROJECT) -> None:
         self.path = path
         self.access = access
@@ -40,6 +42,10 @@ class Service:
 
     def __exit__(self, *exception: object) -> None:
         self.books.close()
+
+    @property
+    def ledger_name(self) -> str:
+        return self.path.name
 
     async def call(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         """`run`, on a worker thread."""

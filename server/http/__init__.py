@@ -1,0 +1,1 @@
+"""The HTTP API, MCP over HTTP, and the viewer's files."""

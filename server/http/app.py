@@ -1,0 +1,189 @@
+"""The routes."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ...audit import plain_words
+from ...ledger.errors import Error, InvalidInput, NotFound
+from ...ledger.kinds import BODIES
+from ...ledger.limits import MAX_REQUEST_BYTES
+from ...ledger.version import VERSION
+from ...memory.book import OPERATIONS
+from ...memory.graph.overview import NODE_KINDS
+from ...memory.operation import Operation
+from ...memory.pages import receipt
+from .. import graph_page
+from ..mcp_server import build_server
+from ..service import Service
+from ..shapes import parse_json
+from ..tools import Tool
+from . import metrics, openapi
+from .failures import Forbidden, WrongMethod, as_json, as_response
+from .guard import Guard
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+# The system's own table cannot be trusted: on Windows it may call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIApp:
+    """`tools` are what `/mcp` offers."""
+    mcp = StreamableHTTPSessionManager(
+        build_server(service, tools),
+        stateless=True,
+        json_response=True,
+        max_request_body_size=MAX_REQUEST_BYTES,
+    )
+    routes = _Routes(service)
+    handlers: list[tuple[str, str, Handler]] = [
+        ("GET", "/", routes.static_file),
+        ("GET", "/static/{name:path}", routes.static_file),
+        ("GET", "/health", routes.health),
+        ("GET", "/openapi.json", routes.openapi),
+        ("GET", "/metrics", routes.metrics),
+        ("GET", "/about", routes.about),
+        ("POST", "/graph.html", routes.graph_page),
+        ("POST", "/receipt.html", routes.receipt_page),
+        ("POST", "/api/{name}", routes.operation),
+    ]
+    app = Starlette(
+        routes=[
+            *(Route(path, _answering(one), methods=[method]) for method, path, one in handlers),
+            Route("/mcp", _Mounted(mcp.handle_request), methods=["POST"]),
+        ],
+        exception_handlers={HTTPException: _no_route},
+        lifespan=lambda _: mcp.run(),
+    )
+    app.router.redirect_slashes = False
+    return routes.counts.around(Guard(app, token))
+
+
+class _Routes:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        served = [f"/api/{one.name}" for one in service.access.operations()]
+        self.counts = metrics.Metrics({*served, "/mcp", "/health", "/metrics"})
+        files = (one for one in graph_page.STATIC.rglob("*") if one.suffix in _MEDIA_TYPES)
+        self._files = {one.relative_to(graph_page.STATIC).as_posix(): one for one in files}
+
+    async def static_file(self, request: Request) -> Response:
+        file = self._files.get(request.path_params.get("name", "index.html"))
+        if file is None:
+            raise NotFound("The viewer has no such file.")
+        return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+
+    async def health(self, request: Request) -> Response:
+        return as_json({"status": "ok"})
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return openapi.document(self._service.access)
+
+    async def openapi(self, request: Request) -> Response:
+        return as_json(self._document)
+
+    async def metrics(self, request: Request) -> Response:
+        try:
+            info = await self._service.call(OPERATIONS["store_info"], {})
+        except Error:
+            info = None
+        return Response(self.counts.text(info), media_type=metrics.CONTENT_TYPE)
+
+    async def about(self, request: Request) -> Response:
+        """What the viewer needs before it reads the ledger, which may be damaged."""
+        words = {
+            "checks": {name: check._asdict() for name, check in plain_words.CHECKS.items()},
+            "statuses": plain_words.STATUSES,
+            "verdicts": plain_words.VERDICTS,
+            "states": plain_words.STATES,
+            "never_checked": plain_words.NEVER_CHECKED,
+        }
+        return as_json(
+            {
+                "version": VERSION,
+                "ledger": self._service.ledger_name,
+                "masked": self._service.is_masked,
+                "kinds": sorted(BODIES),
+                "node_kinds": NODE_KINDS,
+                "plain_words": words,
+            }
+        )
+
+    async def graph_page(self, request: Request) -> Response:
+        arguments = await _arguments(request)
+        page = await self._service.in_worker(
+            "audit", lambda: graph_page.render(self._service, arguments)
+        )
+        return Response(page, media_type="text/html")
+
+    async def receipt_page(self, request: Request) -> Response:
+        proof = await self._service.call(OPERATIONS["prove"], await _arguments(request))
+        head = await self._service.call(OPERATIONS["checkpoint"], {})
+        page = await self._service.in_worker("lookup", lambda: receipt.page(proof, head.key))
+        return Response(page, media_type="text/html")
+
+    async def operation(self, request: Request) -> Response:
+        operation = self._allowed(request.path_params["name"])
+        return as_json(await self._service.call(operation, await _arguments(request)))
+
+    def _allowed(self, name: str) -> Operation:
+        access = self._service.access
+        if (operation := OPERATIONS.get(name)) is None:
+            close = get_close_matches(name[:60], [one.name for one in access.operations()], 1)
+            advice = f"Did you mean `{close[0]}`?" if close else "/openapi.json lists them."
+            raise NotFound(f"There is no such operation. {advice}")
+        if refusal := access.refusal(name, operation.effect, local=operation.local):
+            raise NotFound(refusal) if operation.local else Forbidden(refusal)
+        return operation
+
+
+async def _arguments(request: Request) -> dict[str, Any]:
+    body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
+    arguments = parse_json("The request's body", body.strip() or b"{}")
+    if request.url.query or not isinstance(arguments, dict):
+        raise InvalidInput('Send the arguments in the body, as one JSON object: {"key": "city"}.')
+    return arguments
+
+
+def _answering(handler: Handler) -> Handler:
+    async def answer(request: Request) -> Response:
+        try:
+            return await handler(request)
+        except Exception as cause:
+            return as_response(cause)
+
+    return answer
+
+
+class _Mounted:
+    """Starlette would take a bare function or method for a handler of requests."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+async def _no_route(request: Request, cause: Exception) -> Response:
+    if not (isinstance(cause, HTTPException) and cause.headers):
+        return as_response(NotFound("There is no such route. /openapi.json lists them."))
+    response = as_response(WrongMethod(f"This route takes {cause.headers['Allow']}."))
+    response.headers.update(cause.headers)
+    return response

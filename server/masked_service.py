@@ -1,0 +1,142 @@
+"""A read-only service whose every reply and error holds only masked text."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..audit.checks.completeness import UNCAPTURED
+from ..audit.report import Finding, Report
+from ..ledger.errors import Conflict, Error
+from ..ledger.event import decode_header
+from ..ledger.kinds.base import DEFAULT_PROJECT
+from ..ledger.store import Store
+from ..memory.book import OPERATIONS, Book
+from ..memory.inventory import StoreInfo
+from ..memory.operation import Effect, Operation
+from ..memory.proofs.proof import Proof
+from ..projections.masking import mask_text
+from .access import Access
+from .masked_store import MaskedStore
+from .pool import BookPool
+from .service import Service
+
+# Any other operation that takes the whole store may read the file past the mask.
+_MASKED_BY_HAND = {"audit", "store_info"}
+_SUBSET = ("project", "user", "episode")
+
+
+class _MaskedAccess(Access):
+    def refusal(self, name: str, effect: Effect, *, local: bool = False) -> str | None:
+        takes_store = OPERATIONS[name].runs_on is Store and name not in _MASKED_BY_HAND
+        if not local and (effect != "read" or takes_store):
+            return f"`{name}` is not served with --mask."
+        return super().refusal(name, effect, local=local)
+
+    def operations(self) -> list[Operation]:
+        return [one for one in super().operations() if not self.refusal(one.name, one.effect)]
+
+
+class _MaskedBook(Book):
+    def __init__(self, path: Path) -> None:
+        self._store = self.store = MaskedStore(path)
+
+
+class _OneBook(BookPool):
+    """Calls take turns on one book, since each would have to index the ledger for itself."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, read_only=True)
+        self._book: _MaskedBook | None = None
+        self._turn = threading.RLock()
+
+    @contextmanager
+    def borrow(self) -> Iterator[_MaskedBook]:
+        with self._turn:
+            self._book = self._book or _MaskedBook(self._path)
+            yield self._book
+
+    def close(self) -> None:
+        if self._book:
+            self._book.close()
+
+
+class MaskedService(Service):
+    is_masked = True
+
+    def __init__(self, path: Path, access: Access, project: str = DEFAULT_PROJECT) -> None:
+        if not access.read_only:
+            raise Conflict(
+                "--mask is read-only, because a write or an erasure's preview would show whether "
+                "a value is there. Leave out --allow-write and --allow-erase, or --mask."
+            )
+        super().__init__(path, _MaskedAccess(), project)
+        self.books = self._masked = _OneBook(path)
+        self._plain = Service(path, access, project)
+
+    def __exit__(self, *exception: object) -> None:
+        self._plain.__exit__(*exception)
+        super().__exit__(*exception)
+
+    @property
+    def ledger_name(self) -> str:
+        return mask_text(self.path.name)
+
+    def run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        try:
+            if operation.name == "audit":
+                return self._audit(operation, arguments)
+            result = super().run(operation, arguments)
+            if isinstance(result, Proof):
+                self._require_nothing_masked(result)
+        except Error as cause:
+            raise type(cause)(mask_text(str(cause))) from None
+        except Exception as cause:
+            raise Error(f"`{operation.name}` failed with a {type(cause).__name__}.") from None
+        if isinstance(result, StoreInfo):
+            return replace(result, path=mask_text(result.path))
+        return result
+
+    def _audit(self, operation: Operation, arguments: dict[str, Any]) -> Report:
+        """It has to examine the real file, but is asked only for names that the mask shows."""
+        subset = {name: arguments[name] for name in _SUBSET if arguments.get(name) is not None}
+        real = {}
+        if subset:
+            with self._masked.borrow() as book:
+                book.events(limit=1, **subset)
+                names = book.store.masks.real_names
+                real = {field: names.get(name, name) for field, name in subset.items()}
+        report: Report = self._plain.run(operation, arguments | real)
+        checks = [
+            replace(
+                check,
+                findings=[_masked_finding(one) for one in check.findings],
+                notes=[mask_text(note) for note in check.notes],
+            )
+            for check in report.checks
+        ]
+        named = ", ".join(f"{field} {name}" for field, name in subset.items())
+        covers = named if real != subset else mask_text(report.covers)
+        return replace(report, checks=checks, covers=covers, path=mask_text(report.path))
+
+    def _require_nothing_masked(self, proof: Proof) -> None:
+        # A body that is shown has its salt, unless the mask has changed it.
+        if changed := [one for one in proof.events if one.body is not None and one.salt is None]:
+            raise Conflict(
+                f"A proof shows {decode_header(changed[0].header).id} as it is stored, and that "
+                "holds masked text. Ask for `header_only`, or prove it without --mask."
+            )
+
+
+def _masked_finding(finding: Finding) -> Finding:
+    # A statement is quoted without the words around it, which are what gave a secret away.
+    found = UNCAPTURED.found.format("it") if finding.code == UNCAPTURED.code else finding.found
+    return replace(
+        finding,
+        expected=mask_text(finding.expected),
+        found=mask_text(found),
+        action=mask_text(finding.action),
+    )

@@ -1,0 +1,147 @@
+"""A ledger as it would read had its secrets been masked before they were written.
+
+Masking each reply would not do: a search for a card number would still find its record, and a
+text cut in the middle of a secret would no longer look like one. So events are masked as they are
+read, after their proof, and this connection's projections are made again from the masked events.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import apsw
+import msgspec
+
+from ..ledger import file
+from ..ledger.event import Event, decode_body, encode_json
+from ..ledger.kinds import BODIES
+from ..ledger.kinds.base import Control
+from ..ledger.kinds.records import NoteBody
+from ..ledger.snapshot import Snapshot, StoredEvent
+from ..ledger.store import Store
+from ..projections import catalog
+from ..projections.masking import mask_text, mask_value
+
+# Records are filed under these, so two that differ must still differ once they are masked.
+_NAME_FIELDS = {
+    *("project", "user", "agent", "run", "episode", "actor", "author"),
+    *("key", "name", "alias", "subject_name", "object_name"),
+}
+_EVENTS_PER_BATCH = 256
+_READABLE_TABLES = {*file.TABLES, "projection_versions", "sqlite_master", "sqlite_schema"}
+
+
+class Masks:
+    """The masked form of each body that has one, and the stand-ins for masked names."""
+
+    def __init__(self) -> None:
+        self.bodies: dict[int, bytes] = {}
+        self.real_names: dict[str, str] = {}
+        self._stand_ins: dict[str, str] = {}
+
+    def learn(self, stored: StoredEvent) -> None:
+        if stored.body is None or issubclass(BODIES.get(stored.header.kind, NoteBody), Control):
+            return
+        fields = msgspec.json.decode(stored.body)
+        masked = mask_value(fields)
+        if masked != fields:
+            self._keep_names_apart(fields, masked)
+            self.bodies[stored.header.seq] = encode_json(masked)
+
+    def _keep_names_apart(self, fields: dict[str, Any], masked: dict[str, Any]) -> None:
+        for field in _NAME_FIELDS.intersection(fields):
+            name = fields[field]
+            if isinstance(name, str) and masked[field] != name:
+                if name not in self._stand_ins:
+                    self._stand_ins[name] = f"{mask_text(name)} #{len(self._stand_ins) + 1}"
+                    self.real_names[self._stand_ins[name]] = name
+                masked[field] = self._stand_ins[name]
+
+    def applied(self, stored: StoredEvent) -> StoredEvent:
+        body = self.bodies.get(stored.header.seq)
+        return stored if body is None else msgspec.structs.replace(stored, body=body, salt=None)
+
+
+class _MaskedSnapshot(Snapshot):
+    def __init__(self, plain: Snapshot, masks: Masks) -> None:
+        super().__init__(plain.db, plain.head, anchored=plain.anchored)
+        self._masks = masks
+
+    def _accounted_for(self, stored: StoredEvent) -> StoredEvent:
+        return self._masks.applied(super()._accounted_for(stored))
+
+    def event_as_found(self, seq: int) -> Event:
+        return self.event(seq)
+
+    def unproved_bodies(self) -> Iterator[tuple[int, bytes]]:
+        masked = self._masks.bodies
+        return ((seq, masked.get(seq, body)) for seq, body in super().unproved_bodies())
+
+    def unproved_matches(
+        self,
+        first: int,
+        last: int,
+        kind: str | None = None,
+        scopes: Sequence[int] | None = None,
+        episodes: Sequence[int] | None = None,
+        actor: str | None = None,
+    ) -> list[int]:
+        if actor is not None and actor not in self._masks.real_names and mask_text(actor) != actor:
+            return []
+        actor = actor and self._masks.real_names.get(actor, actor)
+        return super().unproved_matches(first, last, kind, scopes, episodes, actor)
+
+
+def _hide_projections(action: int, table: str | None, _: Any, schema: str | None, __: Any) -> int:
+    """The file's own projections and vectors were made from unmasked text. They read as null."""
+    is_hidden = action == apsw.SQLITE_READ and schema == "main" and table not in _READABLE_TABLES
+    return apsw.SQLITE_IGNORE if is_hidden else apsw.SQLITE_OK
+
+
+class _NoProjector(catalog.Projector):
+    def prepare_to_read(self, snapshot: Snapshot) -> None:
+        """The store has already made its own."""
+
+
+class MaskedStore(Store):
+    def __init__(self, path: Path) -> None:
+        self.masks = Masks()
+        # The connection, the number of erased events, and the size and hash that are projected.
+        self._projected: tuple[apsw.Connection, int, int, bytes] | None = None
+        super().__init__(path, _NoProjector(), read_only=True, create=False)
+
+    def _begin_read(self, db: apsw.Connection) -> Snapshot:
+        plain = super()._begin_read(db)
+        size = self._still_projected(plain)
+        self._projected = None
+        if not size:
+            self.masks = Masks()
+            db.authorizer = _hide_projections
+            for name in catalog.TABLES:
+                db.execute(f"DROP TABLE IF EXISTS temp.{name}")
+            catalog.create(db, "temp")
+        unseen = plain.stored_range(size + 1)
+        while batch := list(islice(unseen, _EVENTS_PER_BATCH)):
+            catalog.apply(db, [self._masked_event(stored) for stored in batch])
+        self._projected = (db, len(plain.controls.erased), plain.size, plain.head.hash)
+        return _MaskedSnapshot(plain, self.masks)
+
+    def _still_projected(self, plain: Snapshot) -> int:
+        """How many events need no replay. After an erasure or a restore, none."""
+        if self._projected is None:
+            return 0
+        db, erased, size, last_hash = self._projected
+        has_only_grown = (
+            db is plain.db
+            and erased == len(plain.controls.erased)
+            and size <= plain.size
+            and plain.head.tree.event_hash(size) == last_hash
+        )
+        return size if has_only_grown else 0
+
+    def _masked_event(self, stored: StoredEvent) -> Event:
+        self.masks.learn(stored)
+        body = self.masks.applied(stored).body
+        decoded = None if body is None else decode_body(stored.header, body)
+        return Event(stored.header, stored.hash, decoded)

@@ -1,0 +1,38 @@
+// Calling the server.
+
+import { token } from "./token.js";
+
+export class ApiError extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export async function request(path, body) {
+  let response;
+  try {
+    response = await fetch(path, {
+      method: body ? "POST" : "GET",
+      headers: { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+    });
+  } catch {
+    throw new ApiError("The server does not answer. Start it again with `tallybook serve`.", 0);
+  }
+  if (response.ok) return response;
+  const reply = await response.json().catch(() => ({}));
+  throw new ApiError(reply.error?.message ?? response.statusText, response.status);
+}
+
+// A stored integer beyond 2^53 would be shown rounded.
+function exactly(_name, value, context) {
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return isRounded && context ? context.source : value;
+}
+
+export async function call(operation, given = {}) {
+  const set = Object.entries(given).filter(([, value]) => value !== undefined && value !== "");
+  const response = await request(`api/${operation}`, Object.fromEntries(set));
+  return JSON.parse(await response.text(), exactly);
+}

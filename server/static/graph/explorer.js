@@ -1,0 +1,222 @@
+// The graph with its controls. The viewer and the exported file differ only in their `host`:
+//
+//   go(changes)        change the parameters; `update` is then called with them
+//   ask(question)      resolves to {items: [{id, kind, text, reasons, nodes?}], total}
+//   reached()          optional; resolves to {isReached(node), note}, for colouring by coverage
+//   path(from, to)     optional; resolves to the records on a path beyond what is drawn, or null
+//   actions            more buttons for the toolbar
+
+import { fill, h } from "../dom.js";
+import { count, number } from "../format.js";
+import { icon } from "../icons.js";
+import { errorBox } from "../widgets.js";
+import { COLOURINGS } from "./colouring.js";
+import { createFocus } from "./focus.js";
+import { listen } from "./gestures.js";
+import { buildModel } from "./model.js";
+import { Stage } from "./stage.js";
+import { createTimeLapse } from "./time_lapse.js";
+
+export const EXPLORER_PARAMS = ["q", "dim", "colour", "from", "to", "pick"];
+
+function iconButton(name, label, onclick) {
+  return h("button.square", { onclick, title: label, "aria-label": label }, icon(name));
+}
+
+function createToolbar(host) {
+  const question = h("input", {
+    type: "search",
+    name: "q",
+    placeholder: "Ask a question",
+    "aria-label": "Ask a question",
+    autocomplete: "off",
+  });
+  const ask = (event) => {
+    event.preventDefault();
+    host.go({ q: question.value.trim(), from: null, to: null, pick: null });
+  };
+  question.addEventListener("input", (event) => question.value || ask(event));
+  const flat = h("button", { onclick: () => host.go({ dim: null }) }, "2D");
+  const deep = h("button", { onclick: () => host.go({ dim: "3" }) }, "3D");
+  const offered = Object.entries(COLOURINGS).filter(
+    ([name]) => name !== "coverage" || host.reached,
+  );
+  const colour = h(
+    "select",
+    { "aria-label": "Colour by", onchange: () => host.go({ colour: colour.value }) },
+    offered.map(([value, { label }]) => h("option", { value }, `Colour: ${label.toLowerCase()}`)),
+  );
+  let params = {};
+  const isTracing = () => Boolean(params.pick || params.from);
+  const trace = () =>
+    host.go({
+      q: null,
+      to: null,
+      record: null,
+      from: isTracing() ? null : params.record,
+      pick: isTracing() ? null : "1",
+    });
+  const path = h(
+    "button",
+    { onclick: trace, title: "Find the shortest path between two records" },
+    icon("path"),
+    "Path",
+  );
+  const element = h(
+    "div.toolbar",
+    h("form.ask.floating", { role: "search", onsubmit: ask }, icon("search"), question),
+    h("div.tools", h("div.segments", flat, deep), colour, path, host.actions),
+  );
+
+  function update(next, colouring) {
+    if (next.q !== params.q) question.value = next.q ?? "";
+    params = next;
+    flat.ariaPressed = String(params.dim !== "3");
+    deep.ariaPressed = String(params.dim === "3");
+    path.ariaPressed = String(isTracing());
+    colour.value = colouring;
+  }
+
+  return { element, update };
+}
+
+function createLegend(stage, host) {
+  const element = h("div.legend", {
+    role: "group",
+    "aria-label": "Colours. Press one to hide its records.",
+  });
+  const { nodes } = stage.scene.model;
+  let current = null;
+
+  function entry([label, colour], group, amount) {
+    const onclick = () => {
+      if (!stage.hiddenGroups.delete(group)) stage.hiddenGroups.add(group);
+      button.ariaPressed = String(!stage.hiddenGroups.has(group));
+      stage.redraw();
+    };
+    const dot = h("span.dot", { style: { background: `var(${colour})` } });
+    const button = h(
+      "button",
+      { onclick, "aria-pressed": "true" },
+      dot,
+      h("span.grow", label),
+      h("span.muted", number(amount)),
+    );
+    return button;
+  }
+
+  function draw(name, note) {
+    const { groups, groupOf: groupOfNode } = COLOURINGS[name];
+    const groupOf = nodes.map(groupOfNode);
+    const amounts = groups.map((_, group) => groupOf.filter((one) => one === group).length);
+    stage.hiddenGroups.clear();
+    stage.set({ groups, groupOf });
+    fill(
+      element,
+      groups.map((one, group) => amounts[group] > 0 && entry(one, group, amounts[group])),
+      note,
+    );
+  }
+
+  async function update(name) {
+    if (name === current) return;
+    current = name;
+    if (name !== "coverage") return draw(name);
+    draw(name, h("p.muted", "Measuring…"));
+    let note;
+    try {
+      const measured = await host.reached();
+      for (const node of nodes) node.reached = measured.isReached(node);
+      note = h("p.muted", measured.note);
+    } catch (error) {
+      note = errorBox(error);
+    }
+    if (current === name) draw(name, note);
+  }
+
+  return { element, update };
+}
+
+function describe(model) {
+  const [shown, total] = [model.nodes.length, model.total];
+  const links =
+    model.links.length < model.linksTotal && model.isCut
+      ? `${number(model.links.length)} of ${count(model.linksTotal, "link")}`
+      : count(model.links.length, "link");
+  const records =
+    shown < total
+      ? `The ${number(shown)} best connected of ${count(total, "record")}`
+      : count(shown, "record");
+  const rim = model.unlinked.length
+    ? ` · ${number(model.unlinked.length)} unlinked, on the rim`
+    : "";
+  return `${records} · ${links}${rim}`;
+}
+
+export function createExplorer(reply, host) {
+  const model = buildModel(reply);
+  const stage = new Stage(model, () =>
+    focus.element.hidden || stage.scene.width < 700 ? 0 : focus.element.offsetWidth + 16,
+  );
+  const focus = createFocus(stage, host);
+  const toolbar = createToolbar(host);
+  const legend = createLegend(stage, host);
+  const timeLapse = createTimeLapse(stage);
+  const move = (change) => () => {
+    stage.release();
+    change(stage.camera);
+    stage.redraw();
+  };
+  const zoom = h(
+    "div.segments",
+    iconButton(
+      "minus",
+      "Zoom out",
+      move((camera) => camera.zoomBy(1 / 1.4)),
+    ),
+    iconButton(
+      "plus",
+      "Zoom in",
+      move((camera) => camera.zoomBy(1.4)),
+    ),
+    iconButton(
+      "fit",
+      "Fit the graph",
+      move((camera) => camera.fit()),
+    ),
+  );
+  const key = h("div.key.floating", legend.element, h("p.census.muted", describe(model)));
+  const element = h(
+    "div.explorer",
+    h("h1.unseen", "Graph"),
+    toolbar.element,
+    focus.element,
+    stage.canvas,
+    stage.tip,
+    h("div.footer", key, timeLapse.element, zoom),
+  );
+  // The list beside the graph stops above the key, whose height depends on the colouring.
+  const measure = new ResizeObserver(() =>
+    element.style.setProperty("--key-height", `${key.offsetHeight}px`),
+  );
+  measure.observe(key);
+  listen(stage, (node) => host.go(focus.choosing(model.nodes[node]?.id)));
+
+  function update(params) {
+    const isOffered =
+      Object.hasOwn(COLOURINGS, params.colour) && (params.colour !== "coverage" || host.reached);
+    const colouring = isOffered ? params.colour : "kind";
+    toolbar.update(params, colouring);
+    legend.update(colouring);
+    stage.setDimensions(params.dim === "3" ? 3 : 2);
+    focus.update(params);
+  }
+
+  function dispose() {
+    measure.disconnect();
+    timeLapse.stop();
+    stage.dispose();
+  }
+
+  return { element, update, dispose, model };
+}

@@ -1,0 +1,124 @@
+// Erasures, each with its receipt.
+
+import { call, request } from "../api.js";
+import { download, h } from "../dom.js";
+import { capital, count, day, moment, words } from "../format.js";
+import {
+  actionButton,
+  badge,
+  emptyState,
+  facts,
+  idLink,
+  pageHead,
+  paged,
+  statusMark,
+} from "../widgets.js";
+
+export const erasedCounts = (counts) =>
+  Object.entries(counts)
+    .map(([kind, amount]) => count(amount, words(kind)))
+    .join(", ");
+
+function receipt(erasure) {
+  const { id, receipt: proved } = erasure;
+  const save = (path, name) => async () =>
+    download(name, await (await request(path, { id })).blob());
+  const copy = (one) =>
+    h("div", `${capital(one.kind)} of ${day(one.recorded_at)} `, one.path && h("code", one.path));
+  return h(
+    "div.receipt",
+    h("h3", "Receipt"),
+    facts([
+      ["Completed", `${moment(proved.completed_at)} UTC`],
+      ["Chosen by", proved.selectors.map(words).join(", ")],
+      ["Checked gone from", proved.checked.map(words).join(", ")],
+      [
+        "Still holding an erased value",
+        proved.remaining.length
+          ? h("div.row", proved.remaining.map(idLink))
+          : "No other record, when it was made",
+      ],
+      [
+        "Copies that may hold it",
+        proved.copies.length ? proved.copies.map(copy) : "None that the ledger recorded",
+      ],
+    ]),
+    h(
+      "div.row",
+      actionButton("Printable receipt", save("receipt.html", `receipt-${id}.html`)),
+      actionButton("Signed proof", save("api/prove", `receipt-${id}.json`)),
+      h(
+        "small.muted",
+        "Anyone with the key can check the proof: ",
+        h("code", "tallybook check-proof FILE --key KEY"),
+      ),
+    ),
+  );
+}
+
+function card(erasure) {
+  const total = Object.values(erasure.counts).reduce((sum, amount) => sum + amount, 0);
+  const remains = erasure.outstanding > 0 || erasure.receipt?.remaining.length > 0;
+  const [tone, status] = !erasure.receipt
+    ? ["warn", "unfinished"]
+    : remains
+      ? ["warn", "something remains"]
+      : ["pass", "completed"];
+  const unstated = h(
+    "span.muted",
+    erasure.receipt?.note_withheld
+      ? "Withheld: it was erased, or holds an erased value"
+      : "None given",
+  );
+  return h(
+    "article.card.item",
+    h(
+      "div.row",
+      statusMark(tone),
+      h("h2.grow", `${count(total, "record")} erased`),
+      idLink(erasure.id),
+      badge(status, tone),
+    ),
+    facts([
+      ["Case reference", erasure.reason ? h("bdi", erasure.reason) : unstated],
+      ["Operator", erasure.actor ? h("bdi", erasure.actor) : unstated.cloneNode(true)],
+      ["Erased", `${erasedCounts(erasure.counts)}, on ${moment(erasure.erased_at)} UTC`],
+      [
+        "Left outstanding",
+        erasure.outstanding > 0 &&
+          `${count(erasure.outstanding, "record")}: under a legal hold, or new since the preview`,
+      ],
+    ]),
+    erasure.receipt
+      ? receipt(erasure)
+      : h(
+          "p.notice",
+          { "data-tone": "warn" },
+          "The bytes have not been checked gone yet, so there is no receipt. The next write finishes it.",
+        ),
+  );
+}
+
+export const erasures = {
+  title: "Erasures",
+  aboutTime: "The list follows “Known at”. What is erased is gone at every moment",
+  async render(params) {
+    const more = (offset) => call("erasures", { known_at: params.known_at, offset });
+    const first = await more(0);
+    const head = pageHead(
+      "Erasures",
+      "What was destroyed in any project, and the evidence for it. Nothing here holds erased content.",
+    );
+    const advice =
+      "An erasure destroys records and leaves a signed receipt. It shows what it would take before it asks:";
+    const list = first.total
+      ? paged(h("div.stack"), first, more, card)
+      : emptyState(
+          "erasures",
+          "Nothing has been erased",
+          advice,
+          "tallybook erase --user NAME --reason CASE",
+        );
+    return { element: h("div.page", head, list) };
+  },
+};

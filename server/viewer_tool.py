@@ -1,0 +1,74 @@
+"""The MCP tool `open_viewer`."""
+
+import threading
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from ..ledger.errors import InvalidInput
+from ..memory.arguments import AsOf, KnownAt, Name, doc
+from ..memory.book import OPERATIONS
+from ..memory.operation import Operation
+from ..memory.results import Result
+from .access import Access
+from .browser import open_browser
+from .service import Service
+
+if TYPE_CHECKING:
+    from .http.listener import Listener
+
+View = Literal["audit", "graph", "decisions", "erasures", "worklist", "coverage", "events"]
+
+
+class OpenedViewer(Result, frozen=True, kw_only=True):
+    """`url` works on this computer while the server runs. `opened` is false with no browser."""
+
+    url: str
+    opened: bool
+
+
+class Viewer:
+    """Started when it is first wanted, and ended with the process."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._lock = threading.Lock()
+        self._listener: Listener | None = None
+
+    def listener(self) -> "Listener":
+        from .http.listener import Listener
+
+        with self._lock:
+            if self._listener is None:
+                # Of the same type, so that a masked server opens a masked viewer.
+                reader = type(self.service)(self.service.path, Access(), self.service.project)
+                self._listener = Listener(reader)
+                threading.Thread(target=self._listener.serve, daemon=True).start()
+            return self._listener
+
+
+def open_viewer(
+    viewer: Viewer,
+    *,
+    id: Annotated[Name | None, doc("A record whose panel to open.")] = None,
+    question: Annotated[Name | None, doc("A question whose hits light up on the graph.")] = None,
+    view: Annotated[View | None, doc("Default: graph for an id or a question, else audit.")] = None,
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
+) -> OpenedViewer:
+    """Open a read-only viewer of the memory in the user's browser, on a record or a question.
+
+    Call it when the user wants to see the memory, or why it holds something. Give them `url`.
+    """
+    if question is not None and view not in (None, "graph"):
+        raise InvalidInput("A `question` is shown on the graph. Leave out `view`.")
+    moment = {"as_of": as_of, "known_at": known_at}
+    # The agent hears of a wrong id or time, or a missing ledger, before a page does.
+    if id is not None:
+        viewer.service.run(OPERATIONS["explain"], {"id": id} | moment)
+    elif view != "audit" and (view or question):
+        viewer.service.run(OPERATIONS["current"], {"limit": 1} | moment)
+    shown = view or ("graph" if id or question else "audit")
+    url = viewer.listener().viewer_url(shown, record=id, q=question, **moment)
+    return OpenedViewer(url=url, opened=open_browser(url))
+
+
+DECLARATION = Operation(open_viewer, "read", local=False, workflow=True)

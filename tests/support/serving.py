@@ -1,0 +1,47 @@
+"""A server on a free port, in this process, and a client for it."""
+
+import threading
+from contextlib import contextmanager
+
+import httpx2
+
+from tallybook.server.access import Access
+from tallybook.server.http.listener import Listener
+from tallybook.server.masked_service import MaskedService
+from tallybook.server.service import Service
+from tallybook.server.tools import all_tools
+
+
+class Served:
+    def __init__(self, listener, http):
+        self.listener, self.http = listener, http
+        self.url, self.token = listener.url, listener.token
+
+    def post(self, operation, /, **arguments):
+        return self.http.post(f"/api/{operation}", json=arguments)
+
+    def call(self, operation, /, **arguments):
+        response = self.post(operation, **arguments)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+
+@contextmanager
+def serving(path, *, mask=False, **rights):
+    with (MaskedService if mask else Service)(path, Access(**rights)) as service:
+        listener = Listener(service, tools=all_tools(service))
+        thread = threading.Thread(target=listener.serve, daemon=True)
+        thread.start()
+        headers = {"Authorization": f"Bearer {listener.token}"}
+        try:
+            with httpx2.Client(
+                base_url=listener.url, headers=headers, timeout=120, trust_env=False
+            ) as http:
+                yield Served(listener, http)
+        finally:
+            listener.stop()
+            thread.join()
+
+
+def failure(response):
+    return response.status_code, response.json()["error"]["type"]
