@@ -22,7 +22,7 @@ _RESTS_ON = DEPENDENT_LINKS | {"cites"}
 
 
 class Terms(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """They combine with AND, and also cover records that are written later."""
+    """Selectors, which combine with AND. A hold's also cover records that are written later."""
 
     ids: Sequence[str] | None = None
     key: str | None = None

@@ -1,7 +1,5 @@
 """Which records an erasure's selectors name."""
 
-from collections.abc import Sequence
-
 import msgspec
 from msgspec.structs import asdict, replace
 
@@ -10,23 +8,15 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
 from ...ledger.snapshot import Snapshot
 from ...projections import names, records
+from ...projections.holds import Terms
 from ...projections.mentions import mentioning
 from ...projections.names import ScopeFilter
 from ...projections.records import Selection
 from ...projections.text import Phrases
 
 
-class Selectors(msgspec.Struct, frozen=True, kw_only=True):
-    """They combine with AND."""
-
-    ids: Sequence[str] | None = None
-    key: str | None = None
-    text: str | None = None
-    episode: str | None = None
-    project: str | None = None
-    user: str | None = None
-    agent: str | None = None
-    run: str | None = None
+class Selectors(Terms, frozen=True, kw_only=True):
+    """The same as a hold's, so that whatever can be erased can be held."""
 
     def used(self) -> tuple[str, ...]:
         return tuple(name for name, value in asdict(self).items() if value is not None)
