@@ -12,15 +12,12 @@ from ...audit.formats.markup import (
     tag,
 )
 from ...audit.formats.wording import by_plain_kind, counted, when
-from ...audit.inputs import read_text
 from ...ledger.errors import InvalidInput
-from ...ledger.event import decode_header
 from ..arguments import FilePath
 from ..proofs.checking import check_proof
-from ..proofs.proof import Proof, parse
+from ..proofs.proof import Proof
 from ..proofs.receipt import ProvedErasure
 
-_MOST_BYTES = 256 << 20
 _SELECTORS = {
     "ids": "a list of records",
     "text": "words that they contain",
@@ -46,9 +43,6 @@ _CANNOT_PROVE = (
 
 
 def page(proof: Proof | str, key: FilePath) -> str:
-    """`proof` may be its file."""
-    if not isinstance(proof, Proof):
-        proof = parse(read_text(proof, "receipt", _MOST_BYTES))
     proved = check_proof(proof=proof, key=key)
     erasure = proved.erasure
     if erasure is None:
@@ -56,9 +50,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
             "That proof is not an erasure receipt. Make one with `tallybook prove` and the id of "
             "the erasure, which `tallybook tombstones` shows."
         )
-    headers = (decode_header(one.header) for one in proof.events)
-    outstanding = len(next(one for one in headers if one.id == erasure.id).linked("outstanding"))
-    remains = outstanding or erasure.remaining
+    remains = erasure.outstanding or erasure.remaining
     unstated = (
         "Withheld, as it was erased or holds an erased value" if erasure.note_withheld else ""
     )
@@ -83,7 +75,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
                 "Ledger number": tag("code", proved.ledger_id),
             }
         ),
-        section("What remains", bullets(_remains(erasure, outstanding))),
+        section("What remains", bullets(_remains(erasure))),
         section("Copies that may still hold the content", _copies(erasure)),
         section("What this receipt cannot prove", bullets(_CANNOT_PROVE)),
         section(
@@ -101,14 +93,16 @@ def page(proof: Proof | str, key: FilePath) -> str:
     )
 
 
-def _remains(erasure: ProvedErasure, outstanding: int) -> list[Content]:
+def _remains(erasure: ProvedErasure) -> list[Content]:
     remains: list[Content] = []
-    if outstanding:
+    if erasure.outstanding:
         why = (
             " A record is left when it is under a legal hold, or when it or something drawn from "
             "it arrived after the preview. A later erasure would have its own receipt."
         )
-        remains.append((tag("b", f"{counted(outstanding, 'record')} left outstanding."), why))
+        remains.append(
+            (tag("b", f"{counted(erasure.outstanding, 'record')} left outstanding."), why)
+        )
     if erasure.remaining:
         count = counted(len(erasure.remaining), "other record")
         remains.append(
