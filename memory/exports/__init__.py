@@ -1,0 +1,1 @@
+"""Taking memory out of a ledger, and bringing a whole ledger back."""

@@ -1,0 +1,41 @@
+"""Current state as CSV, one record a row. No cell can run as a formula."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...ledger.kinds.base import value_text
+from .state import Item, State, label_of
+
+COLUMNS = (
+    *("kind", "id", "key", "value", "value_type", "text", "type", "tags"),
+    *("project", "user", "agent", "run", "episode", "valid_from", "valid_to", "recorded_at"),
+    *("actor", "source_class", "confidence", "evidence", "sources", "metadata", "details"),
+)
+# Text that already begins with apostrophes gets one more, so that the guard can be undone.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
+
+
+def lines(state: State) -> Iterator[str]:
+    yield ",".join(COLUMNS) + "\r\n"
+    for kind in state.kinds:
+        for item in state.items(kind):
+            yield ",".join(map(_cell, _row(item))) + "\r\n"
+
+
+def _row(item: Item) -> Iterable[str]:
+    cells = {name: value for name, value in item.items() if name in COLUMNS}
+    if details := {name: value for name, value in item.items() if name not in COLUMNS}:
+        cells["details"] = details
+    if item["kind"] == "fact":
+        cells["value_type"] = "text" if isinstance(item["value"], str) else "json"
+    else:
+        cells["text"] = label_of(item)
+    return (value_text(cells.get(name, "")) for name in COLUMNS)
+
+
+def _cell(text: str) -> str:
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        text = f"'{text}"
+    # Quoted also for a spreadsheet that splits at semicolons or tabs as well as at commas.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\s]', text) else text
