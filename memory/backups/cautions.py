@@ -8,6 +8,8 @@ _DROPPED_RULES = {
     "hold": "legal hold(s) placed after the backup. Place them again",
     "hold_release": "release(s) of a legal hold. Those holds stand again",
     "retention": "change(s) to retention rules. Check the rules before you apply them",
+    "verifier": "trusted verifier(s) added after the backup. Add them again",
+    "verifier_revocation": "revocation(s) of a verifier. Revoke them again",
 }
 
 
@@ -34,8 +36,8 @@ def cautions(
             found.append(f"This drops {count} {advice}.")
     if replaced.live is None and replaced.dropped != 0:
         found.append(
-            "Legal holds and retention rules set after the backup are lost, and receipts will not "
-            "list the backups, exports and imports made after it."
+            "Any legal hold, retention rule or verifier change made after the backup is lost, and "
+            "receipts will not list the backups, exports and imports made after it."
         )
     may_drop_imports = replaced.live is None or replaced.dropped_controls["import"]
     size = backup.checkpoint.size
