@@ -138,8 +138,8 @@ def _abandoned_by(head: Head, kept: Checkpoint) -> Event | None:
         left = body.abandoned
         covers = bool(left and left.ledger_id == kept.ledger_id and kept.size <= left.size)
         if isinstance(body, RestoreBody) and kept.ledger_id == head.controls.ledger_id:
-            if body.common_size is None:
-                # The replaced file could not be read, so how far it went is unknown.
+            if not body.common_size:
+                # The ledger's own file was lost or unreadable, so how far it went is unknown.
                 covers = kept.size > body.backup_size
             else:
                 covers = covers and kept.size > body.common_size

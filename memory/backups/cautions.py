@@ -34,12 +34,12 @@ def cautions(
     for kind, advice in _DROPPED_RULES.items():
         if count := replaced.dropped_controls[kind]:
             found.append(f"This drops {count} {advice}.")
-    if replaced.live is None and replaced.dropped != 0:
+    if not replaced.common_size and replaced.dropped != 0:
         found.append(
             "Any legal hold, retention rule or verifier change made after the backup is lost, and "
             "receipts will not list the backups, exports and imports made after it."
         )
-    may_drop_imports = replaced.live is None or replaced.dropped_controls["import"]
+    may_drop_imports = not replaced.common_size or replaced.dropped_controls["import"]
     size = backup.checkpoint.size
     if may_drop_imports and known.origins and any(seq > size for seq, _ in known.erased):
         found.append(

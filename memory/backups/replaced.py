@@ -25,6 +25,7 @@ class Replaced:
     witnessed: WitnessedHead | None
     # The live file's head, if it can be read, and whether this home accepts the file.
     live: WitnessedHead | None = None
+    live_signer: str | None = None
     is_accepted: bool = False
     common_size: int | None = None
     dropped: int | None = None
@@ -78,9 +79,13 @@ def _compare(
     accepted = witness.accepted_keys(controls.ledger_id)
     is_signed = anchor.key_mismatch(head, accepted) is None
     replaced.live = WitnessedHead(head.ref(), head.recorded_at)
+    replaced.live_signer = head.signer
     replaced.is_accepted = is_signed and not (
         witnessed and anchor.head_mismatch(head, witnessed.head, accepted)
     )
+    # Before the comparison, which damage may cut short.
+    if is_same_ledger and is_signed:
+        replaced.remembered = remembered_of(controls.events, _erased(live, replaced))
     replaced.common_size = common = _common_size(head, backup)
     replaced.dropped = live.size - common
     if witnessed and witnessed.head.ledger_id == controls.ledger_id:
@@ -89,7 +94,6 @@ def _compare(
     dropped = [event for event in controls.events if event.seq > common]
     replaced.dropped_controls.update(event.header.kind for event in dropped)
     if is_same_ledger and is_signed:
-        replaced.remembered = remembered_of(controls.events, _erased(live, replaced))
         replaced.dropped_copies = [copy for event in dropped for copy in _copies(live, event)]
     elif is_same_ledger and replaced.dropped_controls["erasure"]:
         replaced.warnings.append(

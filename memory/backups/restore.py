@@ -197,8 +197,7 @@ class _Job:
             witness.remember(self.ledger_id, known)
             if replaced.live and replaced.is_accepted:
                 witness.advance(path, replaced.live.head, replaced.live.recorded_at)
-            keys = {head.signer} if self.accepted else set(head.controls.active_keys)
-            witness.accept_keys(self.ledger_id, keys)
+            witness.accept_keys(self.ledger_id, self._keys_to_accept(head, replaced))
             if body.abandoned:
                 witness.archive(path)
             put_in_place()
@@ -207,6 +206,15 @@ class _Job:
         return msgspec.structs.replace(
             preview, status="restored", id=prepared.restore_id, erased_again=prepared.erased_again
         )
+
+    def _keys_to_accept(self, restored: Head, replaced: Replaced) -> set[str]:
+        if self.accepted:
+            return {restored.signer}
+        # A home that accepted any key until now must still accept the live file if the swap fails.
+        keys = set(restored.controls.active_keys)
+        if replaced.live_signer and replaced.remembered is not None:
+            keys.add(replaced.live_signer)
+        return keys
 
     def _note(self, replaced: Replaced) -> NoteBody:
         details: dict[str, Any] = {"path": str(self.source)}

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import contextmanager
 
+import apsw
 import pytest
 
 import tallybook
@@ -322,6 +323,8 @@ def test_erasures_under_a_strangers_key_are_not_repeated(history, path, saved, m
 
 def test_a_failure_under_the_lock_leaves_the_ledger_writable(history, path, saved, monkeypatch):
     def full_disk(*arguments, **options):
+        with pytest.raises(apsw.BusyError):
+            sql(path, "BEGIN IMMEDIATE")
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(restoring, "prepare", full_disk)
@@ -330,6 +333,33 @@ def test_a_failure_under_the_lock_leaves_the_ledger_writable(history, path, save
             book.restore(file=saved)
         book.remember(text="Still here")
     assert values(path) == {"city": "Ghent"}
+
+
+def test_a_failed_swap_leaves_an_unseen_ledger_readable(history, path, saved, monkeypatch):
+    def full_disk(transfer):
+        raise apsw.FullError("database or disk is full")
+
+    monkeypatch.setenv("TALLYBOOK_HOME", str(path.parent / "second"))
+    with tallybook.open(path) as book:
+        book.remember(text="Under a key that the backup lacks")
+    monkeypatch.setenv("TALLYBOOK_HOME", str(path.parent / "third"))
+    monkeypatch.setattr(restoring.swap, "_finish", full_disk)
+    with pytest.raises(tallybook.Error, match="disk is full"):
+        restore_to(path, file=saved)
+    assert values(path) == {"city": "Ghent"}
+
+
+def test_another_writers_erasure_is_read_from_the_live_file(book, path, saved, monkeypatch):
+    secret = book.record_fact(key="pin", value=SECRET)
+    with another_home(monkeypatch, path.parent / "container"), tallybook.open(path) as other:
+        book.enrol_key(key=other.request_key().key)
+        book.backup(file=saved)
+        other.erase(ids=[secret.id])
+    assert book.restore(file=saved, dry_run=True).erased_again == 1
+    book.close()
+    lose(path)
+    assert "another writer" in restore_to(path, file=saved, dry_run=True).warnings[0]
+    assert not path.exists()
 
 
 KILLED = """
