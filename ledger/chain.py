@@ -17,7 +17,7 @@ def commit_to(salt: bytes, body: bytes) -> bytes:
 
 def opens(commitment: bytes, salt: bytes, body: bytes) -> bool:
     # Without the length check, bytes could be moved between the salt and the body.
-    return len(salt) == SALT_BYTES and commit_to(salt, body) == commitment
+    return len(salt) == SALT_BYTES and blake3(BODY_DOMAIN + salt + body).digest() == commitment
 
 
 def link(previous: bytes, commitment: bytes, header: bytes) -> bytes:

@@ -8,7 +8,7 @@ import msgspec
 
 from . import chain
 from .errors import IntegrityError, tampered
-from .event import HEADER_WIDTH, Event, decode_body, decode_header, encode_json
+from .event import HEADER_WIDTH, Event, Header, decode_body, encode_json
 from .file import DAMAGE
 from .snapshot import SELECT_EVENTS, Head, read_checkpoint
 from .tree import Frontier
@@ -52,41 +52,54 @@ class ChainWalk:
         held_bytes = 0
         row: Row
         for row in self._db.execute(f"{SELECT_EVENTS} ORDER BY seq"):
-            seq, recorded_at = row[:2]
+            seq, recorded_at = row[0], row[1]
             commitment, digest, salt, body = row[HEADER_WIDTH:]
-            if not (
-                type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes
-            ):
-                self._reject("malformed_event", last_seq + 1, "integers and hashes", "other types")
-                continue
-            if seq != last_seq + 1:
-                self._report(Fault("gap", last_seq + 1, f"event {last_seq + 1}", f"event {seq}"))
-                self.unsound.add(seq)
-            elif link(previous, commitment, encode_json(row[:HEADER_WIDTH])) != digest:
-                self._reject(
-                    "wrong_hash", seq, "the hash of its header and its forerunner", "another"
+            try:
+                is_sound = (
+                    seq == last_seq + 1
+                    and recorded_at >= last_time
+                    and link(previous, commitment, encode_json(row[:HEADER_WIDTH])) == digest
+                    and (body is None or opens(commitment, salt, body))
                 )
-            elif body is not None and not (type(salt) is bytes and opens(commitment, salt, body)):
-                self._reject(
-                    "wrong_commitment", seq, "the content that was recorded", "other content"
-                )
-            else:
-                if recorded_at < last_time:
-                    self._report(Fault("time_backwards", seq, "no earlier time", "an earlier one"))
+            except TypeError:
+                is_sound = False
+            if is_sound or self._diagnose(row, previous, last_seq):
                 last_time = recorded_at
                 rows.append(row)
                 if body is None:
                     self.bodiless.add(seq)
                 else:
                     held_bytes += len(body)
+            elif type(seq) is not int or type(digest) is not bytes:
+                continue
             previous, last_seq = digest, seq
-            hashes.append(digest)
+            hashes.append(previous)
             if len(hashes) >= _BATCH_ROWS or held_bytes >= _BATCH_BYTES:
                 self._check_tree(hashes)
                 yield rows
                 rows, hashes, held_bytes = [], [], 0
         self._check_tree(hashes)
         yield rows
+
+    def _diagnose(self, row: Row, previous: bytes, last_seq: int) -> bool:
+        """Report what is wrong with a row. True if it is, for all that, the row that was hashed."""
+        seq, recorded_at = row[:2]
+        commitment, digest, salt, body = row[HEADER_WIDTH:]
+        if not (
+            type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes
+        ):
+            self._reject("malformed_event", last_seq + 1, "integers and hashes", "other types")
+        elif seq != last_seq + 1:
+            self._report(Fault("gap", last_seq + 1, f"event {last_seq + 1}", f"event {seq}"))
+            self.unsound.add(seq)
+        elif chain.link(previous, commitment, encode_json(row[:HEADER_WIDTH])) != digest:
+            self._reject("wrong_hash", seq, "the hash of its header and its forerunner", "another")
+        elif body is not None and not (type(salt) is bytes and chain.opens(commitment, salt, body)):
+            self._reject("wrong_commitment", seq, "the content that was recorded", "other content")
+        else:
+            self._report(Fault("time_backwards", seq, "no earlier time", "an earlier one"))
+            return True
+        return False
 
     def _reject(self, code: str, seq: int, expected: str, found: str) -> None:
         self.unsound.add(seq)
@@ -129,8 +142,7 @@ class ChainWalk:
 def event_of(row: Row) -> Event | None:
     """None if the row does not have the form of an event."""
     try:
-        header = decode_header(encode_json(row[:HEADER_WIDTH]))
-        header.all_links()
+        header = msgspec.convert(row[:HEADER_WIDTH], Header)
         return Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
     except (ValueError, IntegrityError):
         return None

@@ -55,7 +55,9 @@ def _stored_text(body: Scoped) -> str:
 
 
 def _captures(body: Scoped, statement: Statement) -> bool:
-    if isinstance(body, FactBody) and squash(value_text(body.value)) == squash(statement.value):
+    if isinstance(body, FactBody) and (
+        body.value == statement.value or squash(value_text(body.value)) == squash(statement.value)
+    ):
         return True
     return is_captured(statement, _stored_text(body))
 

@@ -142,6 +142,8 @@ class Provenance(Check):
             return
         if len(cited) >= _LARGE_BATCH:
             self._large_batches[frozenset(fact.evidence)].append(event.header)
+        if isinstance(fact.value, str) and value_occurs(fact.value, cited[0].display_text()):
+            return
         # Of a list or an object one part is enough: the rest may be the extractor's own labels.
         parts = list(_scalars(fact.value))
         if parts and any(isinstance(one, TurnBody) for one in cited):
