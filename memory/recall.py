@@ -22,6 +22,7 @@ from .graph.arguments import Weighing
 from .operation import operation
 from .results import Page, Result, next_offset
 
+_NEAR_COSINE = 0.2
 _MOST_CITING = 100
 _MOST_RESTATEMENTS = 20
 
@@ -157,9 +158,10 @@ def _rounded(value: float) -> float:
 def _reasons(match: Match, author: str | None) -> list[str]:
     signals = match.signals
     used, hops = signals.get("reinforcement", 0), signals.get("graph_distance")
+    is_near = signals.get("meaning", 0) >= _NEAR_COSINE
     reasons = {
         f"has the words: {', '.join(match.words)}": bool(match.words),
-        "is near in meaning": signals.get("meaning", 0) >= 0.2,
+        "is near in meaning": is_near,
         f"is by {author}, whom the query names": "author" in signals,
         "is from a date that the query names": "date" in signals,
         "is next to a turn that matches": "neighbours" in signals,
@@ -171,7 +173,7 @@ def _reasons(match: Match, author: str | None) -> list[str]:
         "has misled before": used <= -strength.FADED_BELOW,
     }
     found = [reason for reason, applies in reasons.items() if applies]
-    if "episode" in signals and not (match.words or "neighbours" in signals):
+    if "episode" in signals and not (match.words or is_near or "neighbours" in signals):
         found.append("is in an episode that matches")
     return found or ["is faintly near in meaning"]
 

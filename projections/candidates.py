@@ -24,6 +24,8 @@ Mask = NDArray[np.bool_]
 
 _TIE_KINDS = (RelationBody.KIND, MergeBody.KIND, *graph.DETAIL_KINDS)
 _CACHED_VIEWS = 4
+# Ties that were read once stay cached, while look-ups are repeated after each write.
+_TIES_PER_LOOKUP = 10
 
 
 def numbers(joined: str | None) -> Ints:
@@ -131,9 +133,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
     chosen &= (ledger.start <= moment.at) | ledger.of_kinds(*always_begun)
     if not filters.include_past:
         chosen &= ~_ended(view, ledger)
-    is_tie = chosen & ledger.of_kinds(*_TIE_KINDS)
-    if has_ties := bool(is_tie.any()):
-        chosen &= ~ledger.marked(_detached(view, ledger, chosen, is_tie, filters))
+    if has_ties := bool((chosen & ledger.of_kinds(*_TIE_KINDS)).any()):
+        chosen &= ~ledger.marked(_detached(view, ledger, chosen, filters))
     if not filters.include_past:
         chosen &= ~ledger.marked(_replaced(view, ledger, chosen))
         chosen &= ~ledger.marked(_superseded_decisions(view, ledger, chosen))
@@ -187,18 +188,23 @@ def _superseded_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterato
                 yield seq
 
 
-def _detached(
-    view: View, ledger: _Ledger, in_view: Mask, is_tie: Mask, filters: Filters
-) -> Iterable[int]:
+def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:
     """Relations and details of a record that is out of view, found from the smaller side."""
     db, is_hidden = view.snapshot.db, (ledger.scope != 0) & ~in_view
-    if np.count_nonzero(is_hidden) < np.count_nonzero(is_tie):
-        ends, every = np.flatnonzero(is_hidden).tolist(), Selection()
-        found = ties.find(db, every, subjects=ends) + ties.find(db, every, objects=ends)
+    is_tie = ledger.of_kinds(*_TIE_KINDS)
+
+    def ties_after(seq: int) -> Ints:
+        later = Selection(seqs=(np.flatnonzero(is_tie[seq + 1 :]) + seq + 1).tolist())
+        return np.array(ties.find(db, later), np.int64).reshape(-1, 3)
+
+    if np.count_nonzero(is_hidden) * _TIES_PER_LOOKUP < np.count_nonzero(is_tie):
+        ends, any_tie = np.flatnonzero(is_hidden).tolist(), Selection()
+        found = ties.find(db, any_tie, subjects=ends) + ties.find(db, any_tie, objects=ends)
+        loose = [tie.seq for tie in found]
     else:
-        found = ties.find(db, Selection(seqs=np.flatnonzero(is_tie).tolist()))
-    hidden = set(
-        np.flatnonzero(is_hidden & ledger.marked(e for t in found for e in t[1:])).tolist()
-    )
-    loose = [tie.seq for tie in found if not hidden.isdisjoint(tie[1:])]
+        every = cache.of(view.snapshot).get(
+            "ties", lambda: ties_after(0), extend=lambda old, n: np.vstack((old, ties_after(n)))
+        )
+        loose = every[is_hidden.take(every[:, 1:], mode="clip").any(axis=1), 0].tolist()
+    loose = np.flatnonzero(ledger.marked(loose) & in_view).tolist()
     return loose if filters.include_past else graph.detached(view, loose)

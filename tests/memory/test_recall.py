@@ -242,6 +242,17 @@ def test_the_graph_brings_in_what_is_near_a_match(book):
     assert texts(book, "Atlas") == ["Atlas"]
 
 
+@pytest.mark.parametrize("others", [0, 30])
+def test_what_is_said_of_a_hidden_entity_is_hidden(book, others):
+    book.record_entity(name="Kept", observations=[f"point {n}" for n in range(others)])
+    book.recall(query="brews")
+    entity = book.record_entity(name="Gone", observations=["brews tea"])
+    assert "Gone: brews tea" in texts(book, "brews")
+    book.retract(id=entity.id)
+    assert texts(book, "brews") == []
+    assert "Gone: brews tea" in texts(book, "brews", include_past=True)
+
+
 def test_a_long_lived_book_ranks_as_a_new_one_does(book, path):
     """Its cache meets its own writes, another's, erasures, undone batches and rebuilds."""
     pick, words, ids = random.Random(1), ["tea", "teas", "cake", "jam", "scone"], []
