@@ -9,6 +9,7 @@ from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import UNTYPED, EntityBody, RevisionBody
 from ...ledger.limits import MAX_BODY_BYTES, MAX_NAME_CHARS, check_json
+from .importer import WEAK_LINKS
 
 _NAMES = frozenset(
     {"project", "user", "agent", "run", "episode", "actor", "sources"}
@@ -64,8 +65,9 @@ def fingerprint(body: Scoped, start: int | None, end: int | None) -> bytes:
     fields = msgspec.structs.asdict(body)
     fields["confidence"] = float(body.confidence)
     fields["sources"] = [one for one in body.sources if not one.startswith("import:")]
-    # Evidence may have been erased since, and only a turn's episode is never inferred from it.
-    del fields["evidence"]
+    # What these name may have been erased since. An episode may be inferred from evidence.
+    for name in WEAK_LINKS:
+        fields.pop(name, None)
     if body.KIND != "turn":
         del fields["episode"]
     if isinstance(body, RevisionBody):

@@ -27,7 +27,7 @@ class _Header(NamedTuple):
 def _find_header(source: Source) -> _Header | None:
     """Under any title. A title can be the one word `Text`, so several columns beat one."""
     lone = None
-    for number, line in enumerate(islice(source.text.lines(), _HEADER_WITHIN_LINES), 1):
+    for number, line in enumerate(islice(source.text.data_lines(), _HEADER_WITHIN_LINES), 1):
         for delimiter in _DELIMITERS:
             try:
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -57,7 +57,7 @@ def _rows(source: Source) -> rows.Rows:
             raise InvalidInput(
                 f"{source.path.name} has {count} `{name}` columns. Rename all but one."
             )
-    lines = source.text.lines()
+    lines = source.text.data_lines()
     if any([line.strip(f"{_DELIMITERS} \n") for line in islice(lines, header.line)][:-1]):
         source.note(f"The header is on line {header.line}. What stands above it was not read.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_REQUEST_BYTES))

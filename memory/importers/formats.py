@@ -67,7 +67,8 @@ def _why_not(source: Source) -> str:
         return "it is empty."
     if not source.is_json:
         return (
-            "it is not JSON, and has no header row with the columns `key` and `value`, or `text`."
+            "it begins neither as JSON nor with a header row that has the columns `key` and "
+"`value`, or `text`."
         )
     line, first = next(json_text.values(source.text), (1, None))
     if isinstance(first, json_text.Broken):

@@ -24,6 +24,8 @@ class Named(msgspec.Struct, frozen=True):
 
 
 Links = dict[str, Place | Named | list[Place]]
+# A record outlives the erasure of what these fields name.
+WEAK_LINKS = ("evidence", "decision", "superseded_by")
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -48,6 +50,8 @@ class Skip(msgspec.Struct, frozen=True):
     where: str
     reason: str
     is_invalid: bool = False
+    # Its place, if it holds what the source has erased. An earlier import of it is erased too.
+    erases: Place | None = None
 
 
 Entries = Iterator[Item | Skip]

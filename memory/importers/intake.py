@@ -1,14 +1,12 @@
 """One pass over a source: each entry is imported, found already present, or skipped."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from ...ledger import chain, progress
 from ...ledger.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
-from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
+from ...ledger.kinds.graph import EntityBody
 from ...ledger.kinds.imports import ImportBody
 from ...ledger.limits import MAX_PAGE_ITEMS
 from ...ledger.transaction import Transaction
@@ -16,6 +14,7 @@ from . import earlier
 from .checking import check, fingerprint
 from .holdings import Holdings, as_revision
 from .importer import OWN_EPISODE, Importer, Item, Named, Place, Skip, invalid
+from .linking import linked, name_of
 from .source import Source, Stop
 from .tally import Known, Tally
 from .writer import Writer
@@ -23,6 +22,9 @@ from .writer import Writer
 # Saying one of these twice makes two records. Any other kind is held once.
 _REPEATABLE = frozenset({"turn", "summary", "fact", "decision", "attempt"})
 _SHOWN_SUSPECTS = 5
+# With a name, the place by which relations find an entity. It is never stored.
+_BY_NAME = -1
+_HELD = "the source has erased it, and a legal hold keeps it here; import again after its release"
 
 
 class Intake:
@@ -67,7 +69,7 @@ class Intake:
         self._restate_what_changed_back()
         if not (self._has_shifted or self._tally.has_unvisited_erased()):
             self.suspects.clear()
-        return self._conclude() if self.writer.counts else None
+        return self._conclude() if self.writer.has_work else None
 
     def _load_earlier(self) -> None:
         transaction, imports = self._transaction, self._history.imports
@@ -104,7 +106,9 @@ class Intake:
         if not self.read % 500:
             progress.report("Importing", self.read)
         if isinstance(entry, Skip):
-            self._skip(entry)
+            targets = self._surviving_at(self._origin(entry.erases)) if entry.erases else []
+            is_held = targets and not self.writer.erase_at_end(targets, "")
+            self._skip(Skip(entry.where, _HELD) if is_held else entry)
             return
         origin = self._origin(entry.place)
         try:
@@ -119,7 +123,7 @@ class Intake:
         if entry.known_as is not None:
             self._tally.settle(self._origin(entry.known_as), record_id)
         if isinstance(entry.body, EntityBody):
-            self._tally.settle(self._origin((entry.body.name, -1)), record_id)
+            self._tally.settle(self._origin((entry.body.name, _BY_NAME)), record_id)
 
     def _skip(self, skip: Skip) -> None:
         if skip.is_invalid and not self._skip_invalid:
@@ -136,10 +140,10 @@ class Intake:
         tally = self._tally
         here = tally.at(origin) if self._history.imports else []
         if item.erased_for is not None:
-            self._take_tombstone(item, origin, here)
+            self._take_tombstone(item, origin, bool(here))
             return None
         erased = [known for known in here if known.print is None]
-        body, has_lost_evidence = self._linked(item)
+        body, has_lost_evidence = linked(self._transaction, item, self._ids_at)
         if body is None:
             self._keep_out(item, erased)
             return None
@@ -165,42 +169,20 @@ class Intake:
             return self._find_present(twin)
         return self._add(item, body, origin, is_at_erased_place=bool(erased))
 
-    def _linked(self, item: Item) -> tuple[Scoped | None, bool]:
-        """The body with ids for places, unless it needs an erased record; and whether all that it
-        cites is erased."""
-        fields: dict[str, Any] = {}
-        has_lost_evidence = False
-        for name, target in item.links.items():
-            if isinstance(target, Named):
-                target = self._entity_place(item, name, target.name)
-            places = target if isinstance(target, list) else [target]
-            ids = [one for place in places for one in self._tally.outcome(self._origin(place))]
-            if name == "evidence":
-                has_lost_evidence = bool(ids) and not any(ids)
-            elif None in ids and name not in ("decision", "superseded_by"):
-                return None, False
-            elif not ids and not isinstance(target, list):
-                raise InvalidInput("it refers to a record that was left out")
-            fields[name] = [*dict.fromkeys(filter(None, ids))] if target is places else ids[0]
-        if isinstance(item.body, DetailBody):
-            fields["name"] = self._name_of(fields["about"])
-        elif isinstance(item.body, PairBody):
-            fields |= {f"{end}_name": self._name_of(fields[end]) for end in ("subject", "object")}
-        return replace(item.body, **fields) if fields else item.body, has_lost_evidence
-
-    def _name_of(self, record_id: str) -> str | None:
-        body = self._transaction.by_id(record_id).body
-        return body.name if isinstance(body, EntityBody) else None
+    def _ids_at(self, item: Item, field: str, target: Place | Named) -> list[str | None]:
+        if isinstance(target, Named):
+            target = self._entity_place(item, field, target.name)
+        return self._tally.outcome(self._origin(target))
 
     def _entity_place(self, item: Item, end: str, name: str) -> Place:
-        if not self._tally.outcome(self._origin((name, -1))):
+        if not self._tally.outcome(self._origin((name, _BY_NAME))):
             self._source.note(
                 f"The source has no entity for an end of the relation at {item.where}, "
                 "so one with only a name stands for it."
             )
             bare = EntityBody(name=name, project=item.body.project, user=item.body.user)
             self._enter(Item(item.where, (f"{item.place[0]}/{end}", item.place[1]), bare))
-        return name, -1
+        return name, _BY_NAME
 
     def _find_present(self, known: Known) -> str:
         self._tally.claim(known)
@@ -225,7 +207,7 @@ class Intake:
             own = self._tally.entity_named(body)
             held = self._transaction.by_id(own) if own else self._holdings.entity(body)
             if held is not None and (own or not self._holdings.already_says(held, body)):
-                body, held = as_revision(body, held.id, self._name_of(held.id) or ""), None
+                body, held = as_revision(body, held.id, name_of(self._transaction, held.id) or ""), None
         else:
             held = self._holdings.twin(body, item.valid_from, item.valid_to)
         if held is not None:
@@ -247,15 +229,21 @@ class Intake:
             beside = (self._tally.at(self._origin((name, number + step))) for step in (-1, 0, 1))
             self._has_shifted |= any(known.print is None for some in beside for known in some)
 
-    def _take_tombstone(self, item: Item, origin: str, here: list[Known]) -> None:
-        targets = [self._transaction.event(known.seq) for known in here if known.print]
-        if here and not targets:
+    def _surviving_at(self, origin: str) -> list[Event]:
+        return [self._transaction.event(one.seq) for one in self._tally.at(origin) if one.print]
+
+    def _take_tombstone(self, item: Item, origin: str, is_known: bool) -> None:
+        targets = self._surviving_at(origin)
+        if is_known and not targets:
             self.already_present += 1
             return
         if not targets:
             start, end = item.valid_from, item.valid_to
             targets = [self.writer.append(item.body, start, end, origin, withhold_body=True)]
-        self.writer.erase_at_end(targets, item.erased_for or "")
+        if self.writer.erase_at_end(targets, item.erased_for or ""):
+            self.writer.counts["tombstone"] += 1
+        else:
+            self._skip(Skip(item.where, _HELD))
 
     def _restate_what_changed_back(self) -> None:
         for event in map(self._transaction.event, self._tally.changed_back()):

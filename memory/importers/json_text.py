@@ -37,7 +37,7 @@ _decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).raw_decode
 
 
 def _opening_lines(file: TextFile, count: int) -> list[str]:
-    return list(islice((line for line in file.lines() if line.strip()), count))
+    return list(islice((line for line in file.data_lines() if line.strip()), count))
 
 
 def looks_like_json(file: TextFile) -> bool:
@@ -47,12 +47,12 @@ def looks_like_json(file: TextFile) -> bool:
 def values(file: TextFile) -> Iterator[tuple[int, Any]]:
     """Each with its line. A bad line is `Broken`; in a document it is an error."""
     if _is_lines(file):
-        for number, content in enumerate(file.lines(), 1):
+        for number, content in enumerate(file.data_lines(), 1):
             parsed = _line(content)
             for value in [parsed] if isinstance(parsed, Broken) else parsed:
                 yield number, value
         return
-    text, line, counted = file.whole(), 1, 0
+    text, line, counted = file.whole(is_data=True), 1, 0
     try:
         for position, value in _scan(text):
             line, counted = line + text.count("\n", counted, position), position

@@ -71,7 +71,7 @@ def _renamed(value: Any) -> Any:
 
 
 def read_mapping(path: Path) -> list[Database]:
-    top = parse_yaml(path.name, TextFile(path).whole())
+    top = parse_yaml(path.name, TextFile(path).whole(is_data=True))
     listed = top.get("sources", [top]) if isinstance(top, dict) else None
     if not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):
         raise InvalidInput(f"{path.name} is not a mapping. It needs `entities` or `relations`.")

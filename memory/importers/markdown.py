@@ -66,7 +66,7 @@ class _Vault:
         tags += [tag for tag in _TAG.findall(prose) if not tag.isdecimal()]
         body = MemoryBody(
             # A note that is only a name can still be linked to.
-            text=text.strip("\n") if text.strip() else PurePosixPath(key).name,
+            text=text.lstrip("\n").rstrip() if text.strip() else PurePosixPath(key).name,
             key=key,
             tags=[*dict.fromkeys(filter(None, tags))],
             metadata={

@@ -94,7 +94,7 @@ class _Episode:
 
     def _erased_values(self) -> Iterator[str]:
         """memory3l blanks the ledger's value, and leaves it in summaries and index entries."""
-        kept = Phrases(_text(fact, "value") for fact in self.facts)
+        kept = [_text(fact, "value") for fact in self.facts]
         for tombstone in self.tombstones:
             found = [_text(tombstone, "value")]
             prefix = f"{_text(tombstone, 'slot').lower()}="
@@ -103,7 +103,8 @@ class _Episode:
                 found += [pair[len(prefix) :] for pair in pairs if pair.lower().startswith(prefix)]
             own = self.summaries.get(_text(tombstone, "summary_id"), {})
             found += _IDENTIFIER.findall(_text(own, "text"))
-            yield from (one for one in found if not Phrases([one]).squashed <= kept.squashed)
+            # What a fact of the source still says is not erased.
+            yield from (one for one in found if not Phrases([one]).found_in_any(kept))
 
     def _tainted(self) -> set[str]:
         """The rows that an erased fact came from or went into."""
@@ -123,7 +124,7 @@ class _Episode:
         for role, column in _MESSAGES:
             where = f"{role} turn {row['id']}"
             if self._is_erased(row, column):
-                yield Skip(where, _ERASED)
+                yield Skip(where, _ERASED, erases=_place(row, role))
             elif text := _text(row, column):
                 body = TurnBody(role=role, text=text, **self.scope)
                 yield Item(where, _place(row, role), body, from_seconds(row.get("timestamp")))
@@ -147,8 +148,6 @@ class _Episode:
             reason = _text(row, "reason")[:MAX_NAME_CHARS]
             reason = "" if self.erased_values.found_in(reason) else reason
             yield Item(where, self._fact_place(row), body, start, erased_for=reason)
-        elif self.erased_values.found_in(value):
-            yield Skip(where, _ERASED)
         else:
             messages, stated = self._messages(_list(row, "evidence")), Phrases([value])
             stating = [place for place, text in messages.items() if stated.found_in(text)]
@@ -161,7 +160,7 @@ class _Episode:
     def _summary(self, row: Row) -> Entries:
         where = f"summary {row['id']}"
         if row["id"] in self.tainted:
-            yield Skip(where, _ERASED)
+            yield Skip(where, _ERASED, erases=_place(row))
             return
         covers = self._summary_places(_list(row, "merged_from")) or [
             *self._messages(_list(row, "raw_ref_ids") or _list(row, "raw_ref_id"))
@@ -177,7 +176,8 @@ class _Episode:
     def _index(self, row: Row) -> Entries:
         where = f"index entry {row['id']}"
         if row["id"] in self.tainted:
-            yield Skip(where, "left out: its title or members hold a value that the source erased")
+            reason = "left out: its title or members hold a value that the source erased"
+            yield Skip(where, reason, erases=_place(row))
             return
         title = _text(row, "title") or _text(row, "theme")
         members = [one for one in _list(row, "members") if one not in self.archived]

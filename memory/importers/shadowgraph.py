@@ -40,7 +40,7 @@ def _load(source: Source) -> dict[str, list[Any]]:
     data = stores[0] if stores else {"schemaVersion": 1, "records": objects}
     if "exportKind" in data:
         raise InvalidInput(f"{name} is a partial ShadowGraph export. Import its data.json instead.")
-    if str(data["schemaVersion"]) not in map(str, range(1, _LATEST_SCHEMA + 1)):
+    if str(data["schemaVersion"]).removesuffix(".0") not in map(str, range(1, _LATEST_SCHEMA + 1)):
         raise InvalidInput(
             f"{name} has ShadowGraph schema {str(data['schemaVersion'])[:20]}, which may hold "
             "records that ShadowGraph hides. Write a schema 5 copy with ShadowGraph's "

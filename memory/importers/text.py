@@ -10,6 +10,7 @@ from ...ledger.errors import InvalidInput
 MAX_DOCUMENT_BYTES = 64 << 20
 
 _CHUNK_BYTES = 1 << 20
+_FENCE = re.compile(r"```\w*\s*")
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -47,10 +48,18 @@ class TextFile:
                 "`--encoding`, such as cp1250 or shift_jis."
             ) from None
 
-    def whole(self) -> str:
+    def data_lines(self) -> Iterator[str]:
+        """With the code fence blanked that data has around it when it is copied from a chat."""
+        is_fenced = None
+        for line in self.lines():
+            if is_fenced is None and line.strip():
+                is_fenced = _FENCE.fullmatch(line) is not None
+            yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
+
+    def whole(self, *, is_data: bool = False) -> str:
         if self.path.stat().st_size > MAX_DOCUMENT_BYTES:
             raise self._too_large("is a document")
-        return "".join(self.lines())
+        return "".join(self.data_lines() if is_data else self.lines())
 
     def _too_large(self, what: str) -> InvalidInput:
         return InvalidInput(
@@ -74,7 +83,8 @@ class TextFile:
             return "utf-16-be" if even > odd else "utf-16-le"
         if even or odd:
             advice = " Save the sheet as CSV." if head.startswith((b"PK", b"\xd0\xcf")) else ""
-            raise InvalidInput(f"{self.path.name} is neither text nor a SQLite database.{advice}")
+            raise InvalidInput(f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
+ f"database.{advice}")
         line = self._first_line_not_utf8()
         if line is None:
             return "utf-8"

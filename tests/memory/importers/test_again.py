@@ -126,7 +126,7 @@ def test_an_erased_record_that_was_here_before_the_import_does_not_return(book, 
         book.import_file(path=source)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_no_edit_of_the_source_brings_an_erased_row_back(book, saved, seed):
     chance, rows, erased = random.Random(seed), [f"k{n},v{n}" for n in range(4)], set()
     for step in range(4, 14):

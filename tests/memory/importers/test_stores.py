@@ -251,3 +251,10 @@ def test_a_wrong_mapping_says_what_is_wrong(book, saved, crm, old, new, message)
 def test_an_unknown_database_asks_for_a_mapping(book, crm):
     with pytest.raises(tallybook.InvalidInput, match="--mapping"):
         book.import_file(path=crm)
+
+
+def test_an_attempt_is_not_repeated_after_its_decision_is_erased(book, sample):
+    source = sample("shadowgraph-data.json")
+    book.import_file(path=source)
+    book.erase(ids=[book.attempts(project="tidewatch").items[0].decision])
+    assert book.import_file(path=source).id is None

@@ -31,6 +31,8 @@ SAVED_AS = {
     "padded": CSV.replace(",", ", "),
     "day first": CSV.replace("2026-03-04", "04/03/2026").replace("2026-01-25", "25/01/2026"),
     "month first": CSV.replace("2026-03-04", "3/4/2026").replace("2026-01-25", "1/25/2026"),
+    "fenced table": f"```csv\n{CSV}```\n",
+    "fenced list": f"```json\n{json.dumps(ROWS, indent=2)}\n```",
     "lines": "\n".join(LINES),
     "two on a line": "".join(LINES),
     "list": json.dumps(ROWS, indent=2),
@@ -105,7 +107,7 @@ def test_another_code_page_is_asked_for(book, saved, value, encoding):
     ("content", "message"),
     [
         ("", "empty"),
-        ("a,b\n1,2\n", "no header row"),
+        ("a,b\n1,2\n", "header row"),
         ("key,value,Value\n", "2 `value` columns"),
         ("key,value\na,1,5\n", "line 2: it has 3 cells"),
         ('key,value\na,"open\nb,2\n', "line 2: a quoted cell is never closed"),
