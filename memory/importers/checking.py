@@ -66,7 +66,7 @@ def fingerprint(body: Scoped, start: int | None, end: int | None) -> bytes:
     fields["confidence"] = float(body.confidence)
     fields["sources"] = [one for one in body.sources if not one.startswith("import:")]
     # What these name may have been erased since. An episode may be inferred from evidence.
-    for name in WEAK_LINKS:
+    for name in (*WEAK_LINKS, "covers", "carries"):
         fields.pop(name, None)
     if body.KIND != "turn":
         del fields["episode"]

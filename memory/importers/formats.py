@@ -68,7 +68,7 @@ def _why_not(source: Source) -> str:
     if not source.is_json:
         return (
             "it begins neither as JSON nor with a header row that has the columns `key` and "
-"`value`, or `text`."
+            "`value`, or `text`."
         )
     line, first = next(json_text.values(source.text), (1, None))
     if isinstance(first, json_text.Broken):

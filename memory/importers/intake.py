@@ -207,7 +207,10 @@ class Intake:
             own = self._tally.entity_named(body)
             held = self._transaction.by_id(own) if own else self._holdings.entity(body)
             if held is not None and (own or not self._holdings.already_says(held, body)):
-                body, held = as_revision(body, held.id, name_of(self._transaction, held.id) or ""), None
+                body, held = (
+                    as_revision(body, held.id, name_of(self._transaction, held.id) or ""),
+                    None,
+                )
         else:
             held = self._holdings.twin(body, item.valid_from, item.valid_to)
         if held is not None:

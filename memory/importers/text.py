@@ -83,8 +83,10 @@ class TextFile:
             return "utf-16-be" if even > odd else "utf-16-le"
         if even or odd:
             advice = " Save the sheet as CSV." if head.startswith((b"PK", b"\xd0\xcf")) else ""
-            raise InvalidInput(f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
- f"database.{advice}")
+            raise InvalidInput(
+                f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
+                f"database.{advice}"
+            )
         line = self._first_line_not_utf8()
         if line is None:
             return "utf-8"

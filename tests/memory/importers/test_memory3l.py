@@ -73,7 +73,8 @@ def test_other_copies_of_the_number_stay_out(book, path, source):
     sql(
         source,
         "INSERT INTO sliding_window (episode_id, position, reference_id, user_msg, agent_msg, "
-        "turn_index, timestamp) VALUES ('support/ines', 9, 'support/ines/raw003@80ad77', ?, '', 3, 1)",
+        "turn_index, timestamp) "
+        "VALUES ('support/ines', 9, 'support/ines/raw003@80ad77', ?, '', 3, 1)",
         f"My phone is {PHONE}",
     )
     assert book.import_file(path=source).skipped == 4
@@ -83,7 +84,6 @@ def test_other_copies_of_the_number_stay_out(book, path, source):
 def test_what_the_source_erases_later_is_erased_here(book, path, source):
     sql(source, "UPDATE raw_records SET agent_msg = 'Ask Tomas Lindqvist' WHERE turn_index = 10")
     sql(source, "UPDATE raw_records SET agent_msg = 'Lindqvist it is' WHERE turn_index = 9")
-    sql(source, "DELETE FROM raw_records WHERE episode_id = 'support/ines' AND turn_index > 8")
     book.import_file(path=source)
     sql(source, TOMBSTONE + "slot = 'reviewer'")
     sql(source, "DELETE FROM raw_records WHERE turn_index = 9")
