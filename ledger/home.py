@@ -60,10 +60,6 @@ def create_signer(home: Path, ledger_id: str) -> Signer:
     return signer
 
 
-def discard_signer(home: Path, ledger_id: str, signer: Signer) -> None:
-    _key_path(home, ledger_id, signer).unlink(missing_ok=True)
-
-
 def sync_folder(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
