@@ -173,9 +173,12 @@ def _reasons(match: Match, author: str | None) -> list[str]:
         "has misled before": used <= -strength.FADED_BELOW,
     }
     found = [reason for reason, applies in reasons.items() if applies]
-    if "episode" in signals and not (match.words or is_near or "neighbours" in signals):
-        found.append("is in an episode that matches")
-    return found or ["is faintly near in meaning"]
+    if not (match.words or is_near or "neighbours" in signals):
+        if signals.get("meaning", 0) > 0:
+            found.insert(0, "is faintly near in meaning")
+        elif "episode" in signals:
+            found.insert(0, "is in an episode that matches")
+    return found
 
 
 def _superseded_facts(view: View, turn: Event) -> list[str]:
