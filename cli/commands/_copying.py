@@ -1,13 +1,20 @@
 """What the commands that copy content out of the ledger share."""
 
 import os
+from typing import Any
 
-from ...memory.book import Book
+from .. import terminal
 from ..command import Invocation
 
 
-def open_to_record(invocation: Invocation, *, read_only: bool) -> Book:
-    """Writable where the file is, so that the copy can be recorded."""
+def call_to_record(
+    invocation: Invocation, operation: str, arguments: dict[str, Any], read_only: bool
+) -> Any:
+    """Open the ledger writable only where the file is, and print the result's warnings."""
     path = invocation.path
     is_writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
-    return invocation.open(read_only=read_only or not is_writable)
+    with invocation.open(read_only=read_only or not is_writable) as book:
+        result = getattr(book, operation)(**arguments)
+    for warning in result.warnings:
+        terminal.note(f"Warning: {terminal.one_line(warning)}")
+    return result

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from ...ledger.errors import InvalidInput
-from .. import terminal
 from ..command import Invocation, command
-from ._copying import open_to_record
+from ._copying import call_to_record
 
 
 @command("export", section="Read", without=("file",))
@@ -24,9 +23,7 @@ def run(
     if place is not None and file is not None:
         raise InvalidInput("Give FILE or --file, not both.")
     target = next(one for one in (place, file, "-") if one is not None)
-    with open_to_record(invocation, read_only=arguments.get("headers_only", False)) as book:
-        result = getattr(book, "export")(file=target, **arguments)  # noqa: B009
+    read_only = arguments.get("headers_only", False)
+    result = call_to_record(invocation, "export", arguments | {"file": target}, read_only)
     if target != "-":
         invocation.show(result)
-    for warning in result.warnings:
-        terminal.note(f"Warning: {terminal.one_line(warning)}")

@@ -141,7 +141,7 @@ class Reader:
                 f'{self._name} is not a ledger export: its first line lacks "format": "{FORMAT}". '
                 "Use what `tallybook export` wrote with no --format."
             )
-        if label.version > VERSION:
+        if label.version != VERSION:
             raise InvalidInput(
                 f"{self._name} has format version {label.version}, and this Tallybook reads "
                 f"version {VERSION}. Upgrade Tallybook."
