@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...ledger.kinds.base import value_text
-from .state import Item, State, label_of
+from .state import Item, Kind, State, label_of
 
+# The kinds that the columns fit. Others are exported when asked for.
+KINDS: tuple[Kind, ...] = ("fact", "memory")
 COLUMNS = (
     *("kind", "id", "key", "value", "value_type", "text", "type", "tags"),
     *("project", "user", "agent", "run", "episode", "valid_from", "valid_to", "recorded_at"),

@@ -97,9 +97,7 @@ def export(
             else:
                 view = View(snapshot, scopes, moment_of(snapshot, as_of, known_at))
                 state = State(view, chosen, masked=mask)
-                for text in _STATE_FORMATS[format](state):
-                    output.write(text)
-                counts, warnings = dict(+state.counts), state.warnings
+                counts, warnings = _write_state(state, format, output.write, kinds is None)
     if not headers_only:
         warnings += filter(None, (MASKING_LIMITS if mask else None, unrecorded, OUT_OF_REACH))
     return Export(
@@ -126,6 +124,8 @@ def _kinds_for(format: Format, kinds: Sequence[Kind] | None) -> list[Kind]:
     held = mcp_memory_format.KINDS if format == "mcp-memory" else get_args(Kind)
     if kinds is not None and not (kinds and set(kinds) <= set(held)):
         raise InvalidInput(f"For {format}, `kinds` takes one or more of: {', '.join(held)}.")
+    if kinds is None and format == "csv":
+        kinds = csv_format.KINDS
     return [kind for kind in held if kinds is None or kind in kinds]
 
 
@@ -135,6 +135,19 @@ def _require_known(snapshot: Snapshot, scopes: ScopeFilter) -> None:
             "No record has that project, user, agent and run, so there is nothing to export. "
             "Check the spelling."
         )
+
+
+def _write_state(
+    state: State, format: Format, write: Callable[[str], object], expects_all: bool
+) -> tuple[dict[str, int], list[str]]:
+    for text in _STATE_FORMATS[format](state):
+        write(text)
+    if expects_all and (left_out := state.left_out()):
+        listed = ", ".join(f"{kind}: {count}" for kind, count in left_out.items())
+        state.warnings.append(
+            f"Other kinds of record were left out ({listed}). `--format json` has them all."
+        )
+    return dict(+state.counts), state.warnings
 
 
 def _write_ledger(

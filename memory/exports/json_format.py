@@ -24,10 +24,12 @@ def lines(state: State) -> Iterator[str]:
         "scope": state.mask({name: value for name, value in scope.items() if value}),
         "masked": state.masked,
     }
-    yield json_text(opening)[:-1]
+    yield "{" + ",".join(f'\n  "{name}": {json_text(value)}' for name, value in opening.items())
     for kind in state.kinds:
-        yield f',\n"{_PLURALS.get(kind, kind + "s")}":['
-        for number, item in enumerate(state.items(kind)):
-            yield (",\n" if number else "\n") + json_text(item)
-        yield "]"
-    yield "}\n"
+        yield f',\n  "{_PLURALS.get(kind, kind + "s")}": ['
+        separator = ""
+        for item in state.items(kind):
+            yield f"{separator}\n    {json_text(item)}"
+            separator = ","
+        yield "\n  ]" if separator else "]"
+    yield "\n}\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from ...ledger import anchor, file, home, verbatim
+from ...ledger import file, home, verbatim
 from ...ledger.errors import Conflict, Error, InvalidInput
 from ...ledger.event import is_known
 from ...ledger.snapshot import StoredEvent
@@ -20,9 +20,7 @@ from ..erasure import completion
 from ..erasure.destruction import reapply
 from ..results import Result
 from . import files
-from .ledger_reading import Reader, SignedHead, is_ledger_export, reading
-
-__all__ = ["LedgerImport", "import_ledger", "is_ledger_export"]
+from .ledger_reading import Reader, SignedHead, reading
 
 
 class LedgerImport(Result, frozen=True, kw_only=True):
@@ -111,7 +109,13 @@ class _Arrival:
                     "import it with TALLYBOOK_HOME set to an empty folder, then run `tallybook "
                     "adopt` on it in this home, which erases them again."
                 )
-            self._warnings.append(f"{stranger} {anchor.ADOPT_ADVICE}")
+            self._warnings.append(f"{stranger} Reads are refused until `tallybook adopt`.")
+        self._warnings += [
+            f"The key {change.endorsed_by} was retired after the export, and is valid again in "
+            "the new ledger."
+            for change in self._witness.remembered(self._ledger_id).key_changes
+            if change.retires_endorser and change.endorsed_by in head.controls.active_keys
+        ]
         return head
 
     def land(self) -> LedgerImport:

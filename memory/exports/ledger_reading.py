@@ -37,14 +37,6 @@ class SignedHead(msgspec.Struct, frozen=True):
     controls: Controls
 
 
-def is_ledger_export(path: Path) -> bool:
-    try:
-        with _opened(path) as stream:
-            return _label_in(stream.read(_MOST_OPENING_CHARS).lstrip().split("\n")[0]) is not None
-    except (InvalidInput, OSError, UnicodeError):
-        return False
-
-
 @contextmanager
 def reading(path: Path, sizes: Collection[int] = ()) -> Iterator["Reader"]:
     """`sizes` are those at which the tree's root is wanted."""
@@ -176,11 +168,12 @@ class Reader:
         return StoredEvent(header, previous, commitment, digest, salt, body)
 
     def _follow_controls(self, header: Header, digest: bytes, body: bytes | None) -> None:
-        last = self._last.header if self._last else None
-        if last and not is_known(last) and header.control == last.seq:
-            expected: int | None = last.seq
-        else:
-            expected = last and (last.seq if is_control(last) else last.control)
+        expected = None
+        if self._last:
+            last = self._last.header
+            # Only the next header says whether a later version's kind is a control event.
+            governs = is_control(last) or (not is_known(last) and header.control == last.seq)
+            expected = last.seq if governs else last.control
         if header.control != expected:
             raise self._changed(f"{header.id} does not link to the latest control event")
         try:

@@ -6,7 +6,6 @@ from itertools import count
 import msgspec
 
 from ...ledger.kinds.graph import UNTYPED
-from ...projections import records
 from ..graph.flat import FlatEntity, FlatRelation
 from .ledger_format import json_text
 from .state import Kind, State
@@ -40,7 +39,7 @@ def lines(state: State) -> Iterator[str]:
     for item in state.items("observation"):
         entities.get(item["about"], item["name"]).observations.append(item["content"])
     relations = []
-    others = records.count(state.view.snapshot.db, state.view.holding("fact", "memory", "decision"))
+    others = 0
     for item in state.items("relation"):
         if "subject_name" in item and "object_name" in item:
             start, end = (entities.get(item[e], item[f"{e}_name"]) for e in ("subject", "object"))
@@ -54,10 +53,7 @@ def lines(state: State) -> Iterator[str]:
     for relation in dict.fromkeys(relations):
         yield json_text({"type": "relation"} | msgspec.to_builtins(relation)) + "\n"
     if others:
-        state.warnings.append(
-            f"This format has no place for {others} fact(s), memories, decision(s) and relations "
-            "to them, which were left out. `--format json` has them."
-        )
+        state.warnings.append(f"{others} relation(s) that do not join two entities were left out.")
     if entities.renamed:
         state.warnings.append(
             f"{entities.renamed} entity name(s) occur in several scopes, and were numbered to keep "

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -64,6 +64,11 @@ class State:
                 self.counts[kind] += 1
                 yield self.mask(item)
             progress.report(f"Exporting {kind} records", done, len(seqs))
+
+    def left_out(self) -> dict[str, int]:
+        """How many records of the other kinds hold."""
+        held = records.count_by_kind(self.view.snapshot.db, self.view.holding(*get_args(Kind)))
+        return {kind: count for kind, count in held.items() if kind not in self.kinds}
 
     def mask(self, item: Item) -> Item:
         if not self.masked:

@@ -9,7 +9,7 @@ import tallybook
 from support import TALLYBOOK, cli, raw_bytes, sql, verify
 from support.ledgers import edit_body, remake_under_another_key
 from tallybook.memory.exports.checking import check_export
-from tallybook.memory.exports.ledger_import import import_ledger, is_ledger_export
+from tallybook.memory.exports.ledger_import import import_ledger
 from tallybook.memory.proofs.checking import check_proof
 
 
@@ -67,8 +67,6 @@ def test_an_import_is_the_same_ledger(healthy, path, file, copy, monkeypatch, in
 def test_a_file_saved_another_way_still_imports(healthy, path, file, copy, encoding):
     export(path, file)
     file.write_bytes(file.read_text("utf-8").strip().replace("\n", "\r\n\r\n").encode(encoding))
-    assert is_ledger_export(file)
-    assert not is_ledger_export(path) and not is_ledger_export(path.parent)
     assert import_ledger(file, copy).checkpoint == head(path)
 
 
@@ -213,6 +211,16 @@ def test_an_old_forked_or_remade_export_fails_the_reviewers_check(healthy, path,
         check_export(file=file, checkpoint=[head(path)])
 
 
+def test_the_first_key_still_checks_after_a_rotation(healthy, path, file, copy):
+    export(path, old := file.with_name("old.jsonl"))
+    with tallybook.open(path) as book:
+        book.rotate_key()
+        book.export(file=file, headers_only=True)
+    checked = check_export(file=file, key=key(path))
+    assert (checked.verdict, checked.signed_by != key(path)) == ("pass", True)
+    assert "was retired after the export" in import_ledger(old, copy).warnings[0]
+
+
 def test_a_masked_ledger_withholds_whole_records(book, file, copy):
     book.remember(text="Write to ana@example.com")
     book.record_fact(key="password", value="hunter2")
@@ -282,13 +290,15 @@ def test_a_failed_export_leaves_the_old_file(healthy, path, file):
     assert (file.read_text(), list(path.parent.glob("*.partial"))) == ("mine", [])
 
 
-def test_the_commands(healthy, path, file):
+def test_the_commands(healthy, path, file, copy):
     with file.open("wb") as stdout:
         command = [TALLYBOOK, "export", "--db", path]
         done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, check=True)
     assert b"Erasure cannot reach" in done.stderr
     done = cli("check-export", file, "--key", key(path), "--json")
     assert (done.returncode, json.loads(done.stdout)["checkpoint"]) == (0, head(path))
+    assert cli("import", file, "--db", copy).returncode == 0
+    assert rows(copy) == rows(path)
     assert cli("check-export", file, "--strict").returncode == 1
     file.write_text(file.read_text("utf-8").replace("Ghent", "Paris"), "utf-8")
     assert cli("check-export", file).returncode == 1

@@ -1,9 +1,14 @@
 import csv
 import io
 import json
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
+
+import tallybook
+from support import ROOT
+from tallybook.memory.exports.state import Kind
 
 FORMATS = ["json", "csv", "graphml", "mcp-memory"]
 XML = "{http://graphml.graphdrawing.org/xmlns}"
@@ -58,7 +63,7 @@ def test_what_a_user_said_of_a_shared_entity_is_theirs(book, exported):
 
 def test_a_decision_is_exported_as_it_stands(book, exported):
     decision = book.record_decision(title="Queue", chosen="Redis")
-    book.record_outcome(decision=decision.id, result="failed")
+    book.update_decision(id=decision.id, outcome="failed")
     (shown,) = exported("json", kinds=["decision"])["decisions"]
     assert (shown["chosen"], shown["outcome"]["result"]) == ("Redis", "failed")
 
@@ -96,7 +101,7 @@ def test_the_mcp_format_follows_merges_and_keeps_scopes_apart(book, exported):
     book.record_entity(name="Anna", observations=["tall"])
     book.record_entity(name="Bo", type="person")
     book.link(subject="Anna", type="knows", object="Bo")
-    book.merge_entities(entity="Anna", into="Ana")
+    book.merge(entity="Anna", into="Ana")
     book.record_entity(name="Bo", type="dog", project="pets")
     entity = {"type": "entity", "entityType": "person", "observations": []}
     assert exported("mcp-memory") == [
@@ -119,7 +124,8 @@ def test_masking_reaches_names_keys_and_nested_values(book, exported, format):
     book.record_entity(name=bo, properties={"api_key": "opensesame"}, **scope)
     book.link(subject=ana, type="knows", object=bo, **scope)
     book.record_decision(title=f"Ask {bo}", chosen=ana, **scope)
-    text = exported(format, mask=True, user=ana)
+    kinds = get_args(Kind) if format == "csv" else None
+    text = exported(format, mask=True, user=ana, kinds=kinds)
     hidden = ("example.com", "4111 1", "hunter2", "90210417", "123-45", "GB82", "7946 0", "sesame")
     assert [one for one in hidden if one in text] == []
     assert "[masked email] (1)" in text and "[masked email] (2)" in text and "knows" in text
@@ -128,3 +134,39 @@ def test_masking_reaches_names_keys_and_nested_values(book, exported, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_empty_ledger_gives_a_valid_file(exported, format):
     assert exported(format) is not None
+
+
+def test_kinds_that_a_format_leaves_out_are_named(book, tmp_path):
+    book.record_fact(key="city", value="Ghent")
+    book.record_entity(name="Ana")
+    result = book.export(file=tmp_path / "facts.csv")
+    assert (result.format, result.counts) == ("csv", {"fact": 1})
+    assert "left out (entity: 1)" in result.warnings[0]
+
+
+@pytest.mark.parametrize("format", ["json", "csv"])
+def test_facts_and_memories_import_back(book, tmp_path, format):
+    def held(one):
+        facts, memories = one.current(user="ana").items, one.memories(user="ana").items
+        return [(fact.key, fact.value, fact.user, fact.valid_from) for fact in facts] + [
+            (memory.text, memory.key, memory.type, memory.tags, memory.metadata["n"])
+            for memory in memories
+        ]
+
+    book.record_fact(key="code", value="007", user="ana", valid_from="2020-01-01")
+    book.record_fact(key="motto", value='Zoë said "a, b";\n東京')
+    book.remember(text="Prefers tea", key="drink", type="goal", tags=["a,b"], metadata={"n": 1})
+    book.export(file=tmp_path / "out", format=format)
+    with tallybook.open(tmp_path / "other.db") as other:
+        assert other.import_file(path=tmp_path / "out").format == format
+        assert held(other) == held(book)
+
+
+def test_the_mcp_format_imports_back_and_exports_the_same(book, tmp_path):
+    book.import_file(path=ROOT / "tests/memory/importers/data/mcp-memory-sample.jsonl")
+    counts = book.export(file=tmp_path / "first", format="mcp-memory").counts
+    assert counts["observation"] == 14
+    with tallybook.open(tmp_path / "other.db") as other:
+        other.import_file(path=tmp_path / "first")
+        other.export(file=tmp_path / "second", format="mcp-memory")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
