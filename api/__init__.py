@@ -1,37 +1,95 @@
 """Memory for AI agents that can prove what it kept, where it came from and what it erased."""
 
-from .audit.report import CheckResult, Finding, Report
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
 from .ledger.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
 from .ledger.version import VERSION as __version__
 from .memory.book import Book, open
-from .memory.context import Context
-from .memory.erasure.erase import Erasure
-from .memory.facts import Fact
-from .memory.memories import Memory
-from .memory.recall import Hit
-from .memory.results import Page, Record
-from .memory.summaries import Summary
-from .memory.turns import Turn
+
+if TYPE_CHECKING:
+    from .audit.report import CheckResult, Finding, Report
+    from .memory.context import Context
+    from .memory.decisions.results import Attempt, Decision
+    from .memory.erasure.erase import Erasure
+    from .memory.exports.checking import check_export
+    from .memory.exports.ledger_import import import_ledger
+    from .memory.facts import Fact
+    from .memory.graph.results import Entity, Relation
+    from .memory.inspection import Inspection
+    from .memory.memories import Memory
+    from .memory.proofs.checking import check_proof
+    from .memory.proofs.proof import Proof
+    from .memory.recall import Hit
+    from .memory.results import Page, Record
+    from .memory.summaries import Summary
+    from .memory.turns import Turn
+    from .memory.verifiers import create_verifier_key
+else:
+    # Imported on first use, so that commands start fast.
+    _MODULES = {
+        "Attempt": ".memory.decisions.results",
+        "CheckResult": ".audit.report",
+        "Context": ".memory.context",
+        "Decision": ".memory.decisions.results",
+        "Entity": ".memory.graph.results",
+        "Erasure": ".memory.erasure.erase",
+        "Fact": ".memory.facts",
+        "Finding": ".audit.report",
+        "Hit": ".memory.recall",
+        "Inspection": ".memory.inspection",
+        "Memory": ".memory.memories",
+        "Page": ".memory.results",
+        "Proof": ".memory.proofs.proof",
+        "Record": ".memory.results",
+        "Relation": ".memory.graph.results",
+        "Report": ".audit.report",
+        "Summary": ".memory.summaries",
+        "Turn": ".memory.turns",
+        "check_export": ".memory.exports.checking",
+        "check_proof": ".memory.proofs.checking",
+        "create_verifier_key": ".memory.verifiers",
+        "import_ledger": ".memory.exports.ledger_import",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'tallybook' has no attribute {name!r}")
+        return getattr(_import_module(_MODULES[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
+    "Attempt",
     "Book",
     "CheckResult",
     "Conflict",
     "Context",
+    "Decision",
+    "Entity",
     "Erasure",
     "Error",
     "Fact",
     "Finding",
     "Hit",
+    "Inspection",
     "IntegrityError",
     "InvalidInput",
     "Memory",
     "NotFound",
     "Page",
+    "Proof",
     "Record",
+    "Relation",
     "Report",
     "Summary",
     "Turn",
     "__version__",
+    "check_export",
+    "check_proof",
+    "create_verifier_key",
+    "import_ledger",
     "open",
 ]

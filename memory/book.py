@@ -1,33 +1,66 @@
 """`Book`: the front to every operation. Their logic lives in the files of their subjects."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ..ledger.store import Store
 from ..projections.catalog import Projector
-from . import (
-    context,
-    event_log,
-    explanation,
-    facts,
-    inventory,
-    maintenance,
-    memories,
-    recall,
-    retraction,
-    summaries,
-    temporal,
-    turns,
-    verification,
-)
-from .erasure import erase
 from .erasure.completion import finish_in_passing
-from .method import HasStore, method
-from .operation import _DECLARED, Operation
+from .method import DeclaredMethods, HasStore, OnDemand, method
+from .operation import Operation
+
+# A subject's file is imported when one of its operations is first used, so commands start fast.
+if TYPE_CHECKING:
+    import tallybook.memory.attestations
+    import tallybook.memory.backups.backup
+    import tallybook.memory.backups.erasure_list
+    import tallybook.memory.backups.restore
+    import tallybook.memory.consolidation
+    import tallybook.memory.context
+    import tallybook.memory.coverage
+    import tallybook.memory.decisions.listing
+    import tallybook.memory.decisions.recording
+    import tallybook.memory.decisions.review
+    import tallybook.memory.decisions.updating
+    import tallybook.memory.diff
+    import tallybook.memory.embedding
+    import tallybook.memory.erasure.erase
+    import tallybook.memory.erasure_log
+    import tallybook.memory.event_log
+    import tallybook.memory.explanation
+    import tallybook.memory.exports.export
+    import tallybook.memory.facts
+    import tallybook.memory.graph.confirmation
+    import tallybook.memory.graph.entities
+    import tallybook.memory.graph.listing
+    import tallybook.memory.graph.overview
+    import tallybook.memory.graph.relations
+    import tallybook.memory.graph.walks
+    import tallybook.memory.graph.worklist
+    import tallybook.memory.holds
+    import tallybook.memory.impact
+    import tallybook.memory.importers.importing
+    import tallybook.memory.inventory
+    import tallybook.memory.keys
+    import tallybook.memory.maintenance
+    import tallybook.memory.memories
+    import tallybook.memory.proofs.proving
+    import tallybook.memory.recall
+    import tallybook.memory.reinforcement
+    import tallybook.memory.retention
+    import tallybook.memory.retraction
+    import tallybook.memory.subject
+    import tallybook.memory.summaries
+    import tallybook.memory.temporal
+    import tallybook.memory.turns
+    import tallybook.memory.verification
+    import tallybook.memory.verifiers
+    import tallybook.memory.versions
+else:
+    tallybook = OnDemand("tallybook")
 
 
 class _CallerFailed(Exception):
@@ -78,51 +111,96 @@ class Book(HasStore):
             if transaction.controls.unfinished:
                 finish_in_passing(self._store)
 
-    record_turn = method(turns.record_turn)
-    record_fact = method(facts.record_fact)
-    record_summary = method(summaries.record_summary)
-    remember = method(memories.remember)
-    retract = method(retraction.retract)
+    record_turn = method(lambda: tallybook.memory.turns.record_turn)
+    record_fact = method(lambda: tallybook.memory.facts.record_fact)
+    record_summary = method(lambda: tallybook.memory.summaries.record_summary)
+    remember = method(lambda: tallybook.memory.memories.remember)
+    retract = method(lambda: tallybook.memory.retraction.retract)
 
-    current = method(facts.current)
-    history = method(facts.history)
-    temporal = method(temporal.temporal)
-    memories = method(memories.memories)
-    recall = method(recall.recall)
-    context = method(context.context)
-    explain = method(explanation.explain)
-    evidence = method(explanation.evidence)
-    content = method(explanation.content)
+    current = method(lambda: tallybook.memory.facts.current)
+    history = method(lambda: tallybook.memory.facts.history)
+    temporal = method(lambda: tallybook.memory.temporal.temporal)
+    memories = method(lambda: tallybook.memory.memories.memories)
+    versions = method(lambda: tallybook.memory.versions.versions)
+    explain = method(lambda: tallybook.memory.explanation.explain)
+    evidence = method(lambda: tallybook.memory.explanation.evidence)
+    impact = method(lambda: tallybook.memory.impact.impact)
+    content = method(lambda: tallybook.memory.explanation.content)
 
-    store_info = method(inventory.store_info)
-    list_episodes = method(inventory.list_episodes)
-    tombstones = method(inventory.tombstones)
-    events = method(event_log.events)
+    recall = method(lambda: tallybook.memory.recall.recall)
+    context = method(lambda: tallybook.memory.context.context)
+    coverage = method(lambda: tallybook.memory.coverage.coverage)
+    reinforce = method(lambda: tallybook.memory.reinforcement.reinforce)
+    consolidation = method(lambda: tallybook.memory.consolidation.consolidation)
+    embed = method(lambda: tallybook.memory.embedding.embed)
 
-    verify = method(verification.verify)
-    audit = method(verification.audit)
-    audit_summary = method(verification.audit_summary)
-    dismiss = method(verification.dismiss)
+    record_decision = method(lambda: tallybook.memory.decisions.recording.record_decision)
+    update_decision = method(lambda: tallybook.memory.decisions.updating.update_decision)
+    record_attempt = method(lambda: tallybook.memory.decisions.recording.record_attempt)
+    review = method(lambda: tallybook.memory.decisions.review.review)
+    decisions = method(lambda: tallybook.memory.decisions.listing.decisions)
+    decision_history = method(lambda: tallybook.memory.decisions.listing.decision_history)
+    attempts = method(lambda: tallybook.memory.decisions.listing.attempts)
 
-    erase = method(erase.erase)
-    rebuild = method(maintenance.rebuild)
-    adopt = method(maintenance.adopt)
+    trust_verifier = method(lambda: tallybook.memory.verifiers.trust_verifier)
+    revoke_verifier = method(lambda: tallybook.memory.verifiers.revoke_verifier)
+    verifiers = method(lambda: tallybook.memory.verifiers.verifiers)
+    attest = method(lambda: tallybook.memory.attestations.attest)
+    sign_fact = method(lambda: tallybook.memory.attestations.sign_fact)
+    submit_attestation = method(lambda: tallybook.memory.attestations.submit_attestation)
+
+    record_entity = method(lambda: tallybook.memory.graph.entities.record_entity)
+    retract_entity = method(lambda: tallybook.memory.graph.entities.retract_entity)
+    link = method(lambda: tallybook.memory.graph.relations.link)
+    unlink = method(lambda: tallybook.memory.graph.relations.unlink)
+    merge = method(lambda: tallybook.memory.graph.entities.merge)
+    confirm = method(lambda: tallybook.memory.graph.confirmation.confirm)
+    entities = method(lambda: tallybook.memory.graph.listing.entities)
+    observations = method(lambda: tallybook.memory.graph.listing.observations)
+    neighbors = method(lambda: tallybook.memory.graph.walks.neighbors)
+    traverse = method(lambda: tallybook.memory.graph.walks.traverse)
+    find_path = method(lambda: tallybook.memory.graph.walks.find_path)
+    graph = method(lambda: tallybook.memory.graph.overview.graph)
+    worklist = method(lambda: tallybook.memory.graph.worklist.worklist)
+
+    store_info = method(lambda: tallybook.memory.inventory.store_info)
+    list_episodes = method(lambda: tallybook.memory.inventory.list_episodes)
+    events = method(lambda: tallybook.memory.event_log.events)
+    diff = method(lambda: tallybook.memory.diff.diff)
+
+    verify = method(lambda: tallybook.memory.verification.verify)
+    audit = method(lambda: tallybook.memory.verification.audit)
+    audit_summary = method(lambda: tallybook.memory.verification.audit_summary)
+    dismiss = method(lambda: tallybook.memory.verification.dismiss)
+    checkpoint = method(lambda: tallybook.memory.proofs.proving.checkpoint)
+    prove = method(lambda: tallybook.memory.proofs.proving.prove)
+
+    subject = method(lambda: tallybook.memory.subject.subject)
+    erase = method(lambda: tallybook.memory.erasure.erase.erase)
+    tombstones = method(lambda: tallybook.memory.inventory.tombstones)
+    erasures = method(lambda: tallybook.memory.erasure_log.erasures)
+    hold = method(lambda: tallybook.memory.holds.hold)
+    release_hold = method(lambda: tallybook.memory.holds.release_hold)
+    holds = method(lambda: tallybook.memory.holds.holds)
+    set_retention = method(lambda: tallybook.memory.retention.set_retention)
+    retention_rules = method(lambda: tallybook.memory.retention.retention_rules)
+    apply_retention = method(lambda: tallybook.memory.retention.apply_retention)
+
+    import_file = method(lambda: tallybook.memory.importers.importing.import_file)
+    export = method(lambda: tallybook.memory.exports.export.export)
+    backup = method(lambda: tallybook.memory.backups.backup.backup)
+    restore = method(lambda: tallybook.memory.backups.restore.restore)
+    erasure_list = method(lambda: tallybook.memory.backups.erasure_list.erasure_list)
+
+    key = method(lambda: tallybook.memory.keys.key)
+    request_key = method(lambda: tallybook.memory.keys.request_key)
+    enrol_key = method(lambda: tallybook.memory.keys.enrol_key)
+    rotate_key = method(lambda: tallybook.memory.keys.rotate_key)
+    adopt = method(lambda: tallybook.memory.maintenance.adopt)
+    rebuild = method(lambda: tallybook.memory.maintenance.rebuild)
 
 
-for _source in sorted(Path(__file__).parent.rglob("*.py")):
-    if "\n@operation(" in _source.read_text("utf-8"):
-        _parts = _source.relative_to(Path(__file__).parent).with_suffix("").parts
-        import_module(".".join((__package__, *_parts)))
-for _function in _DECLARED:
-    if not hasattr(Book, _function.__name__):
-        setattr(Book, _function.__name__, method(_function))
-
-OPERATIONS: dict[str, Operation] = {
-    name: member.operation
-    for owner in Book.__mro__
-    for name, member in vars(owner).items()
-    if hasattr(member, "operation")
-}
+OPERATIONS: Mapping[str, Operation] = DeclaredMethods(Book)
 
 
 def open(path: str | os.PathLike[str], *, read_only: bool = False) -> Book:

@@ -1,8 +1,9 @@
 """Turning an operation into a method of `Book`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import update_wrapper
+from importlib import import_module
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import apsw
@@ -51,19 +52,66 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
         ) from None
 
 
-def method(function: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[HasStore, P], R]:
-    operation = declaration_of(function)
+def method(
+    find: Callable[[], Callable[Concatenate[Any, P], R]],
+) -> Callable[Concatenate[HasStore, P], R]:
+    """Type checkers see the operation's own signature. `find` is called on first use."""
+    return cast(Callable[Concatenate[HasStore, P], R], _Unresolved(find))
 
+
+class _Unresolved:
+    def __init__(self, find: Callable[[], Callable[..., Any]]) -> None:
+        self._find = find
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        function = _as_method(declaration_of(self._find()))
+        setattr(self._owner, self._name, function)
+        return function.__get__(instance, owner)
+
+
+def _as_method(operation: Operation) -> Callable[..., Any]:
     def call(self: HasStore, /, *positional: Any, **arguments: Any) -> Any:
         if positional:
             names = ", ".join(f"{name}=" for name in list(operation.parameters)[:3])
             raise InvalidInput(f"{operation.name} takes keyword arguments only ({names} ...).")
         return run(self._store, operation, arguments)
 
-    update_wrapper(call, function)
+    update_wrapper(call, operation.function)
     parameters = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)] + [
         inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default)
         for one in operation.parameters.values()
     ]
     vars(call).update(operation=operation, __signature__=inspect.Signature(parameters))
-    return cast(Callable[Concatenate[HasStore, P], R], call)
+    return call
+
+
+class DeclaredMethods(Mapping[str, Operation]):
+    """A new class's operations by name. Listing the names imports none of them."""
+
+    def __init__(self, owner: type) -> None:
+        self._methods = {n: one for n, one in vars(owner).items() if isinstance(one, _Unresolved)}
+
+    def __getitem__(self, name: str) -> Operation:
+        return declaration_of(self._methods[name]._find())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._methods)
+
+    def __len__(self) -> int:
+        return len(self._methods)
+
+
+class OnDemand:
+    """Stands for a package, and imports its modules as they are named."""
+
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def __getattr__(self, name: str) -> Any:
+        module = import_module(f"{self._package}.{name}")
+        found = OnDemand(module.__name__) if hasattr(module, "__path__") else module
+        setattr(self, name, found)
+        return found

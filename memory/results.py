@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -85,6 +86,20 @@ def shows(body_type: type[Body]) -> Callable[[type[R]], type[R]]:
     return register
 
 
+@cache
+def _record_types() -> dict[str, type[Record]]:
+    for subject in (
+        "turns",
+        "summaries",
+        "facts",
+        "memories",
+        "decisions.results",
+        "graph.results",
+    ):
+        import_module(f".{subject}", __package__)
+    return _RECORD_TYPES
+
+
 def as_record(record_type: type[R], event: Event, standing: Standing, **more: Any) -> R:
     header, body = event.header, event.body
     fields = {} if body is None else asdict(body)
@@ -111,5 +126,5 @@ def describe(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> 
     """Any event as the record type of its kind, with its state at the moment (default: now)."""
     standing = standing_of(snapshot, event.header, moment or moment_of(snapshot))
     is_readable = event.body is None or event.header.kind == event.body.KIND
-    record_type = _RECORD_TYPES.get(event.header.kind) if is_readable else None
+    record_type = _record_types().get(event.header.kind) if is_readable else None
     return as_record(record_type or OtherRecord, event, standing)

@@ -1,11 +1,14 @@
 import ast
+import re
 import subprocess
 import sys
 import tomllib
 
 import pytest
 
+import tallybook
 from support import ROOT
+from tallybook.memory.book import OPERATIONS
 
 LAYERS = ["cli", "server", "api", "memory", "audit", "projections", "ledger"]
 SOURCES = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
@@ -48,3 +51,14 @@ def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, tallybook; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"mcp", "numpy", "rich", "yaml", "click", "tallybook.audit.engine"}
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(tallybook, name) for name in tallybook.__all__)
+
+
+def test_every_declared_operation_is_a_method_of_its_name():
+    text = "".join((ROOT / source).read_text("utf-8") for source in SOURCES)
+    declared = re.findall(r"^@operation\(.*\)\ndef (\w+)", text, re.M)
+    assert sorted(declared) == sorted(OPERATIONS)
+    assert [name for name, one in OPERATIONS.items() if one.name != name] == []

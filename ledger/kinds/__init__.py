@@ -4,13 +4,32 @@ A release that adds a kind also raises the projection version. That makes an old
 the ledger, meet the kind and refuse to write.
 """
 
-from importlib import import_module
-from pkgutil import iter_modules
-
+from . import (
+    attestations,
+    backups,
+    control,
+    decisions,
+    exports,
+    graph,
+    holds,
+    imports,
+    records,
+    reinforcement,
+)
 from .base import Body
 
 BODIES: dict[str, type[Body]] = {
     body.KIND: body
-    for module in iter_modules(__path__)
-    for body in getattr(import_module(f"{__name__}.{module.name}"), "BODIES", ())
+    for body in (
+        *attestations.BODIES,
+        *backups.BODIES,
+        *control.BODIES,
+        *decisions.BODIES,
+        *exports.BODIES,
+        *graph.BODIES,
+        *holds.BODIES,
+        *imports.BODIES,
+        *records.BODIES,
+        *reinforcement.BODIES,
+    )
 }
