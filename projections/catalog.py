@@ -1,12 +1,8 @@
 """The list of projections, and keeping a file's set of them current."""
 
-import os
 import unicodedata
 from collections.abc import Sequence
-from importlib import import_module
 from itertools import islice
-from pathlib import Path
-from pkgutil import iter_modules
 
 import apsw
 
@@ -15,21 +11,43 @@ from ..ledger.errors import Conflict
 from ..ledger.event import Event, is_known
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from . import names, records, vector_upkeep
+from . import (
+    links,
+    memory_digests,
+    names,
+    origins,
+    records,
+    rule_keys,
+    search,
+    strong_claims,
+    tags,
+    ties,
+    trust,
+    uses,
+    vector_upkeep,
+    vectors,
+)
 from .projection import Projection, json_list
 
 # Raise this with any change to what a projection holds, and with any new event kind.
 VERSION = 1
 UNICODE_VERSION = unicodedata.unidata_version
 
-# `names` forgets by looking at what `records` still holds, so it comes after it.
-_FIRST = (records.PROJECTION, names.PROJECTION)
-PROJECTIONS: tuple[Projection, ...] = _FIRST + tuple(
-    projection
-    for module in iter_modules([os.path.dirname(__file__)])
-    if module.name != "catalog"
-    and "\nPROJECTION = " in Path(__file__).with_name(f"{module.name}.py").read_text("utf-8")
-    and (projection := import_module(f"{__package__}.{module.name}").PROJECTION) not in _FIRST
+# Others read `records` as they apply or forget, so it comes first.
+PROJECTIONS: tuple[Projection, ...] = (
+    records.PROJECTION,
+    names.PROJECTION,
+    links.PROJECTION,
+    memory_digests.PROJECTION,
+    origins.PROJECTION,
+    rule_keys.PROJECTION,
+    search.PROJECTION,
+    strong_claims.PROJECTION,
+    tags.PROJECTION,
+    ties.PROJECTION,
+    trust.PROJECTION,
+    uses.PROJECTION,
+    vectors.PROJECTION,
 )
 _REPLAYED = tuple(projection for projection in PROJECTIONS if projection.salvage is None)
 TABLES = ("projection_versions", *(name for one in PROJECTIONS for name in one.table_names))

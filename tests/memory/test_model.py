@@ -29,12 +29,26 @@ class Version:
     erased: bool = False
 
 
+@dataclass
+class Item:
+    """A decision, an entity or a relation. They all live in the project's own scope."""
+
+    id: str
+    seq: int
+    about: tuple
+    ended: int | None = None
+
+    def holds(self, known):
+        return self.seq <= known and (self.ended is None or self.ended > known)
+
+
 class History:
     def __init__(self, path, seed):
         self.path, self.rng = path, random.Random(seed)
         self.book = tallybook.open(path)
         self.versions = []
         self.commits = []
+        self.decisions, self.entities, self.relations = [], [], []
 
     def surviving(self):
         return [one for one in self.versions if not one.erased]
@@ -109,6 +123,61 @@ class History:
         for one in expected:
             one.erased = True
 
+    def decide(self):
+        key, least = self.rng.choice(KEYS), 1000 + self.rng.randrange(30)
+        rule = {"key": key, "operator": "gte", "value": least + 0.5}
+        alternatives = [{"label": "other", "reopen_when": [rule]}]
+        made = self.book.record_decision(title="t", chosen="c", alternatives=alternatives)
+        self.decisions.append(Item(made.id, made.seq, (key, least)))
+
+    def close_decision(self):
+        if still_open := [one for one in self.decisions if one.ended is None]:
+            decision = self.rng.choice(still_open)
+            if self.rng.random() < 0.5:
+                self.book.update_decision(id=decision.id, status="abandoned")
+                decision.ended = self.size()
+            else:
+                self.book.erase(ids=[decision.id])
+                self.decisions.remove(decision)
+
+    def grow_graph(self):
+        entity = self.book.record_entity(name=f"node {self.size()}", observations=["seen"])
+        for other in self.rng.sample(self.entities, min(2, len(self.entities))):
+            relation = self.book.link(subject=entity.id, type="knows", object=other.id)
+            self.relations.append(Item(relation.id, relation.seq, (entity.id, other.id)))
+        self.entities.append(Item(entity.id, entity.seq, ()))
+
+    def prune_graph(self):
+        if linked := [one for one in self.relations if one.ended is None]:
+            relation = self.rng.choice(linked)
+            subject, target = relation.about
+            if self.rng.random() < 0.5:
+                self.book.unlink(subject=subject, object=target)
+                relation.ended = self.size()
+            else:
+                self.book.erase(ids=[target])
+                self.entities = [one for one in self.entities if one.id != target]
+                self.relations = [one for one in self.relations if target not in one.about]
+
+    def compare_decisions_and_graph(self):
+        known, now = self.rng.choice(self.commits), datetime.now(UTC)
+        facts = [one for one in self.surviving() if not one.scope and one.seq <= known]
+        values = {one.key: one.value for one in facts if self.holds(one, now, known)}
+        due = {
+            one.id
+            for one in self.decisions
+            if one.holds(known) and values.get(one.about[0], 0) > one.about[1]
+        }
+        assert {
+            item.decision_id for item in self.book.review(as_of=now, known_at=known).items
+        } == due
+        for entity in (one for one in self.entities if one.holds(known)):
+            found = self.book.neighbors(node=entity.id, known_at=known).items
+            expected = {
+                one.id for one in self.relations if one.holds(known) and entity.id in one.about
+            }
+            assert {step.relation.id for step in found} == expected
+
     def reopen(self):
         self.book.close()
         self.book = tallybook.open(self.path)
@@ -168,19 +237,25 @@ class History:
             self.retract,
             self.retract,
             self.erase,
+            self.decide,
+            self.close_decision,
+            self.grow_graph,
+            self.grow_graph,
+            self.prune_graph,
             self.reopen,
             self.rebuild,
         ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_ledger_agrees_with_the_model(path, seed):
     history = History(path, seed)
-    for step in range(60):
+    for step in range(72):
         history.rng.choice(history.steps())()
         history.commits.append(history.size())
         for _ in range(3):
             history.compare()
+        history.compare_decisions_and_graph()
         if step % 6 == 5:
             assert history.book.verify().verdict != "fail"
     history.book.close()
