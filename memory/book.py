@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import tallybook.memory.event_log
     import tallybook.memory.explanation
     import tallybook.memory.exports.export
+    import tallybook.memory.exports.markdown_sync
     import tallybook.memory.facts
     import tallybook.memory.graph.confirmation
     import tallybook.memory.graph.entities
@@ -188,6 +189,7 @@ class Book(HasStore):
 
     import_file = method(lambda: tallybook.memory.importers.importing.import_file)
     export = method(lambda: tallybook.memory.exports.export.export)
+    markdown_sync = method(lambda: tallybook.memory.exports.markdown_sync.markdown_sync)
     backup = method(lambda: tallybook.memory.backups.backup.backup)
     restore = method(lambda: tallybook.memory.backups.restore.restore)
     erasure_list = method(lambda: tallybook.memory.backups.erasure_list.erasure_list)
