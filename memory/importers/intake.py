@@ -243,7 +243,7 @@ class Intake:
         if not targets:
             start, end = item.valid_from, item.valid_to
             targets = [self.writer.append(item.body, start, end, origin, withhold_body=True)]
-        if self.writer.erase_at_end(targets, item.erased_for or ""):
+        if self.writer.erase_at_end(targets, item.erased_for or "", item.body.erased_values()):
             self.writer.counts["tombstone"] += 1
         else:
             self._skip(Skip(item.where, _HELD))

@@ -6,6 +6,11 @@ from . import rows
 from .fields import json_objects, names_in
 from .importer import Entries, Importer, Skip
 from .source import Source
+from .state_rows import is_exported
+
+
+def _is_row(value: object) -> bool:
+    return is_exported(value) or (isinstance(value, dict) and rows.is_row(names_in(value)))
 
 
 def _lists_in(value: dict[str, Any]) -> dict[str, list[Any]]:
@@ -15,8 +20,7 @@ def _lists_in(value: dict[str, Any]) -> dict[str, list[Any]]:
     return {
         name: part
         for name, part in value.items()
-        if isinstance(part, list)
-        and any(isinstance(one, dict) and rows.is_row(names_in(one)) for one in part)
+        if isinstance(part, list) and any(map(_is_row, part))
     }
 
 
@@ -28,7 +32,7 @@ def _rows(source: Source) -> rows.Rows:
         for name, part in found[1].items():
             if name in lists:
                 yield from ((f"{name} {number}", row) for number, row in enumerate(part, 1))
-            elif part:
+            elif part and isinstance(part, list | dict):
                 source.note(f"{name[:60]!r} holds no facts or memories, and was not imported.")
 
 

@@ -71,9 +71,11 @@ def values(file: TextFile) -> Iterator[tuple[int, Any]]:
 def _is_lines(file: TextFile) -> bool:
     """Whether whole objects stand at the margin. The first line may be a damaged one."""
     lines = _opening_lines(file, 3)
-    if not lines or lines[0].strip() in ("{", "[") or lines[0].rstrip().endswith("["):
+    if not lines:
         return False
-    if lines[0].lstrip().startswith("[") and isinstance(_line(lines[0]), Broken):
+    first = lines[0].strip()
+    is_open = first.startswith("[") or first.endswith(("{", "[", ",", ":"))
+    if is_open and isinstance(_line(first), Broken):
         return False
     objects = (line for line in lines if line.lstrip("\x1e").startswith(("{", "[{")))
     return any(not isinstance(_line(line), Broken) for line in objects)

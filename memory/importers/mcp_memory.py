@@ -25,7 +25,10 @@ def _is_document(value: dict[str, Any]) -> bool:
 
 
 def _recognises(source: Source) -> bool:
-    return any(_kind(one) or _is_document(one) for one in source.opening)
+    return any(
+        _kind(one) or (_is_document(one) and one.get("format") != "tallybook-state")
+        for one in source.opening
+    )
 
 
 def _records(source: Source) -> Iterator[tuple[str, str, Any] | Skip]:
@@ -40,6 +43,10 @@ def _records(source: Source) -> Iterator[tuple[str, str, Any] | Skip]:
                 if (kind := _LISTS.get(plain(name))) and part is not None:
                     listed = enumerate(part if isinstance(part, list) else [part], 1)
                     yield from ((kind, f"{kind} {number}", one) for number, one in listed)
+                elif part and isinstance(part, list | dict):
+                    source.note(
+                        f"{name[:60]!r} holds no entities or relations, and was not imported."
+                    )
         else:
             yield invalid(found[0], "it is neither an entity nor a relation")
 

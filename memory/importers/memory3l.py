@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import apsw
+from msgspec.structs import replace
 
 from ...ledger.errors import InvalidInput
 from ...ledger.kinds.records import FactBody, RetractionBody, SummaryBody, TurnBody
@@ -69,7 +70,8 @@ class _Episode:
         self.carried: dict[str, list[Place]] = {}
         for fact in self.facts:
             self.carried.setdefault(_text(fact, "summary_id"), []).append(self._fact_place(fact))
-        self.erased_values = Phrases(self._erased_values(), shortest=3)
+        self.recovered = sorted(set(self._erased_values()))
+        self.erased_values = Phrases(self.recovered, shortest=3)
         self.tainted = self._tainted()
 
     def entries(self) -> Entries:
@@ -147,6 +149,8 @@ class _Episode:
         if row.get("erased"):
             reason = _text(row, "reason")[:MAX_NAME_CHARS]
             reason = "" if self.erased_values.found_in(reason) else reason
+            # This body is never stored. Its value is what other episodes are searched for.
+            body = replace(body, value=self.recovered)
             yield Item(where, self._fact_place(row), body, start, erased_for=reason)
         else:
             messages, stated = self._messages(_list(row, "evidence")), Phrases([value])

@@ -12,6 +12,7 @@ from ...ledger.kinds.records import FactBody, MemoryBody
 from .fields import Fields, as_text, plain
 from .importer import Entries, Item, Skip, guarded, present
 from .source import Source, Stop
+from .state_rows import as_plain_row, is_exported
 from .times import order_shown_by
 
 Rows = Iterator[tuple[str, Any] | Skip]
@@ -61,6 +62,11 @@ def _learn_date_order(source: Source, rows: Rows) -> bool:
 
 
 def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> Entries:
+    if is_exported(row):
+        if row["kind"] not in (FactBody.KIND, MemoryBody.KIND):
+            yield Skip(where, "it is not a fact or a memory; a whole ledger's export carries all")
+            return
+        row, is_table = as_plain_row(row, is_table=is_table), False
     fields = Fields(row)
     start = fields.get(*START)
     if start == fields.get("date") and re.match(r"\s*\d\d?:\d\d", str(time := fields.get("time"))):

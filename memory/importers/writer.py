@@ -27,6 +27,7 @@ class Writer:
         self._transaction, self._format, self._details = transaction, format, details
         self._note: Event | None = None
         self._to_erase: dict[str, list[Event]] = {}
+        self._values: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.erased = 0
 
@@ -55,13 +56,14 @@ class Writer:
             self.counts[body.KIND] += 1
         return event
 
-    def erase_at_end(self, targets: list[Event], reason: str) -> bool:
-        """False if a legal hold keeps one of them."""
+    def erase_at_end(self, targets: list[Event], reason: str, values: Iterable[str] = ()) -> bool:
+        """False if a legal hold keeps one. Records that mention `values` are flagged."""
         transaction = self._transaction
         whole = [one.seq for one in targets if one.body is not None]
         if whole and held_among(transaction.db, transaction.controls, transaction.event, whole):
             return False
         self._to_erase.setdefault(reason, []).extend(targets)
+        self._values.update(values)
         return True
 
     @property
@@ -84,7 +86,7 @@ class Writer:
         lineage = planned.lineage
         gone = [one for one in pending if one.body is None] + lineage.in_order()
         if gone:
-            values = erased_values(lineage)
+            values = erased_values(lineage, self._values)
             mentions = mentioning(transaction, values, lineage.events) if values else ()
             destroy(
                 transaction,

@@ -220,3 +220,13 @@ def test_what_is_no_source(book, path, saved):
 def test_a_refused_import_makes_no_ledger(path, saved):
     done = cli("import", saved("f.csv", table("a,1", "b")), "--db", path)
     assert done.returncode == 2 and "line 3" in done.stderr and not path.exists()
+
+
+def test_a_ledgers_export_goes_into_a_new_file(book, path, saved):
+    book.record_fact(key="a", value="1")
+    export, copy = saved("e.jsonl", cli("export", "--db", path).stdout), path.with_name("copy.db")
+    with pytest.raises(tallybook.InvalidInput, match="new file"):
+        book.import_file(path=export)
+    assert cli("import", export, "--db", copy).returncode == 0
+    with tallybook.open(copy, read_only=True) as copied:
+        assert copied.current().items[0].id == book.current().items[0].id

@@ -81,12 +81,19 @@ def test_other_copies_of_the_number_stay_out(book, path, source):
     assert check(book.verify(probe=[PHONE]), "deletion").status == "pass"
 
 
+def test_a_mention_in_another_episode_is_a_warning(book, source):
+    sql(source, "UPDATE raw_records SET agent_msg = ? WHERE user_msg LIKE '%Tromsø%'", PHONE)
+    book.import_file(path=source)
+    assert codes(book.verify(), "deletion") == {"mention_remains"}
+
+
 def test_what_the_source_erases_later_is_erased_here(book, path, source):
-    sql(source, "UPDATE raw_records SET agent_msg = 'Ask Tomas Lindqvist' WHERE turn_index = 10")
-    sql(source, "UPDATE raw_records SET agent_msg = 'Lindqvist it is' WHERE turn_index = 9")
+    reply = "UPDATE raw_records SET agent_msg = ? WHERE reference_id LIKE ?"
+    sql(source, reply, "Lindqvist it is", "project/heron/raw009%")
+    sql(source, reply, "Ask Tomas Lindqvist", "project/heron/raw010%")
     book.import_file(path=source)
     sql(source, TOMBSTONE + "slot = 'reviewer'")
-    sql(source, "DELETE FROM raw_records WHERE turn_index = 9")
+    sql(source, "DELETE FROM raw_records WHERE reference_id LIKE 'project/heron/raw009%'")
     assert book.import_file(path=source).counts == {"tombstone": 1}
     assert b"Lindqvist" not in raw_bytes(path)
     assert book.import_file(path=source).id is None and book.verify().verdict != "fail"

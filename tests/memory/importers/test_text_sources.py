@@ -5,6 +5,7 @@ import json
 import pytest
 
 import tallybook
+from support import cli
 from tallybook.ledger import clock
 from tallybook.memory.importers import text
 from tallybook.memory.importers.times import AmbiguousDate, read_time
@@ -37,6 +38,7 @@ SAVED_AS = {
     "two on a line": "".join(LINES),
     "list": json.dumps(ROWS, indent=2),
     "list of lines": "[" + ",\n".join(LINES) + "\n]",
+    "wrapped lines": '{"version": 1,\n"facts": [\n' + ",\n".join(LINES) + "]}",
     "wrapped": json.dumps({"facts": ROWS}, indent=1).encode("utf-16"),
 }
 
@@ -229,3 +231,19 @@ def test_bad_front_matter_names_its_note_and_line(book, vault):
     (vault / "Bad.md").write_text("---\na: 1\nb: c: d\n---\n")
     with pytest.raises(tallybook.InvalidInput, match=r"Bad\.md: .* line 3"):
         book.import_file(path=vault)
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_exported_state_comes_back_as_it_was(book, tmp_path, format):
+    values = {"a": "=1+1", "b": 7, "c": "007", "d": None, "e": {"x": [1]}, "f": "", "g": "'-x"}
+    for key, value in values.items():
+        book.record_fact(key=key, value=value, sources=["form"])
+    book.remember(text="- tea, black", tags=["a, b"], metadata={"n": 1})
+    book.record_entity(name="Ana")
+    exported = tmp_path / f"state.{format}"
+    assert cli("export", exported, "--format", format, "--db", book.path).returncode == 0
+    with tallybook.open(tmp_path / "other.db") as other:
+        assert other.import_file(path=exported).skipped == 1
+        assert {one.key: one.value for one in other.current().items} == values
+        (memory,) = other.memories().items
+        assert (memory.text, memory.tags, memory.metadata) == ("- tea, black", ["a, b"], {"n": 1})
