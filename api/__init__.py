@@ -9,6 +9,7 @@ from .memory.book import Book, open
 
 if TYPE_CHECKING:
     from .audit.report import CheckResult, Finding, Report
+    from .memory.backups.restore import restore_to
     from .memory.context import Context
     from .memory.decisions.results import Attempt, Decision
     from .memory.erasure.erase import Erasure
@@ -50,6 +51,7 @@ else:
         "check_proof": ".memory.proofs.checking",
         "create_verifier_key": ".memory.verifiers",
         "import_ledger": ".memory.exports.ledger_import",
+        "restore_to": ".memory.backups.restore",
     }
 
     def __getattr__(name: str) -> object:
@@ -92,4 +94,5 @@ __all__ = [
     "create_verifier_key",
     "import_ledger",
     "open",
+    "restore_to",
 ]

@@ -1,11 +1,7 @@
 """Comparing a ledger with what this home witnessed of it."""
 
-import apsw
 import msgspec
 
-from .event import encode_json
-from .kinds import BODIES
-from .kinds.base import Control
 from .kinds.control import HeadRef, Replacement
 from .snapshot import Head
 
@@ -47,17 +43,6 @@ def head_mismatch(head: Head, witnessed: HeadRef, accepted: set[str]) -> Mismatc
     ):
         return None
     return mismatch
-
-
-def skipped_controls(db: apsw.Connection, head: Head) -> list[int]:
-    """Control events that the head's control chain passes over, which undoes them.
-
-    The holder of the key could otherwise extend a kept checkpoint and still take back an erasure.
-    """
-    kinds = [kind for kind, body_type in BODIES.items() if issubclass(body_type, Control)]
-    query = "SELECT seq FROM events WHERE kind IN (SELECT value FROM json_each(?))"
-    found = {seq for (seq,) in db.execute(query, (encode_json(kinds).decode(),))}
-    return sorted(found - {event.seq for event in head.controls.events})
 
 
 def key_mismatch(head: Head, accepted: set[str]) -> Mismatch | None:

@@ -10,10 +10,14 @@ from . import chain
 from .errors import IntegrityError, tampered
 from .event import HEADER_WIDTH, Event, Header, decode_body, encode_json
 from .file import DAMAGE
+from .kinds import BODIES
+from .kinds.base import Control
 from .snapshot import SELECT_EVENTS, Head, read_checkpoint
 from .tree import Frontier
 
 Row = tuple[Any, ...]
+_KIND, _CONTROL = map(Header.__struct_fields__.index, ("kind", "control"))
+_PLAIN_KINDS = {kind for kind, body in BODIES.items() if not issubclass(body, Control)}
 _BATCH_ROWS = 512
 _BATCH_BYTES = 8 << 20
 
@@ -32,6 +36,8 @@ class ChainWalk:
         self._frontier = Frontier()
         self._stored_nodes = 0
         self._tree_agrees = True
+        self._last_control: int | None = None
+        self._last_unknown = -1
         self.examined = 0
         self.bodiless: set[int] = set()
         self.unsound: set[int] = set()
@@ -65,6 +71,8 @@ class ChainWalk:
                 is_sound = False
             if is_sound or self._diagnose(row, previous, last_seq):
                 last_time = recorded_at
+                if row[_CONTROL] != self._last_control or row[_KIND] not in _PLAIN_KINDS:
+                    self._follow_controls(row)
                 rows.append(row)
                 if body is None:
                     self.bodiless.add(seq)
@@ -80,6 +88,17 @@ class ChainWalk:
                 rows, hashes, held_bytes = [], [], 0
         self._check_tree(hashes)
         yield rows
+
+    def _follow_controls(self, row: Row) -> None:
+        """A header that passed over a control event would undo it, an erasure for instance."""
+        seq, kind, control = row[0], row[_KIND], row[_CONTROL]
+        follows_unknown = control == self._last_unknown == seq - 1
+        if control != self._last_control and not follows_unknown and not self.unsound:
+            expected = f"a link to control event {self._last_control}"
+            self._report(Fault("control_skipped", seq, expected, "another"))
+        self._last_control = seq if kind in BODIES and kind not in _PLAIN_KINDS else control
+        # Only the version that wrote it knows whether an unknown kind is a control event.
+        self._last_unknown = -1 if kind in BODIES else seq
 
     def _diagnose(self, row: Row, previous: bytes, last_seq: int) -> bool:
         """Report what is wrong with a row. True if it is, for all that, the row that was hashed."""

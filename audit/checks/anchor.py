@@ -48,13 +48,6 @@ TAKEN_OVER = Problem(
     "a head signed by {0}, which anyone with the file could have added",
     "Ask the operator who holds that key. Events after the checkpoint rest on it alone.",
 )
-CONTROL_SKIPPED = Problem(
-    "control_skipped",
-    "fail",
-    "a head that leads back to every erasure, hold, key and other control event",
-    "one that passes over {0} of them, as if they had not happened",
-    "Do not trust this file. Only the holder of a signing key could have written this.",
-)
 UNANCHORED = Problem(
     "unanchored",
     "warn",
@@ -73,7 +66,6 @@ class Anchor(Check):
         FOREIGN_CHECKPOINT,
         WRONG_KEY,
         TAKEN_OVER,
-        CONTROL_SKIPPED,
         UNANCHORED,
     )
     READS_EVENTS = False
@@ -91,8 +83,6 @@ class Anchor(Check):
             self.found(
                 _WITNESS[exam.mismatch.code], (), exam.mismatch.expected, exam.mismatch.found
             )
-        if not exam.is_partial and (skipped := anchor.skipped_controls(exam.db, head)):
-            self.found(CONTROL_SKIPPED, exam.ids_of(*skipped), len(skipped))
         extended = [kept.size for kept in options.checkpoints if self._compare(head, kept)]
         # The witness and a given key each say whose signature counts. Without them, this does.
         is_only_anchor = extended and not (options.key or exam.witnessed)

@@ -14,6 +14,7 @@ _CODES = (
     "wrong_hash",
     "wrong_commitment",
     "time_backwards",
+    "control_skipped",
     "malformed_event",
     "stray_body",
     "tree_mismatch",

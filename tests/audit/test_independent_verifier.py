@@ -109,7 +109,7 @@ def test_an_erasure_cannot_be_taken_back_under_a_kept_checkpoint(path, home, ver
     sql(path, "UPDATE events SET control = 1 WHERE seq = ?", last.seq)
     recompute(path, *homes.held_signers(home, kept.ledger_id))
     assert verdicts(path, kept.key, [kept.text]) == (False, False)
-    assert "control_skipped" in codes(verify(path))
+    assert "control_skipped" in codes(verify(path, only=["chain"]))
 
 
 def test_it_stands_alone(healthy, tmp_path):
