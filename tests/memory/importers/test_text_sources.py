@@ -241,7 +241,8 @@ def test_exported_state_comes_back_as_it_was(book, tmp_path, format):
     book.remember(text="- tea, black", tags=["a, b"], metadata={"n": 1})
     book.record_entity(name="Ana")
     exported = tmp_path / f"state.{format}"
-    assert cli("export", exported, "--format", format, "--db", book.path).returncode == 0
+    options = "--format", format, "--kinds", "fact,memory,entity"
+    assert cli("export", exported, *options, "--db", book.path).returncode == 0
     with tallybook.open(tmp_path / "other.db") as other:
         assert other.import_file(path=exported).skipped == 1
         assert {one.key: one.value for one in other.current().items} == values
