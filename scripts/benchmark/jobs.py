@@ -1,0 +1,115 @@
+"""Long work, each in a process of its own: no cache is warm, and its peak memory can be read."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+import tallybook
+
+from .settings import Settings
+from .timing import clock, require
+
+Job = Callable[..., None]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(settings: Settings, job: Job, *arguments: object) -> Cost:
+    """Call a function of this module, with its arguments as text."""
+    command = [sys.executable, "-P", "-m", __name__, str(settings.cpu_time), job.__name__]
+    done = subprocess.run([*command, *map(str, arguments)], stdout=subprocess.PIPE)
+    require(done.returncode == 0, f"the job {job.__name__} to succeed")
+    return Cost(*json.loads(done.stdout.splitlines()[-1]))
+
+
+def verify(path: str) -> None:
+    with tallybook.open(path, read_only=True) as book:
+        _require_pass(book.verify())
+
+
+def verify_chain(path: str) -> None:
+    with tallybook.open(path, read_only=True) as book:
+        _require_pass(book.verify(only=["chain"]))
+
+
+def audit_episode(path: str, episode: str) -> None:
+    with tallybook.open(path, read_only=True) as book:
+        _require_pass(book.verify(episode=episode))
+
+
+def read_rows(path: str) -> None:
+    with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as db:
+        for _ in db.execute("SELECT * FROM events LEFT JOIN bodies USING (seq) ORDER BY seq"):
+            pass
+
+
+def export(path: str, file: str) -> None:
+    _command("export", "--db", path, "--file", file)
+
+
+def import_export(file: str, path: str) -> None:
+    _command("import", "--db", path, file)
+
+
+def erase(path: str, record_id: str) -> None:
+    with tallybook.open(path) as book:
+        book.erase(ids=[record_id])
+
+
+def load_memory3l(path: str, facts: str) -> None:
+    from .peer_memory3l import load
+
+    load(Path(path), int(facts))
+
+
+def audit_memory3l(path: str, facts: str) -> None:
+    from .peer_memory3l import audit
+
+    audit(Path(path), int(facts))
+
+
+def _command(*words: str) -> None:
+    from tallybook.cli.main import main
+
+    try:
+        main(words)
+    except SystemExit as end:
+        require(not end.code, f"`tallybook {words[0]}` to succeed")
+
+
+def _require_pass(report: tallybook.Report) -> None:
+    failed = [check.id for check in report.checks if check.status == "fail"]
+    require(not failed, f"a sound ledger, but these checks failed: {', '.join(failed)}")
+
+
+def _peak_megabytes() -> float:
+    """Of this process and its largest child together."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if (status := Path("/proc/self/status")).exists():
+        # On Linux, ru_maxrss starts from the peak of the process that started this one.
+        own = int(status.read_text().partition("VmHWM:")[2].split()[0])
+    return (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) * unit / 1e6
+
+
+if __name__ == "__main__":
+    cpu_time, job = sys.argv[1] == "True", globals()[sys.argv[2]]
+    if job in (load_memory3l, audit_memory3l):
+        sys.path.append(os.environ["BENCH_PEERS"])
+        # As with Tallybook, importing the package is not part of the work.
+        import_module(".peer_memory3l", __package__)
+    began = clock(cpu_time)
+    job(*sys.argv[3:])
+    print(json.dumps([clock(cpu_time) - began, _peak_megabytes()]))

@@ -1,0 +1,59 @@
+"""The ledgers that are measured, built once through the public API."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import tallybook
+
+from .settings import Settings
+from .tables import note
+from .workload import Statement, statement, statements
+
+BATCH = 1000
+# A reader with a few facts of their own, which hide the project's facts of the same keys.
+USER = "ana"
+# What the measurements write goes here, so that a kept ledger gives the same answers again.
+SCRATCH_PROJECT = "scratch"
+
+
+def conversations(settings: Settings, events: int) -> Path:
+    """Turns and the facts that cite them, half and half, in one scope."""
+    return _built(settings.folder / f"conversations-{events}.db", events // 2, _record_exchange)
+
+
+def memories(settings: Settings, records: int) -> Path:
+    return _built(settings.folder / f"memories-{records}.db", records, _remember)
+
+
+def _record_exchange(book: tallybook.Book, said: Statement, user: str | None = None) -> None:
+    turn = book.record_turn(episode=said.episode, author=said.author, text=said.text, user=user)
+    book.record_fact(
+        key=said.key, value=said.value, episode=said.episode, evidence=[turn.id], user=user
+    )
+
+
+def _remember(book: tallybook.Book, said: Statement, user: str | None = None) -> None:
+    book.remember(text=said.text, user=user)
+
+
+def _built(
+    path: Path, count: int, record: Callable[[tallybook.Book, Statement, str | None], None]
+) -> Path:
+    finished = path.with_suffix(".finished")
+    if finished.exists():
+        # Opening to write remakes the projections of a ledger that another version built.
+        with tallybook.open(path) as book, book.batch():
+            return path
+    note(f"Building {path.name}")
+    for leftover in path.parent.glob(f"{path.name}*"):
+        leftover.unlink()
+    with tallybook.open(path) as book:
+        for start in range(0, count, BATCH):
+            with book.batch():
+                for said in statements(start, min(start + BATCH, count)):
+                    record(book, said, None)
+        with book.batch():
+            for number in range(10):
+                record(book, statement(number)._replace(episode="personal"), USER)
+    finished.touch()
+    return path

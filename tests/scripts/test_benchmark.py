@@ -1,0 +1,27 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import tallybook
+from support import ROOT
+
+
+@pytest.mark.skipif(os.name != "posix", reason="The benchmark reads POSIX resource usage.")
+def test_every_part_runs_at_a_tiny_size(tmp_path, monkeypatch):
+    sizes = ["--sizes", "200", "400", "--facts", "200", "--records", "200", "--repeats", "0"]
+    done = subprocess.run(
+        [ROOT / "scripts" / "bench", "--no-peers", "--keep", tmp_path / "kept", *sizes],
+        env={**os.environ, "BENCH_PYTHON": sys.executable},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    tables = [part.strip().splitlines()[2:] for part in done.stdout.split("### ")[1:]]
+    assert [len(table) - 2 for table in tables] == [7, 6, 7, 6]
+    assert all(len({line.count("|") for line in table}) == 1 for table in tables)
+    assert done.stdout.count("not run") == 5
+    monkeypatch.setenv("TALLYBOOK_HOME", str(tmp_path / "kept" / "home"))
+    with tallybook.open(tmp_path / "kept" / "conversations-400.db", read_only=True) as book:
+        assert book.verify(project="default").verdict == "pass"
