@@ -1,10 +1,15 @@
 """`tallybook export`."""
 
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ...ledger.errors import InvalidInput
+from ...ledger.store import Store
+from ...memory.exports.recording import holds_key
+from ...projections.catalog import Projector
 from ..command import Invocation, command
 from ._copying import call_to_record
 
@@ -23,7 +28,13 @@ def run(
     if place is not None and file is not None:
         raise InvalidInput("Give FILE or --file, not both.")
     target = next(one for one in (place, file, "-") if one is not None)
-    read_only = arguments.get("headers_only", False)
+    read_only = arguments.get("headers_only") or not _holds_key(invocation.path)
     result = call_to_record(invocation, "export", arguments | {"file": target}, read_only)
     if target != "-":
         invocation.show(result)
+
+
+def _holds_key(path: Path) -> bool:
+    """Asked first, because merely opening a book to write finishes an unfinished erasure."""
+    with closing(Store(path, Projector(), read_only=True)) as store, store.read() as snapshot:
+        return holds_key(store, snapshot)

@@ -11,17 +11,18 @@ from ...ledger.transaction import Transaction
 from .. import writing
 
 
+def holds_key(store: Store, snapshot: Snapshot) -> bool:
+    """Without one, any write would record a takeover in what may be a reviewer's copy."""
+    held = home.held_signers(store.home, snapshot.controls.ledger_id)
+    return any(one.key_text in snapshot.controls.active_keys for one in held)
+
+
 def obstacle(store: Store, snapshot: Snapshot) -> str | None:
     """Why the copy cannot be recorded, as a warning, if it cannot."""
-    controls = snapshot.controls
-    if store.read_only or not os.access(store.path, os.W_OK):
-        cause = "the ledger is read-only"
-    elif not any(
-        one.key_text in controls.active_keys
-        for one in home.held_signers(store.home, controls.ledger_id)
-    ):
-        # Writing would record a takeover in what may be a reviewer's copy.
+    if not holds_key(store, snapshot):
         cause = "this home holds no key for the ledger"
+    elif store.read_only or not os.access(store.path, os.W_OK):
+        cause = "the ledger is read-only"
     else:
         return None
     return f"This copy was not recorded, as {cause}. Erasure receipts will not list it."

@@ -7,7 +7,9 @@ import pytest
 
 import tallybook
 from support import TALLYBOOK, cli, raw_bytes, sql, verify
-from support.ledgers import edit_body, remake_under_another_key
+from support.ledgers import edit_body, faulty_writer, remake_under_another_key
+from tallybook.ledger.kinds.records import NoteBody
+from tallybook.memory.erasure.destruction import destroy
 from tallybook.memory.exports.checking import check_export
 from tallybook.memory.exports.ledger_import import import_ledger
 from tallybook.memory.proofs.checking import check_proof
@@ -304,3 +306,14 @@ def test_the_commands(healthy, path, file, copy):
     assert cli("check-export", file).returncode == 1
     assert cli("export", "--db", path.with_name("absent.db")).returncode == 2
     assert not path.with_name("absent.db").exists()
+
+
+def test_a_reviewers_copy_is_exported_as_it_is(healthy, path, file, monkeypatch):
+    with faulty_writer(path) as transaction:
+        targets = [transaction.event(healthy.memory.seq)]
+        destroy(transaction, targets, selectors=("ids",), note=NoteBody())
+    before = head(path)
+    monkeypatch.setenv("TALLYBOOK_HOME", str(path.parent / "elsewhere"))
+    assert "holds no key" in cli("export", file, "--db", path).stderr
+    checked = check_export(file=file, key=key(path))
+    assert (checked.verdict, checked.unfinished_erasures, head(path)) == ("warn", 1, before)

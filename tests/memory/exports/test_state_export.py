@@ -156,6 +156,8 @@ def test_facts_and_memories_import_back(book, tmp_path, format):
     book.record_fact(key="code", value="007", user="ana", valid_from="2020-01-01")
     book.record_fact(key="motto", value='Zoë said "a, b";\n東京')
     book.remember(text="Prefers tea", key="drink", type="goal", tags=["a,b"], metadata={"n": 1})
+    book.record_turn(episode="e", text="No memory")
+    book.record_entity(name="Ana", observations=["No memory either"])
     book.export(file=tmp_path / "out", format=format)
     with tallybook.open(tmp_path / "other.db") as other:
         assert other.import_file(path=tmp_path / "out").format == format
