@@ -8,6 +8,7 @@ import click
 
 from ...ledger.errors import InvalidInput
 from ...ledger.store import Store
+from ...memory.exports.destination import STDOUT
 from ...memory.exports.recording import holds_key
 from ...projections.catalog import Projector
 from ..command import Invocation, command
@@ -30,7 +31,7 @@ def run(
     target = next(one for one in (place, file, "-") if one is not None)
     read_only = arguments.get("headers_only") or not _holds_key(invocation.path)
     result = call_to_record(invocation, "export", arguments | {"file": target}, read_only)
-    if target != "-":
+    if target not in STDOUT:
         invocation.show(result)
 
 

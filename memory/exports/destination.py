@@ -14,7 +14,7 @@ from ...ledger.errors import Conflict, InvalidInput
 from ...ledger.store import Store
 from . import files
 
-STDOUT = "-"
+STDOUT = ("-", "/dev/stdout")
 
 
 class Destination(msgspec.Struct, frozen=True):
@@ -26,7 +26,7 @@ class Destination(msgspec.Struct, frozen=True):
 
 @contextmanager
 def opened(name: str, store: Store, *, overwrite: bool) -> Iterator[Destination]:
-    if name == STDOUT:
+    if name in STDOUT:
         yield _stdout(store)
         sys.stdout.flush()
         return
