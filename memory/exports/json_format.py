@@ -6,19 +6,15 @@ import msgspec
 
 from ...ledger import clock
 from .ledger_format import json_text
-from .state import Kind, State
+from .state import State
 
 FORMAT = "tallybook-state"
-_LISTS: dict[str, Kind] = {
-    "facts": "fact",
-    "memories": "memory",
-    "decisions": "decision",
-    "attempts": "attempt",
-}
-# At the top level, an importer would take these for the MCP server's graph and for memories.
-_GROUPS: dict[str, dict[str, Kind]] = {
-    "graph": {"entities": "entity", "observations": "observation", "relations": "relation"},
-    "dialogue": {"turns": "turn", "summaries": "summary"},
+# A list named "turns" would make the file a chat transcript to an importer.
+_LISTS = {
+    "memory": "memories",
+    "entity": "entities",
+    "summary": "summaries",
+    "turn": "episode_turns",
 }
 
 
@@ -32,26 +28,14 @@ def lines(state: State) -> Iterator[str]:
         "as_of": clock.to_text(view.moment.at),
         "known_at": view.moment.known,
         "scope": state.mask({name: value for name, value in scope.items() if value}),
-        "kinds": state.kinds,
         "masked": state.masked,
     }
     yield "{" + ",".join(f'\n  "{name}": {json_text(value)}' for name, value in opening.items())
-    for name, kind in _LISTS.items():
-        yield ","
-        yield from _list(state, name, kind, "\n  ")
-    for group, lists in _GROUPS.items():
-        yield f',\n  "{group}": {{'
-        for number, (name, kind) in enumerate(lists.items()):
-            yield "," * bool(number)
-            yield from _list(state, name, kind, "\n    ")
-        yield "\n  }"
+    for kind in state.kinds:
+        yield f',\n  "{_LISTS.get(kind, kind + "s")}": ['
+        separator = ""
+        for item in state.items(kind):
+            yield f"{separator}\n    {json_text(item)}"
+            separator = ","
+        yield "\n  ]" if separator else "]"
     yield "\n}\n"
-
-
-def _list(state: State, name: str, kind: Kind, indent: str) -> Iterator[str]:
-    yield f'{indent}"{name}": ['
-    separator = ""
-    for item in state.items(kind):
-        yield f"{separator}{indent}  {json_text(item)}"
-        separator = ","
-    yield f"{indent}]" if separator else "]"

@@ -144,20 +144,22 @@ def test_kinds_that_a_format_leaves_out_are_named(book, tmp_path):
     assert "left out (entity: 1)" in result.warnings[0]
 
 
+@pytest.mark.parametrize("with_others", [False, True])
 @pytest.mark.parametrize("format", ["json", "csv"])
-def test_facts_and_memories_import_back(book, tmp_path, format):
+def test_facts_and_memories_import_back(book, tmp_path, format, with_others):
     def held(one):
         facts, memories = one.current(user="ana").items, one.memories(user="ana").items
         return [(fact.key, fact.value, fact.user, fact.valid_from) for fact in facts] + [
-            (memory.text, memory.key, memory.type, memory.tags, memory.metadata["n"])
+            (memory.text, memory.key, memory.type, memory.tags, memory.metadata)
             for memory in memories
         ]
 
     book.record_fact(key="code", value="007", user="ana", valid_from="2020-01-01")
     book.record_fact(key="motto", value='Zoë said "a, b";\n東京')
     book.remember(text="Prefers tea", key="drink", type="goal", tags=["a,b"], metadata={"n": 1})
-    book.record_turn(episode="e", text="No memory")
-    book.record_entity(name="Ana", observations=["No memory either"])
+    if with_others:
+        book.record_turn(episode="e", text="No memory")
+        book.record_entity(name="Ana", observations=["No memory either"])
     book.export(file=tmp_path / "out", format=format)
     with tallybook.open(tmp_path / "other.db") as other:
         assert other.import_file(path=tmp_path / "out").format == format
