@@ -13,14 +13,13 @@ from typing import Any
 import apsw
 import msgspec
 
-from ..ledger import file
 from ..ledger.event import Event, decode_body, encode_json
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Control
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot, StoredEvent
 from ..ledger.store import Store
-from ..projections import catalog
+from ..projections import cache, catalog
 from ..projections.masking import mask_text, mask_value
 
 # Records are filed under these, so two that differ must still differ once they are masked.
@@ -29,7 +28,6 @@ _NAME_FIELDS = {
     *("key", "name", "alias", "subject_name", "object_name"),
 }
 _EVENTS_PER_BATCH = 256
-_READABLE_TABLES = {*file.TABLES, "projection_versions", "sqlite_master", "sqlite_schema"}
 
 
 class Masks:
@@ -95,7 +93,7 @@ class _MaskedSnapshot(Snapshot):
 
 def _hide_projections(action: int, table: str | None, _: Any, schema: str | None, __: Any) -> int:
     """The file's own projections and vectors were made from unmasked text. They read as null."""
-    is_hidden = action == apsw.SQLITE_READ and schema == "main" and table not in _READABLE_TABLES
+    is_hidden = action == apsw.SQLITE_READ and schema == "main" and table in catalog.TABLES
     return apsw.SQLITE_IGNORE if is_hidden else apsw.SQLITE_OK
 
 
@@ -117,6 +115,7 @@ class MaskedStore(Store):
         self._projected = None
         if not size:
             self.masks = Masks()
+            cache.drop(db)
             db.authorizer = _hide_projections
             for name in catalog.TABLES:
                 db.execute(f"DROP TABLE IF EXISTS temp.{name}")

@@ -61,10 +61,10 @@ def open_viewer(
     if question is not None and view not in (None, "graph"):
         raise InvalidInput("A `question` is shown on the graph. Leave out `view`.")
     moment = {"as_of": as_of, "known_at": known_at}
-    # The agent hears of a wrong id or time, or a missing ledger, before a page does.
+    # The agent hears of a wrong id or time before a page does.
     if id is not None:
         viewer.service.run(OPERATIONS["explain"], {"id": id} | moment)
-    elif view != "audit" and (view or question):
+    elif question or as_of or known_at is not None:
         viewer.service.run(OPERATIONS["current"], {"limit": 1} | moment)
     shown = view or ("graph" if id or question else "audit")
     url = viewer.listener().viewer_url(shown, record=id, q=question, **moment)

@@ -128,7 +128,7 @@ class _Routes:
     async def graph_page(self, request: Request) -> Response:
         arguments = await _arguments(request)
         page = await self._service.in_worker(
-            "audit", lambda: graph_page.render(self._service, arguments)
+            "lookup", lambda: graph_page.render(self._service, arguments)
         )
         return Response(page, media_type="text/html")
 

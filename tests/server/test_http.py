@@ -176,7 +176,7 @@ def test_running_audits_hold_up_nothing_else(path, fact, monkeypatch):
 
     def held(*arguments):
         running.release()
-        release.wait(60)
+        release.wait(20)
         return run(*arguments)
 
     monkeypatch.setattr(engine, "run", held)

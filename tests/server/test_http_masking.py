@@ -111,7 +111,9 @@ def test_no_route_serves_what_is_masked(path, ids, server):
         assert TRACES.search(plain.post("events").text)
 
 
-def test_no_argument_shows_whether_a_masked_value_is_there(server):
+def telling_arguments(server, operations):
+    """The (operation, argument) pairs that answer a secret and its decoy differently."""
+
     def reply(operation, name, text):
         is_list = "list" in shape_of(operation.parameters[name].annotation).kinds
         arguments = broadest(operation, "card") | {name: [text] if is_list else text}
@@ -124,17 +126,24 @@ def test_no_argument_shows_whether_a_masked_value_is_there(server):
         return re.sub(r"\d+\.\d+", "", shown)
 
     scopes = {"agent", "run", "as_of", "known_at", "since", "until"}
-    differing = []
-    for operation in served_operations(server):
+    differing = set()
+    for operation in operations:
         for name, parameter in operation.parameters.items():
             shape = shape_of(parameter.annotation)
             if "text" in (shape.item or shape).kinds and name not in scopes:
-                differing += [
-                    (operation.name, name, secret)
+                differing |= {
+                    (operation.name, name)
                     for secret, decoy in DECOYS.items()
                     if reply(operation, name, secret) != reply(operation, name, decoy)
-                ]
-    assert differing == []
+                }
+    return differing
+
+
+def test_no_argument_shows_whether_a_masked_value_is_there(path, server):
+    assert telling_arguments(server, served_operations(server)) == set()
+    with serving(path) as plain:
+        telling = telling_arguments(plain, [OPERATIONS["recall"], OPERATIONS["events"]])
+    assert telling >= {("recall", "query"), ("events", "actor"), ("events", "user")}
 
 
 def test_what_is_not_masked_can_still_be_searched(server):

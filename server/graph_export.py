@@ -1,0 +1,45 @@
+"""Saving the graph's page as an export, which later erasure receipts list."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+from ..ledger.kinds.exports import ExportBody
+from ..ledger.kinds.records import NoteBody
+from ..ledger.store import Store
+from ..memory.book import OPERATIONS
+from ..memory.exports import destination, recording
+from ..memory.exports.export import MASKING_LIMITS, OUT_OF_REACH
+from ..memory.results import Result
+from ..projections.catalog import Projector
+from . import graph_page
+from .service import Service
+
+
+class GraphExport(Result, frozen=True, kw_only=True):
+    """`id` is the event that records it, if one does."""
+
+    id: str | None
+    path: str | None
+    warnings: list[str]
+
+
+def export_graph(
+    service: Service, file: str, arguments: dict[str, Any], *, overwrite: bool
+) -> GraphExport:
+    # Wrong arguments must be refused before the export is recorded, and it before it is read.
+    service.run(OPERATIONS["graph"], arguments | {"max_nodes": 1})
+    is_writable = os.access(service.path, os.W_OK) and os.access(service.path.parent, os.W_OK)
+    store = Store(service.path, Projector(), read_only=not is_writable, create=False)
+    with closing(store), destination.opened(file, store, overwrite=overwrite) as output:
+        with store.read() as snapshot:
+            unrecorded = recording.obstacle(store, snapshot)
+        event_id = None
+        if not unrecorded:
+            body = ExportBody(format="graph-html", masked=service.is_masked)
+            note = NoteBody(details=recording.details(output.path))
+            with store.write() as transaction:
+                event_id = recording.record(transaction, body, note)
+        output.write(graph_page.render(service, arguments))
+    warnings = (MASKING_LIMITS if service.is_masked else None, unrecorded, OUT_OF_REACH)
+    return GraphExport(id=event_id, path=output.path, warnings=[*filter(None, warnings)])
