@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -28,12 +27,12 @@ _FILED_ELSEWHERE: dict[str, Section] = {
 }
 
 
-@dataclass
 class Invocation:
     """One run of a command: the `--db` and `--json` it was given."""
 
-    db: str | None
-    as_json: bool
+    def __init__(self, db: str | None, as_json: bool) -> None:
+        self.db = db
+        self.as_json = as_json
 
     @cached_property
     def location(self) -> Location:

@@ -1,5 +1,7 @@
 """The `tallybook` program: finding the command, and turning failures into exit statuses."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -20,6 +22,7 @@ from .command import Section, generated, shared_options
 _RENAMED = {"import_file": "import"}
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_OBJECTS_PER_COLLECTION = 20_000
 
 _HELP = """Memory for AI agents that can prove what it kept, where it came from and what it erased.
 
@@ -35,8 +38,9 @@ def command_name(name: str) -> str:
 
 
 def _command_files() -> dict[str, str]:
-    files = Path(__file__).with_name("commands").glob("[!_]*.py")
-    return {command_name(file.stem): file.stem for file in files}
+    files = os.listdir(Path(__file__).with_name("commands"))
+    stems = [name.removesuffix(".py") for name in files if name.endswith(".py")]
+    return {command_name(stem): stem for stem in stems if stem[0].isalpha()}
 
 
 class Commands(click.Group):
@@ -87,6 +91,8 @@ def program() -> Commands:
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if argv is None:
+        _spare_the_collector()
     terminal.use_utf8()
     logging.getLogger("tallybook").addHandler(terminal.Warnings(logging.WARNING))
     logging.getLogger("tallybook").propagate = False
@@ -105,6 +111,13 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         _report(cause, as_json="--json" in words)
         status = 1 if isinstance(cause, IntegrityError) else 2
     sys.exit(status)
+
+
+def _spare_the_collector() -> None:
+    """Searching the imported modules for garbage, at exit too, would slow every command."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _run(words: list[str]) -> int:

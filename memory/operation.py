@@ -4,10 +4,8 @@ An operation is a function with keyword-only, typed arguments and a docstring. I
 says what it runs on: a `Snapshot` to read, a `Transaction` to write, or the `Store` itself.
 """
 
-import difflib
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import (
@@ -43,8 +41,7 @@ _SHARED_DEFAULTS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(msgspec.Struct, frozen=True):
     name: str
     annotation: Any
     default: Any
@@ -56,8 +53,7 @@ class Parameter:
         return next(filter(None, reversed(described)), "")
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(msgspec.Struct, frozen=True, dict=True):
     function: Callable[..., Any]
     effect: Effect
     # Takes a file path or a callable, or changes what this home trusts: Python and the CLI only.
@@ -135,9 +131,11 @@ class Operation:
         return {name: plain(value, 0) for name, value in arguments.items()}
 
     def _explain(self, cause: msgspec.ValidationError, arguments: dict[str, Any]) -> InvalidInput:
+        from difflib import get_close_matches
+
         for name in arguments:
             if name not in self.parameters:
-                close = difflib.get_close_matches(name, self.parameters, 1)
+                close = get_close_matches(name, self.parameters, 1)
                 advice = (
                     f"Did you mean `{close[0]}`?"
                     if close
