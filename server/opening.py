@@ -4,6 +4,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+import apsw
+
 from ..ledger import file
 from ..ledger.errors import NotFound
 from ..ledger.store import Store
@@ -15,6 +17,7 @@ from ..projections.catalog import Projector
 
 # The other operations that run on the whole store work on what is already there.
 _FILL_A_NEW_LEDGER = {"import_file"}
+_LARGEST_PAGE_BYTES = 65_536
 
 
 class _Rehearsed(Exception):
@@ -23,21 +26,32 @@ class _Rehearsed(Exception):
 
 def run_once(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
     """Open the ledger with no more rights than the operation needs, run it, and close."""
-    create = _may_create(operation) and is_missing(path)
-    if create:
+    try:
+        book = Book(path, read_only=operation.effect == "read", create=False)
+    except NotFound:
+        if not _may_create(operation):
+            raise
         rehearsed = _rehearse(path, operation, arguments)
         if arguments.get("dry_run"):
             return rehearsed
-    with Book(path, read_only=operation.effect == "read", create=create) as book:
+        book = Book(path)
+    with book:
         return getattr(book, operation.name)(**arguments)
 
 
 def is_missing(path: Path) -> bool:
-    """An empty file, as `mktemp` leaves or another process is just filling, is no ledger yet."""
+    """A blank file, as `mktemp` leaves or another process is just filling, is no ledger yet."""
     try:
-        return path.stat().st_size == 0
+        size = path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):
         return True
+    if not 0 < size <= _LARGEST_PAGE_BYTES:
+        return size == 0
+    # Switching to WAL writes one page, and the first commits go to the WAL, so only SQLite knows.
+    # Opening the file as a ledger explains whatever else is wrong with it.
+    with suppress(apsw.Error, UnicodeDecodeError), closing(file.connect_read_only(path)) as db:
+        return file.is_blank(db)
+    return False
 
 
 def _may_create(operation: Operation) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import anyio
 import anyio.to_thread
 
+from ..ledger import file
 from ..ledger.errors import Conflict, InvalidInput
 from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.store import Store
@@ -35,6 +36,8 @@ class Service:
         self.access = access
         self.project = project
         self.books = BookPool(path, read_only=access.read_only)
+        # The file that is known to be a ledger, which saves asking SQLite on every call.
+        self._opened: tuple[int, int] | None = None
         self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
 
     def __enter__(self) -> Self:
@@ -62,9 +65,11 @@ class Service:
         arguments = _as_meant(operation, arguments)
         if "project" not in arguments and _takes_default_project(operation, arguments):
             arguments["project"] = self.project
-        if is_missing(self.path):
+        identity = file.identity(self.path)
+        if (identity is None or identity != self._opened) and is_missing(self.path):
             return run_once(self.path, operation, arguments)
         with self.books.borrow() as book:
+            self._opened = identity
             return getattr(book, operation.name)(**arguments)
 
 
