@@ -31,6 +31,9 @@ _MOST_FIELDS = 100
 
 def fitted(name: str, result: dict[str, Any], offset: int = 0) -> dict[str, Any]:
     """The result of the operation `name`, whole if it fits. `offset` is where its page began."""
+    # With its nulls a reply is no shorter, and is much quicker to measure.
+    if len(msgspec.json.encode(result)) <= MAX_REPLY_CHARS:
+        return result
     reply = result
     for step in () if _WHOLE_RESULTS.search(name) else _STEPS:
         if len(as_text(reply)) <= MAX_REPLY_CHARS:

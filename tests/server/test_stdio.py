@@ -49,3 +49,15 @@ def test_everything_sent_before_stdin_ends_is_answered(path):
     assert "16 MiB" in answers["last"]["error"]["message"]
     assert "UTF-8" in answers["latin"]["error"]["message"]
     assert "error" in answers["malformed"]
+
+
+def test_a_client_may_send_everything_before_it_reads_anything(path):
+    command = [TALLYBOOK, "mcp", "--db", path, "--allow-write"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(line(id=0, method="initialize", params=HELLO))
+        server.stdin.write(line(method="notifications/initialized"))
+        # Far more than either pipe holds.
+        for n in range(1, 61):
+            server.stdin.write(line(id=n, **remember(f"note {n} " + "x" * 10_000)))
+        answers = server.communicate(timeout=120)[0].splitlines()
+    assert sorted(json.loads(one)["id"] for one in answers) == list(range(61))
