@@ -1,5 +1,6 @@
 """The ledger's events, in the order that they were recorded."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -49,7 +50,9 @@ def events(
     if kind is not None or subset or actor is not None:
         seqs = snapshot.unproved_matches(first, last, kind, within.scopes, within.episodes, actor)
     if record is not None:
-        seqs = sorted(_concerning(snapshot, snapshot.by_id(record)).intersection(seqs))
+        seqs = sorted(
+            seq for seq in _concerning(snapshot, snapshot.by_id(record)) if _is_among(seq, seqs)
+        )
     shown = (seqs[::-1] if newest_first else seqs)[offset : offset + limit]
     moment = moment_of(snapshot)
     return page(
@@ -57,6 +60,10 @@ def events(
         len(seqs),
         offset,
     )
+
+
+def _is_among(seq: int, ordered: Sequence[int]) -> bool:
+    return (place := bisect_left(ordered, seq)) < len(ordered) and ordered[place] == seq
 
 
 def _concerning(snapshot: Snapshot, event: Event) -> set[int]:

@@ -8,9 +8,10 @@ from ..ledger import clock
 from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from . import conflicts, links
+from . import links
 from .review import Assessment, Breach, JudgedAttempt
 from .standing import standing_of
+from .strong_claims import contradicted_by
 from .view import View
 
 _TITLE_CHARS = 80
@@ -82,7 +83,7 @@ class Lines:
         return _quoted(value, self._most_chars)
 
     def _conflict(self, event: Event) -> str:
-        stronger = conflicts.stronger_fact(self._view, event)
+        stronger = contradicted_by(self._view, event)
         if stronger is None or not isinstance(held := stronger.body, FactBody):
             return ""
         value = _quoted(held.value, _NAME_CHARS)

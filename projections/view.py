@@ -1,9 +1,10 @@
 """What one reader sees: some scopes, at one moment. Projections find records; this proves them."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, count
 from typing import TypeVar
 
+import apsw
 from msgspec.structs import replace
 
 from ..ledger.clock import FOREVER
@@ -21,6 +22,16 @@ B = TypeVar("B", bound=Scoped)
 
 def _precedence(scope: Scope) -> tuple[bool, bool, bool]:
     return scope.run is not None, scope.user is not None, scope.agent is not None
+
+
+def _has_fewer(db: apsw.Connection, one: Selection, other: Selection) -> bool:
+    """Roughly, at a cost that grows with the smaller only."""
+    for offset in (8**power for power in count(1)):
+        if not records.find(db, one, limit=1, offset=offset):
+            return True
+        if not records.find(db, other, limit=1, offset=offset):
+            break
+    return False
 
 
 class View:
@@ -59,14 +70,14 @@ class View:
         db = self.snapshot.db
         closest_first = sorted(self.scopes, key=lambda n: _precedence(self.scopes[n]), reverse=True)
         within = {n: replace(self.holding(kind, key=key), scopes=[n]) for n in closest_first}
-        sizes = {number: records.count(db, selection) for number, selection in within.items()}
+        occupied = [n for n in closest_first if records.find(db, within[n], limit=1)]
         hidden: set[int] = set()
-        for close, broad in combinations(filter(sizes.get, closest_first), 2):
+        for close, broad in combinations(occupied, 2):
             if self.scopes[close].project != self.scopes[broad].project:
                 continue
             if key is not None:
                 hidden.update(records.find(db, within[broad]))
-            elif sizes[close] <= sizes[broad]:
+            elif _has_fewer(db, within[close], within[broad]):
                 hidden.update(b for _, b in records.same_keys(db, kind, close, broad, self.moment))
             else:
                 hidden.update(b for b, _ in records.same_keys(db, kind, broad, close, self.moment))
