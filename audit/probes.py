@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import apsw
 
 from ..ledger import file, residue
 from ..ledger.event import encode_json
+from ..ledger.kinds import BODIES
+from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.residue import Page, PageUse
 from ..ledger.snapshot import Snapshot
 from ..projections.catalog import TABLES
@@ -27,21 +29,50 @@ def _spellings(probe: str) -> set[bytes]:
     return {spelling.lower() for spelling in spellings if spelling}
 
 
-def unexplained_places(snapshot: Snapshot, probes: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The (probe's index, place) of each probe that is in the bytes though in no surviving body.
+def _patterns(probe: str) -> list[re.Pattern[bytes]]:
+    """The probe anywhere, and failing that the probe as a word of some text."""
+    forms = b"|".join(map(re.escape, _spellings(probe)))
+    return [re.compile(forms), re.compile(rb'[ "](?:%b)[ ".,;:!?)\\]' % forms)]
 
-    Where a body holds the same bytes, say inside a longer word, copies of it in the WAL or an
-    index cannot be told from anything else, so the probe counts as explained.
+
+def _telling_patterns(
+    probes: Sequence[str], explanations: Iterable[bytes]
+) -> dict[int, re.Pattern[bytes]]:
+    """For each probe, the widest pattern that matches nothing which belongs in the file."""
+    left = {index: _patterns(probe) for index, probe in enumerate(probes)}
+    for lowered in map(bytes.lower, explanations):
+        for patterns in left.values():
+            while patterns and patterns[0].search(lowered):
+                del patterns[0]
+        if not any(left.values()):
+            break
+    return {index: patterns[0] for index, patterns in left.items() if patterns}
+
+
+def _explanations(snapshot: Snapshot, replay: apsw.Connection) -> Iterator[bytes]:
+    """The surviving bodies, and the words that projections add to them, such as kinds."""
+    yield from (stored for _, stored in snapshot.unproved_bodies())
+    yield from (word.encode() for word in (DEFAULT_PROJECT, *BODIES))
+    # From the replay, so that text planted in the file's own projections explains nothing.
+    for table in TABLES:
+        columns = "SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'"
+        for (column,) in replay.execute(columns, (table,)).fetchall():
+            query = f'SELECT DISTINCT CAST("{column}" AS BLOB) FROM {table}'
+            yield from (cell for (cell,) in replay.execute(query) if cell)
+
+
+def unexplained_places(
+    snapshot: Snapshot, replay: apsw.Connection, probes: Sequence[str]
+) -> Iterator[tuple[int, str]]:
+    """The (probe's index, place) of each probe that is in the bytes though in no surviving record.
+
+    Where a record holds the same bytes, say inside a longer word, copies of it in the WAL or an
+    index cannot be told from anything else. Then only the probe as a word by itself counts.
     """
-    wanted = {index: _spellings(probe) for index, probe in enumerate(probes)}
-    for _, stored in snapshot.unproved_bodies():
-        lowered = stored.lower()
-        for index in [n for n, forms in wanted.items() if any(form in lowered for form in forms)]:
-            del wanted[index]
-    if not wanted:
+    patterns = _telling_patterns(probes, _explanations(snapshot, replay))
+    if not patterns:
         return
     db = snapshot.db
-    patterns = {n: re.compile(b"|".join(map(re.escape, forms))) for n, forms in wanted.items()}
     owners = _known_owners(db)
     uses: dict[int, PageUse] | None = None
     for page in chain(residue.file_pages(db), residue.wal_pages(db)):

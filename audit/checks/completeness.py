@@ -10,7 +10,7 @@ from ...ledger.kinds.records import AboutBody, FactBody, MemoryBody, SummaryBody
 from ...projections import links, names, records, search
 from ...projections.names import ScopeFilter
 from ...projections.records import Selection
-from ...projections.text import squash, words
+from ...projections.text import Phrases, squash, words
 from ..check import Check, Problem
 from ..examination import Examination, ExpectedFact
 from ..statements import Statement, find_statements
@@ -34,7 +34,7 @@ UNCAPTURED = Problem(
 BELOW_MINIMUM = Problem(
     "below_minimum",
     "fail",
-    "at least {0:.0%} of stated facts to be captured",
+    "at least {0:g}% of stated facts to be captured",
     "{1} of {2} captured",
     "Record the facts that the warnings list, and look at why the extractor missed them.",
 )
@@ -74,6 +74,7 @@ class Completeness(Check):
         super().__init__(exam)
         self.notes.append("Only English statements by people are examined, and some are missed.")
         self.counts.update(stated=0, captured=0)
+        self._probes = Phrases(exam.options.probes)
         self._open: dict[int, list[Statement]] = {}
         self._known: dict[tuple[Scope, Statement], bool] = {}
 
@@ -118,7 +119,7 @@ class Completeness(Check):
         stated, floor = self.counts["stated"], exam.options.min_completeness
         self.counts["captured"] = stated - missed
         if floor is not None and stated and (stated - missed) / stated < floor:
-            self.found(BELOW_MINIMUM, (), floor, stated - missed, stated)
+            self.found(BELOW_MINIMUM, (), floor * 100, stated - missed, stated)
         for number, expected in enumerate(exam.options.expected or (), 1):
             self.examined += 1
             self._look_for(number, expected)
@@ -135,7 +136,8 @@ class Completeness(Check):
             quoted = "; ".join(f"{one.subject} = {one.value}" for one in missed)
             if len(quoted) > _QUOTED_CHARS:
                 quoted = f"{quoted[:_QUOTED_CHARS]} (cut; `explain` shows the turn)"
-            self.found(UNCAPTURED, [turn.id], "it" if seq in self.exam.mentioned else quoted)
+            is_private = seq in self.exam.mentioned or self._probes.found_in(turn.body.text)
+            self.found(UNCAPTURED, [turn.id], "it" if is_private else quoted)
         return len(missed)
 
     def _is_known(self, scope: Scope, statement: Statement) -> bool:

@@ -1,16 +1,19 @@
 """I5: is what was erased really gone?"""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from ...ledger import clock
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
+from ...ledger.kinds.records import DismissalBody
 from ...ledger.witness import WitnessUnavailable
 from ...projections import catalog, holds, search
+from ...projections.mentions import mentioning
 from ...projections.text import Phrases
 from .. import probes
 from ..check import Check, Problem
 from ..examination import Examination
+from ..report import CheckResult
 
 # An erasure takes seconds. One that is still open after this long was given up.
 ABANDONED_AFTER = 600 * clock.SECOND
@@ -110,6 +113,10 @@ class Deletion(Check):
         self._probes = [Phrases([probe]) for probe in exam.options.probes]
         # The (seq, id, probe's number) of each hit. Whether it is held is known only at the end.
         self._hits: list[tuple[int, str, int]] = []
+        self._last_mentioned = {
+            seq: one.seq for one in exam.erasures for seq in one.header.linked("mentions")
+        }
+        self._dismissals: set[str] = set()
 
     def see(self, events: Sequence[Event]) -> None:
         exam = self.exam
@@ -121,8 +128,14 @@ class Deletion(Check):
                 self._erased.append(header)
                 if body is not None:
                     self.found(BODY_PRESENT, [event.id])
-            elif body is not None and exam.subset.admits(body):
-                self._check_survivor(event)
+            elif body is not None:
+                if exam.subset.admits(body):
+                    self._check_survivor(event)
+                if not exam.is_partial:
+                    self._probe(event)
+
+    def result(self, dismissals: Container[str]) -> CheckResult:
+        return super().result(self._dismissals)
 
     def _check_survivor(self, event: Event) -> None:
         exam = self.exam
@@ -133,6 +146,13 @@ class Deletion(Check):
                 self.found(DEPENDENT_SURVIVES, [event.id, *exam.ids_of(*gone)])
         if event.seq in exam.mentioned:
             self.found(MENTION_REMAINS, [event.id])
+        # A review answers for the erasures before it, not for a value that is erased later.
+        if isinstance(event.body, DismissalBody) and all(
+            self._last_mentioned.get(seq, 0) < event.seq for seq in event.header.linked("about")
+        ):
+            self._dismissals.add(event.body.finding)
+
+    def _probe(self, event: Event) -> None:
         if self._probes and event.body is not None:
             text = event.body.user_text()
             for number, probe in enumerate(self._probes, 1):
@@ -141,6 +161,11 @@ class Deletion(Check):
 
     def finish(self) -> None:
         exam = self.exam
+        if self._probes and exam.subset:
+            self.notes.append("Probes are searched for in the whole ledger.")
+        if self._probes and exam.is_partial:
+            for event in mentioning(exam.readable(), Phrases(exam.options.probes), exam.erased):
+                self._probe(event)
         self._report_hits()
         seqs = list(exam.erased)
         if exam.subset:
@@ -163,7 +188,8 @@ class Deletion(Check):
         if exam.witnessed is None and not exam.subset:
             self._compare_with_witness()
         if self._probes:
-            for index, place in probes.unexplained_places(exam.readable(), exam.options.probes):
+            places = probes.unexplained_places(exam.readable(), exam.replay, exam.options.probes)
+            for index, place in places:
                 self.found(PROBE_IN_BYTES, (), index + 1, place)
 
     def _report_hits(self) -> None:
