@@ -12,10 +12,11 @@ from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..projections.standing import moment_of
 from ..projections.subset import Subset
-from .results import Record, describe
+from .facts import describe_checked
+from .results import Record
 
 if TYPE_CHECKING:
-    from ..audit.examination import Options
+    from ..audit.examination import Examination
 
 _LONGEST_CAUSE = 300
 
@@ -41,11 +42,11 @@ class Inspection:
         for event in map(snapshot.event, snapshot.unproved_matches(1, snapshot.size, kind)):
             if isinstance(event.body, Scoped) and self._subset.admits(event.body):
                 self.examined += 1
-                yield describe(snapshot, event, self._moment)
+                yield describe_checked(snapshot, event, self._moment)
 
     def record(self, id: str) -> Record:
         """Any one record, such as another's evidence. An erased one has no content."""
-        return describe(self._snapshot, self._snapshot.by_id(id), self._moment)
+        return describe_checked(self._snapshot, self._snapshot.by_id(id), self._moment)
 
     def fail(self, found: str, *, ids: Sequence[str] = (), action: str = "") -> None:
         """Report a breach of the rule, with the ids concerned and what to do about it."""
@@ -88,15 +89,16 @@ def named_checks(checks: Sequence[Any], taken: Collection[str]) -> dict[str, Cal
 
 
 def run_check(
-    store: Store, name: str, check: Callable[..., object], options: "Options"
+    store: Store, exam: "Examination", name: str, check: Callable[..., object]
 ) -> CheckResult:
     """A check that does not run to its end has failed, whatever stopped it."""
     description = (inspect.getdoc(_unwrapped(check)) or "").strip()
     rule = " ".join(description.split("\n\n")[0].split())
     inspection, findings = None, []
     try:
-        with store.read() as snapshot:
-            inspection = Inspection(snapshot, options.subset, name, rule)
+        # While the book is being read, the check cannot write to it.
+        with store.read():
+            inspection = Inspection(exam.readable(), exam.subset, name, rule)
             _require_nothing_returned(check(inspection))
     except (Exception, SystemExit) as cause:
         findings.append(
@@ -116,7 +118,7 @@ def run_check(
         status=findings[0].severity if findings else "pass" if examined else "empty",
         examined=examined,
         findings_total=len(findings),
-        findings=findings[options.offset :][: options.limit],
+        findings=findings[exam.options.offset :][: exam.options.limit],
         description=description,
     )
 

@@ -8,8 +8,10 @@ from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import AboutBody, RetractionBody
 from ..ledger.transaction import Transaction
 from ..projections import records
+from ..projections.standing import moment_of
 from . import writing
 from .arguments import IdempotencyKey, Provenance, RecordId, Text, Time, doc
+from .facts import describe_checked
 from .operation import operation
 from .results import Record, describe
 
@@ -44,4 +46,4 @@ def retract(
     if is_retry or earlier is None or earlier[1] > (transaction.now if start is None else start):
         body = RetractionBody(about=id, reason=reason, **writing.scope_of(target), **provenance)
         writing.write(transaction, body, valid_from=at, origin=origin)
-    return describe(transaction, event)
+    return describe_checked(transaction, event, moment_of(transaction))

@@ -20,8 +20,9 @@ from ..projections.standing import moment_of
 from ..projections.text import Phrases, squash
 from .arguments import Limit, Name, Offset, doc
 from .erasure.lineage import trace
+from .facts import describe_checked
 from .operation import operation
-from .results import Page, Record, Result, describe, next_offset
+from .results import Page, Record, Result, next_offset
 
 Connection = Literal["own", "mentions", "evidence", "derived"]
 
@@ -92,7 +93,7 @@ def subject(
     moment = moment_of(snapshot)
     items = [
         SubjectRecord(
-            record=describe(snapshot, event, moment),
+            record=describe_checked(snapshot, event, moment),
             connection=connection,
             concerns_others=event.seq in shared,
             hold=held.get(event.seq),

@@ -4,12 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec.structs import replace
-
-from ..audit.report import Report, Status, Verdict, worst
-from ..ledger.errors import IntegrityError, InvalidInput, NotFound
+from ..audit.report import Report, Status, Verdict
+from ..ledger.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
-from ..ledger.kinds.records import DismissalBody
+from ..ledger.kinds.records import DismissalBody, NoteBody
 from ..ledger.store import Store
 from ..projections.subset import Subset
 from . import writing
@@ -26,12 +24,14 @@ from .arguments import (
     Text,
     doc,
 )
-from .inspection import Inspection, named_checks, run_check
+from .inspection import Inspection, named_checks
 from .inventory import list_episodes
 from .operation import operation
 from .results import Page, Record, Result, describe
 
 if TYPE_CHECKING:
+    from ..audit.examination import Options
+
     OwnCheck = Callable[[Inspection], object]
 else:
     OwnCheck = Any
@@ -91,8 +91,9 @@ def verify(
 
     It changes nothing and needs no network. A damaged ledger gives findings, not an error.
     """
-    from ..audit import engine, inputs, overview
+    from ..audit import engine, inputs
     from ..audit.examination import Options
+    from .full_report import full_report
 
     writing.refuse_in_batch(store, "verify")
     own = named_checks(checks, taken=[check.ID for check in engine.CHECKS])
@@ -107,15 +108,23 @@ def verify(
         limit=limit,
         offset=offset,
     )
-    report = engine.run(store.path, store.home, options)
-    results = report.checks + [run_check(store, *one, options) for one in own.items()]
-    report = replace(report, checks=results, verdict=worst(one.status for one in results))
-    try:
-        with store.read() as snapshot:
-            return replace(report, overview=overview.of(snapshot, options))
-    except (IntegrityError, NotFound):
-        # The findings say why a damaged ledger cannot be described.
-        return report
+    _refuse_unused(options)
+    return full_report(store, options, own)
+
+
+def _refuse_unused(options: "Options") -> None:
+    """A pass must not seem to answer for an argument that no check looked at."""
+    for name, check, is_given in (
+        ("checkpoint", "anchor", bool(options.checkpoints)),
+        ("key", "anchor", options.key is not None),
+        ("min_completeness", "completeness", options.min_completeness is not None),
+        ("expect", "completeness", options.expected is not None),
+        ("probe", "deletion", bool(options.probes)),
+    ):
+        if is_given and not options.runs(check):
+            raise InvalidInput(
+                f"`{name}` is for the {check} check, which `only` leaves out. Add {check} to it."
+            )
 
 
 @operation("read", workflow=True)
@@ -146,6 +155,7 @@ def audit(
         limit=limit,
         offset=offset,
     )
+    _refuse_unused(options)
     return engine.run(store.path, store.home, options)
 
 
@@ -202,6 +212,11 @@ def dismiss(
             "report; a failure has to be put right."
         )
     with store.write() as transaction:
+        if isinstance(transaction.by_id(record_id).body, NoteBody):
+            raise InvalidInput(
+                f"{record_id} is a note, such as an erasure's reason, and a warning about one "
+                "cannot be dismissed. Erase the note by its id; its event stays."
+            )
         _, target = writing.surviving(transaction, record_id, Scoped)
         scope = writing.scope_of(target)
         body = DismissalBody(about=record_id, finding=finding, reason=reason, actor=actor, **scope)

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+import tallybook
 from support import check, sql
 from tallybook import InvalidInput
 
@@ -96,3 +97,19 @@ def test_a_check_needs_a_name_of_its_own(book):
     for checks in (["chain"], [chain], [sourced_facts, sourced_facts]):
         with pytest.raises(InvalidInput):
             book.verify(checks=checks)
+
+
+def test_every_part_of_a_report_is_of_one_snapshot(book, path):
+    book.remember(text="Prefers tea")
+
+    def meanwhile(inspection):
+        with tallybook.open(path) as other:
+            other.remember(text="Prefers coffee")
+
+    def later(inspection):
+        list(inspection.records())
+
+    report = book.verify(checks=[meanwhile, later])
+    assert (report.events, book.store_info().events) == (2, 3)
+    assert check(report, "later").examined == 1
+    assert sum(period.written for period in report.overview.activity) == 2

@@ -2,6 +2,7 @@ import pytest
 
 from support import raw_bytes, sql
 from tallybook import InvalidInput
+from tallybook.memory.verifiers import create_verifier_key
 
 ANA = {"user": "u17", "identifiers": ["Ana Silva", "ana@example.org"]}
 
@@ -90,3 +91,18 @@ def test_the_page_shows_every_field_as_text(book, made):
 def test_a_person_must_be_named(book, arguments):
     with pytest.raises(InvalidInput):
         book.subject(**arguments)
+
+
+def test_a_verified_fact_is_verified_wherever_a_reviewer_meets_it(book, tmp_path):
+    made = create_verifier_key(key_file=tmp_path / "ci.pem")
+    book.trust_verifier(name="nightly-build", key=made.key)
+    fact = book.record_fact(key="plan", value="Team", user="zed", sources=["billing"])
+    book.attest(id=fact.id, key_file=made.key_file)
+    seen = [book.subject(user="zed").items[0].record]
+
+    def collects(inspection):
+        seen.extend([*inspection.records("fact"), inspection.record(fact.id)])
+
+    book.verify(checks=[collects])
+    seen.append(book.retract(id=fact.id))
+    assert [one.verified for one in seen] == [True] * 4
