@@ -5,6 +5,7 @@ from typing import Annotated, Any, Unpack
 
 from ..ledger import clock
 from ..ledger.event import Event
+from ..ledger.kinds.graph import ConfirmationBody
 from ..ledger.kinds.records import MemoryBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
@@ -69,16 +70,52 @@ def remember(
         **recording,
     )
     origin = writing.idempotency_origin(transaction, idempotency_key)
-    if origin is None or writing.find_origin(transaction, origin) is None:
-        start = clock.parse_optional("valid_from", valid_from)
-        end = clock.parse_optional("valid_to", valid_to)
-        if existing := identical_memory(transaction, body, start, end):
-            return as_record(Memory, existing, LIVE)
+    earlier = None if origin is None else writing.find_origin(transaction, origin)
+    start = clock.parse_optional("valid_from", valid_from)
+    end = clock.parse_optional("valid_to", valid_to)
+    if earlier is None and (existing := identical_memory(transaction, body, start, end)):
+        if origin is not None:
+            _record_repeat(transaction, existing, body, origin)
+        return as_record(Memory, existing, LIVE)
+    if earlier is not None and earlier.header.kind == ConfirmationBody.KIND:
+        return _retried_repeat(transaction, earlier, body, start, end)
     event = writing.write(
         transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
     )
     transaction.memo["memory", memory_digests.digest(body)] = event.seq
     return as_record(Memory, event, writing.standing_after_write(transaction, event.header))
+
+
+def _record_repeat(
+    transaction: Transaction, existing: Event, body: MemoryBody, origin: str
+) -> None:
+    """The key needs an event to stand in, or a retry after an erasure would write the memory."""
+    repeat = ConfirmationBody(
+        about=existing.id,
+        actor=body.actor,
+        source_class=body.source_class,
+        **writing.scope_of(existing.body if isinstance(existing.body, MemoryBody) else body),
+    )
+    writing.append(transaction, repeat, origin=origin)
+
+
+def _retried_repeat(
+    transaction: Transaction, repeat: Event, body: MemoryBody, start: int | None, end: int | None
+) -> Memory:
+    # A restore keeps the origin of a dropped, erased event, but not its links.
+    event = transaction.event((repeat.header.linked("about") or [repeat.seq])[0])
+    if event.body is not None and not _is_same(event, body, start, end):
+        raise writing.reused_key(repeat)
+    return as_record(Memory, event, standing_of(transaction, event.header, moment_of(transaction)))
+
+
+def _is_same(event: Event, body: MemoryBody, start: int | None, end: int | None) -> bool:
+    return (
+        isinstance(event.body, MemoryBody)
+        and memory_digests.identity(event.body) == memory_digests.identity(body)
+        and start in (None, event.header.start)
+        and end == event.header.valid_to
+    )
 
 
 def identical_memory(
@@ -89,13 +126,9 @@ def identical_memory(
     db = transaction.db if ("memory", digest) in transaction.memo else transaction.flushed_db
     for seq in memory_digests.candidates(db, digest):
         event = transaction.event(seq)
-        header = event.header
         if (
-            isinstance(event.body, MemoryBody)
-            and memory_digests.identity(event.body) == memory_digests.identity(body)
-            and start in (None, header.start)
-            and end == header.valid_to
-            and standing_of(transaction, header, moment_of(transaction)).state == "live"
+            _is_same(event, body, start, end)
+            and standing_of(transaction, event.header, moment_of(transaction)).state == "live"
         ):
             return event
     return None

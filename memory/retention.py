@@ -118,7 +118,9 @@ def apply_retention(
             raise NotFound("There is no retention rule to apply. Make one with `set_retention`.")
         planned = plan(snapshot, list(_overdue(snapshot, rules)), trace_dependents, previewed)
         if reason is not None:
-            refuse_quotation(note, planned.lineage, erased_values(planned.lineage))
+            refuse_quotation(
+                NoteBody(reason=reason), planned.lineage, erased_values(planned.lineage)
+            )
         return planned, preview_of(snapshot, planned)
 
     return carry_out(store, prepare, selectors=("retention",), note=note, dry_run=dry_run)

@@ -7,7 +7,6 @@ from ...ledger.errors import InvalidInput
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
-from ...projections.mentions import mentioning
 from ..arguments import Actor, Name, Text, doc
 from ..operation import operation
 from ..writing import refuse_in_batch
@@ -15,7 +14,7 @@ from .lineage import trace
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, Previewed, carry_out, preview_of
 from .selection import Selectors, select
-from .values import erased_values, refuse_quotation
+from .values import erased_values, mentions_of, refuse_quotation
 
 __all__ = ["Erasure", "erase"]
 
@@ -65,12 +64,13 @@ def erase(
         selected = select(snapshot, selectors, all_projects=all_projects)
         planned = plan(snapshot, selected.events, trace, previewed)
         lineage = planned.lineage
-        values = erased_values(lineage, [text] if text else [])
+        named = [text] if text else []
+        values = erased_values(lineage, named)
         refuse_quotation(note, lineage, values)
         return planned, preview_of(
             snapshot,
             planned,
-            mentions=list(mentioning(snapshot, values, lineage.events)) if lineage.events else [],
+            mentions=mentions_of(snapshot, lineage, values, named),
             already_erased=selected.already_erased,
             in_other_projects=selected.in_other_projects,
         )

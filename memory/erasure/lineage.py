@@ -8,11 +8,19 @@ import msgspec
 from ...ledger.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
+from ...ledger.kinds.graph import EntityBody, MergeBody
 from ...ledger.kinds.records import FactBody, MemoryBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections import links
+from ...projections.standing import moment_of, standing_of
 
-Cause = Literal["selected", "cited_by_selected", "drawn_from_selected", "depends_on_erased"]
+Cause = Literal[
+    "selected",
+    "cited_by_selected",
+    "drawn_from_selected",
+    "merged_into_selected",
+    "depends_on_erased",
+]
 
 
 class Lineage(msgspec.Struct, frozen=True):
@@ -52,7 +60,27 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
         )
         if isinstance(event.body, FactBody | MemoryBody) and not has_other_evidence:
             lineage.add(event, "drawn_from_selected")
+    _add_duplicates(snapshot, lineage)
     return with_dependents(snapshot, lineage)
+
+
+def _add_duplicates(snapshot: Snapshot, lineage: Lineage) -> None:
+    """An entity that was merged into another is part of it, unless the merge was undone."""
+    moment = moment_of(snapshot)
+    waiting = [event for event in lineage.events.values() if isinstance(event.body, EntityBody)]
+    while waiting:
+        kept = waiting.pop()
+        for merge in _linking(snapshot, [kept.seq], {"to"}):
+            if not isinstance(merge.body, MergeBody):
+                continue
+            # Retracting an entity ends its merges with it, which does not undo them.
+            ended_at = standing_of(snapshot, merge.header, moment).ended_at
+            if ended_at in (None, standing_of(snapshot, kept.header, moment).ended_at):
+                for seq in (
+                    set(merge.header.linked("from")) - lineage.events.keys() - lineage.spared
+                ):
+                    waiting.append(duplicate := snapshot.event(seq))
+                    lineage.add(duplicate, "merged_into_selected")
 
 
 def trace_dependents(

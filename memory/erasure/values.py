@@ -1,17 +1,27 @@
 """The values that an erasure destroys. They are known only while it runs."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from ...ledger.errors import InvalidInput
+from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody
-from ...projections.text import Phrases, words
+from ...ledger.snapshot import Snapshot
+from ...projections.mentions import mentioning
+from ...projections.text import Phrases, squash, words
 from .lineage import Lineage
 
 # Shorter values, such as "no" or 12, turn up everywhere by chance.
 _SHORTEST_BYTES = 3
 _QUOTATION_WORDS = 4
+# An operator may be called "admin" whatever is erased.
+_TELLING_BYTES = 8
+# More than a date has.
+_TELLING_DIGITS = 9
+_COMMON_AMONG_USERS = 2
+_WITH_VALUES = ("selected", "drawn_from_selected", "merged_into_selected")
 _YEAR_OR_DATE = re.compile(r"\D*(19|20)\d\d(-\d\d-\d\d.*|\D*)")
 
 
@@ -20,12 +30,46 @@ def erased_values(lineage: Lineage, also: Iterable[str] = ()) -> Phrases:
     values = list(also)
     for seq, event in lineage.events.items():
         body = event.body
-        if isinstance(body, Scoped) and lineage.causes[seq] in ("selected", "drawn_from_selected"):
+        if isinstance(body, Scoped) and lineage.causes[seq] in _WITH_VALUES:
             values += body.erased_values()
             if isinstance(body, FactBody | MemoryBody | TurnBody):
                 for text in [body.text] if isinstance(body, TurnBody) else body.erased_values():
                     values += _identifiers(text)
     return Phrases(values, shortest=_SHORTEST_BYTES)
+
+
+def mentions_of(
+    snapshot: Snapshot, lineage: Lineage, values: Phrases, named: Sequence[str] = ()
+) -> list[Event]:
+    """The records that stay and hold an erased value, other than as another user's own.
+
+    Many users live in Lisbon, and the assistant greets them all alike. So a value that several
+    others have for themselves says nothing of this user in their records, unless it was `named` or
+    the record names this user.
+    """
+    found = list(mentioning(snapshot, values, lineage.events)) if lineage.events else []
+    owners = {
+        _user_of(event) for event in lineage.events.values() if isinstance(event.body, Scoped)
+    }
+    if None in owners:
+        return found
+    others = {event.seq: event for event in found if _user_of(event) not in (None, *owners)}
+    holders: dict[str, set[str | None]] = defaultdict(set)
+    for event in others.values():
+        for value in event.body.erased_values() if isinstance(event.body, Scoped) else ():
+            if "@" not in value and sum(map(str.isdigit, value)) < _TELLING_DIGITS:
+                holders[squash(value)].add(_user_of(event))
+    common = {value for value, users in holders.items() if len(users) >= _COMMON_AMONG_USERS}
+    telling = Phrases([*(values.squashed - common), *named, *filter(None, owners)])
+    return [
+        event
+        for event in found
+        if event.seq not in others or (event.body and telling.found_in_any(event.body.user_text()))
+    ]
+
+
+def _user_of(event: Event) -> str | None:
+    return event.body.user if isinstance(event.body, Scoped) else None
 
 
 def _identifiers(text: str) -> list[str]:
@@ -39,7 +83,12 @@ def _identifiers(text: str) -> list[str]:
 
 
 def refuse_quotation(note: NoteBody, lineage: Lineage, values: Phrases) -> None:
-    """The reason is kept, so it must not keep what is being erased."""
+    """The reason and the actor are kept, so they must not keep what is being erased."""
+    if note.actor and Phrases(values.squashed, shortest=_TELLING_BYTES).found_in(note.actor):
+        raise InvalidInput(
+            "`actor` holds a value that is being erased, and the actor is kept. Nothing was "
+            "erased. Give a role instead, such as self-service."
+        )
     reason = note.reason or ""
     parts = words(reason)
     runs = (parts[n : n + _QUOTATION_WORDS] for n in range(len(parts) - _QUOTATION_WORDS + 1))

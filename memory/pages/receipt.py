@@ -36,6 +36,7 @@ _PLACES = {
 _CANNOT_PROVE = (
     "What the erased records said, or whom they were about. The receipt holds none of it.",
     "That every record about a person was chosen. That takes a search of the ledger itself.",
+    "That it lists every record which cites an erased one.",
     "That no other copy exists, in a snapshot, on freed disk blocks or with a model provider.",
     "That the content was not recorded again later.",
     "That the operator's software did what it signed. An audit of the ledger tests that.",
@@ -108,6 +109,9 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
         remains.append(
             (tag("b", f"{count} still holding an erased value: "), codes(erasure.remaining))
         )
+    if erasure.still_citing:
+        count = counted(len(erasure.still_citing), "other record")
+        remains.append((tag("b", f"{count} citing an erased one: "), codes(erasure.still_citing)))
     return [
         *remains,
         "For each erased record, a stub without names or content: its kind, its times, its links "

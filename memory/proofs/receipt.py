@@ -15,6 +15,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
+from ...projections import links
 from ..results import Result
 from .proof import refusal
 
@@ -34,8 +35,9 @@ class Copy(Result, frozen=True, kw_only=True):
 class ProvedErasure(Result, frozen=True, kw_only=True):
     """`remaining` are the records that held an erased value and were not erased with it.
 
-    `outstanding` counts the records that it selected but had to leave. `note_withheld` means that
-    the reference and the operator were themselves erased, or hold an erased value.
+    `still_citing` cite an erased record and were not erased with it. `outstanding` counts the
+    records that it selected but had to leave. `note_withheld` means that the reference and the
+    operator were themselves erased, or hold an erased value.
     """
 
     id: str
@@ -50,6 +52,7 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     actor: str | None
     note_withheld: bool
     remaining: list[str]
+    still_citing: list[str]
     outstanding: int
     copies: list[Copy]
 
@@ -65,7 +68,12 @@ def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
         )
     earlier = [event for event in controls.events if event.seq <= completion.seq]
     mentions = erasure.header.linked("mentions")
-    shown = dict.fromkeys([*(event.seq for event in earlier), *mentions], False)
+    citing = [
+        seq
+        for _, link_type, seq in links.incoming(snapshot.db, erasure.header.linked("erases"))
+        if link_type == "cites" and seq not in controls.erased
+    ]
+    shown = dict.fromkeys([*(event.seq for event in earlier), *mentions, *citing], False)
     shown[erasure.seq] = shown[completion.seq] = True
     noted = [erasure, *(event for event in earlier if event.header.kind in COPY_KINDS)]
     notes = [seq for event in noted for seq in event.header.linked("note")]
@@ -97,6 +105,8 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
     excused = erased | _named_by_erasures(events, "mentions")
     note = _note_of(events, erasure, excused)
     mentions = [_carried(events, seq) for seq in erasure.header.linked("mentions")]
+    targets = set(erasure.header.linked("erases"))
+    citing = [one for one in events.values() if targets.intersection(one.header.linked("cites"))]
     copies = [
         copy
         for event in reversed(list(_controls_before(events, completion)))
@@ -116,6 +126,7 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         actor=note.actor if note else None,
         note_withheld=note is None,
         remaining=[event.id for event in mentions if event.seq not in erased],
+        still_citing=[event.id for event in citing if event.seq not in erased],
         outstanding=len(erasure.header.linked("outstanding")),
         copies=copies,
     )

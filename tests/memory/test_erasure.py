@@ -195,3 +195,110 @@ def test_a_wholly_erased_name_starts_anew(book, path):
     assert book.current(user="u", as_of="2200-01-01").items[0].value == "again"
     assert sql(path, "SELECT count(DISTINCT scope), count(DISTINCT slot) FROM events") == [(2, 2)]
     assert book.verify().verdict == "pass"
+
+
+def test_what_many_users_have_in_common_is_no_mention(book):
+    for user in ("ana", "bo", "cy"):
+        book.record_turn(
+            episode=user,
+            user=user,
+            text=f"My city is Lisbon, says {user}",
+            reply="Thank you, I have noted that.",
+            facts=[{"key": "city", "value": "Lisbon"}],
+        )
+    assert book.erase(user="ana", dry_run=True).mentions == []
+    assert len(book.erase(user="ana", text="Lisbon", dry_run=True).mentions) == 4
+
+    def contact(user):
+        return book.record_fact(key="contact", value="a@example.org", user=user).id
+
+    contact("ana")
+    telling = [
+        contact("bo"),
+        contact("cy"),
+        book.remember(text="Ana lives in Lisbon", user="bo").id,
+        book.remember(text="Somebody lives in Lisbon").id,
+    ]
+    assert book.erase(user="ana").mentions == telling
+
+
+def test_a_dismissal_does_not_answer_for_a_later_erasure(book):
+    for key, value in (("locker", "4417"), ("pin", "9021")):
+        book.record_fact(key=key, value=value, sources=["form"])
+    finding = f"mention_remains:{book.remember(text='Try 4417, then 9021').id}"
+    for key in ("locker", "pin"):
+        book.erase(key=key)
+        assert codes(book.verify()) == {"mention_remains"}
+        book.dismiss(finding=finding, reason="Another door")
+        assert book.verify().verdict == "pass"
+
+
+def test_a_note_that_mentions_a_value_is_erased_not_dismissed(book):
+    book.record_fact(key="pet", value="Quokka", sources=["form"])
+    book.rotate_key(reason="Quokka asked")
+    (note,) = book.erase(key="pet").mentions
+    with pytest.raises(tallybook.InvalidInput, match="Erase the note"):
+        book.dismiss(finding=f"mention_remains:{note}", reason="Fine")
+    book.erase(ids=[note])
+    assert book.verify().verdict == "pass"
+
+
+def test_an_actor_that_would_keep_an_erased_value_is_refused(book):
+    book.record_fact(key="email", value="ana@example.org", user="ana")
+    book.record_fact(key="role", value="admin", user="ana")
+    with pytest.raises(tallybook.InvalidInput, match="`actor` holds"):
+        book.erase(user="ana", actor="ana@example.org")
+    assert book.erase(user="ana", actor="admin").total == 2
+
+
+@pytest.mark.parametrize("is_retracted", [False, True])
+def test_an_entity_takes_the_duplicates_merged_into_it(book, path, is_retracted):
+    for name in ("Keptname", "Twinname", "Thirdname", "Partedname"):
+        book.record_entity(name=name, observations=[f"{name} rows"])
+    book.merge(entity="Thirdname", into="Twinname")
+    book.merge(entity="Twinname", into="Keptname")
+    book.retract(id=book.merge(entity="Partedname", into="Keptname").id)
+    aside = book.remember(text="Call Thirdname")
+    if is_retracted:
+        book.retract_entity(entity="Keptname")
+    result = book.erase(key="Keptname")
+    assert [one.cause for one in result.items].count("merged_into_selected") == 2
+    assert result.mentions == [aside.id]
+    assert [one.name for one in book.entities().items] == ["Partedname"]
+    assert b"twinname" not in raw_bytes(path).lower()
+
+
+def test_a_receipt_lists_what_still_cites_an_erased_record(book):
+    first, second = (book.record_turn(episode="e1", text=text) for text in ("Hello", "Goodbye"))
+    memory = book.remember(text="Is polite", evidence=[first.id, second.id])
+    erasure, key = book.erase(ids=[first.id]), book.checkpoint().key
+    assert tallybook.check_proof(proof=erasure.receipt, key=key).erasure.still_citing == [memory.id]
+    assert memory.id in erasure.receipt.render(key=key)
+    assert "polite" not in erasure.receipt.to_json()
+    book.erase(ids=[memory.id])
+    later = book.prove(id=erasure.id)
+    assert tallybook.check_proof(proof=later, key=key).erasure.still_citing == []
+
+
+def test_a_retried_duplicate_is_not_written_after_erasure(book, path):
+    memory = book.remember(text="Prefers zqtea")
+    repeat = {"text": "Prefers zqtea", "idempotency_key": "k1"}
+    assert book.remember(**repeat).id == memory.id
+    size = book.store_info().events
+    assert (book.remember(**repeat).id, book.store_info().events) == (memory.id, size)
+    with pytest.raises(tallybook.Conflict, match="idempotency"):
+        book.remember(text="Prefers coffee", idempotency_key="k1")
+    assert book.verify().verdict == "pass"
+    book.erase(ids=[memory.id])
+    again = book.remember(**repeat)
+    assert (again.id, again.state) == (memory.id, "erased")
+    assert b"zqtea" not in raw_bytes(path)
+
+
+def test_a_retried_duplicate_is_not_written_after_a_restore(book, tmp_path):
+    memory = book.remember(text="Prefers tea")
+    book.backup(file=tmp_path / "backup.db")
+    book.remember(text="Prefers tea", idempotency_key="k1")
+    book.erase(ids=[memory.id])
+    book.restore(file=tmp_path / "backup.db")
+    assert book.remember(text="Prefers tea", idempotency_key="k1").state == "erased"
