@@ -150,7 +150,7 @@ def current(
                 conflict=_conflict(view, event),
             )
         )
-    return page(facts, records.count(snapshot.db, selection), offset)
+    return page(facts, view.count(selection), offset)
 
 
 @operation("read", workflow=True)

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
-from ..ledger.kinds.decisions import AttemptBody
+from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
-from . import names, records, review
+from . import names, records, reminders
 from .context_lines import Lines, estimate_tokens
 from .recall import rank
 from .records import Selection
+from .review import Reviewer
 from .view import View
 
 Section = Literal[
@@ -82,30 +83,27 @@ class _Sources:
         self._turns = replace(view.holding(TurnBody.KIND), episodes=episodes)
         self._summaries = replace(view.holding(SummaryBody.KIND), episodes=episodes)
         self._facts, self._memories = view.current(FactBody.KIND), view.current(MemoryBody.KIND)
-        self._due = {one.state.event.seq: one for one in reversed(review.due_decisions(view))}
-        self._failed = {one.event.seq: one for one in review.failed_attempts(view)}
+        self._reviewer = Reviewer(view.snapshot, view.moment)
+        self._due = reminders.due_decisions(view, self._reviewer)
+        self._failed = reminders.failed_attempts(view)
         self.totals: dict[Section, int] = {
-            "recent_turns": records.count(db, self._turns),
-            "current_values": records.count(db, self._facts),
+            "recent_turns": view.count(self._turns),
+            "current_values": view.count(self._facts),
             "decisions_due": len(self._due),
             "failed_attempts": len(self._failed),
-            "memories": records.count(db, self._memories),
-            "active_summaries": records.count(db, self._summaries),
+            "memories": view.count(self._memories),
+            "active_summaries": view.count(self._summaries),
         }
         self._recent_turns = list(islice(self._newest(self._turns), recent_turns))
 
     def by_section(self) -> dict[Section, Iterator[Line]]:
         lines = self.lines
         return {
-            "decisions_due": (
-                (one.state.event, lines.due_decision(one)) for one in self._due.values()
-            ),
+            "decisions_due": map(self._due_decision, self._due),
             "current_values": self._live(self._newest(self._facts), FactBody),
             "recent_turns": self._live(iter(self._recent_turns), TurnBody, self._episode),
             "memories": self._live(self._newest(self._memories), MemoryBody),
-            "failed_attempts": (
-                (one.event, lines.failed_attempt(one)) for one in self._failed.values()
-            ),
+            "failed_attempts": map(self._failed_attempt, self._failed),
             "active_summaries": (
                 (event, lines.record(event, body))
                 for event, body, live in self._all_summaries()
@@ -121,12 +119,12 @@ class _Sources:
 
     def relevant(self, query: str) -> Iterator[tuple[Section, Line]]:
         for seq, _ in rank(self.view, query, limit=_MOST_HITS):
-            event, body = self.view.load_live(seq, Scoped)
             if seq in self._due:
-                yield "decisions_due", (event, self.lines.due_decision(self._due[seq]))
-            elif isinstance(body, AttemptBody) and seq in self._failed:
-                yield "failed_attempts", (event, self.lines.failed_attempt(self._failed[seq]))
+                yield "decisions_due", self._due_decision(seq)
+            elif seq in self._failed:
+                yield "failed_attempts", self._failed_attempt(seq)
             else:
+                event, body = self.view.load_live(seq, Scoped)
                 section = self._section_of(event, body)
                 yield (
                     section,
@@ -135,6 +133,14 @@ class _Sources:
 
     def counts_as_turn(self, event: Event) -> bool:
         return isinstance(event.body, TurnBody) and self._episode in (None, event.body.episode)
+
+    def _due_decision(self, seq: int) -> Line:
+        event, body = self.view.load_live(seq, DecisionBody)
+        return event, self.lines.due_decision(self._reviewer.assess(event, body))
+
+    def _failed_attempt(self, seq: int) -> Line:
+        event, body = self.view.load_live(seq, AttemptBody)
+        return event, self.lines.failed_attempt(self._reviewer.attempt(event, body))
 
     def _section_of(self, event: Event, body: Scoped) -> Section:
         if event.seq in self._recent_turns:

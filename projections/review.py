@@ -194,18 +194,3 @@ def assess_all(view: View, reviewer: Reviewer | None = None) -> Iterator[Assessm
     reviewer = reviewer or Reviewer(view.snapshot, view.moment)
     for seq in records.find(view.snapshot.db, view.holding(DecisionBody.KIND)):
         yield reviewer.assess(*view.load_live(seq, DecisionBody))
-
-
-def due_decisions(view: View) -> list[Assessment]:
-    """The decisions with a breach that nobody has acknowledged, oldest first."""
-    return [assessment for assessment in assess_all(view) if assessment.open_breaches]
-
-
-def failed_attempts(view: View) -> Iterator[JudgedAttempt]:
-    """Newest first, and read only as far as the caller goes."""
-    reviewer = Reviewer(view.snapshot, view.moment)
-    selection = view.holding(AttemptBody.KIND)
-    for seq in records.find(view.snapshot.db, selection, records.LATEST_FIRST):
-        event, body = view.load_live(seq, AttemptBody)
-        if body.result == "failed":
-            yield reviewer.attempt(event, body)

@@ -1,7 +1,7 @@
 """What one reader sees: some scopes, at one moment. Projections find records; this proves them."""
 
 from collections.abc import Sequence
-from itertools import combinations, count
+from itertools import combinations
 from typing import TypeVar
 
 import apsw
@@ -26,12 +26,12 @@ def _precedence(scope: Scope) -> tuple[bool, bool, bool]:
 
 def _has_fewer(db: apsw.Connection, one: Selection, other: Selection) -> bool:
     """Roughly, at a cost that grows with the smaller only."""
-    for offset in (8**power for power in count(1)):
-        if not records.find(db, one, limit=1, offset=offset):
-            return True
+    offset = 8
+    while records.find(db, one, limit=1, offset=offset):
         if not records.find(db, other, limit=1, offset=offset):
-            break
-    return False
+            return False
+        offset *= 8
+    return True
 
 
 class View:
@@ -82,6 +82,16 @@ class View:
             else:
                 hidden.update(b for b, _ in records.same_keys(db, kind, broad, close, self.moment))
         return sorted(hidden)
+
+    def count(self, selection: Selection) -> int:
+        """Testing every row against a list costs more than counting the listed ones apart."""
+        db, whole = self.snapshot.db, replace(selection, without=())
+        if selection.seqs is not None:
+            return records.count(db, selection)
+        left_out = (
+            records.count(db, replace(whole, seqs=selection.without)) if selection.without else 0
+        )
+        return records.count(db, whole) - left_out
 
     def load(
         self, seq: int, body_type: type[B], *, key: str | None = None, episode: str | None = None
