@@ -26,6 +26,11 @@ class _Subject:
             self._ids = [book.current(key=key).items[0].id for key in keys]
         self._book = tallybook.open(self._path)
 
+    def forget_proofs(self) -> None:
+        """Otherwise the smallest ledger is soon proved whole, and has no more to do."""
+        self._book.close()
+        self._book = tallybook.open(self._path)
+
     def close(self) -> None:
         self._book.close()
 
@@ -67,6 +72,8 @@ def measure(settings: Settings) -> Table:
             for size in settings.sizes
         }
         for name, work in _WORK.items():
+            for subject in subjects.values():
+                subject.forget_proofs()
             rivals = {size: partial(work, subject) for size, subject in subjects.items()}
             seconds = list(medians(rivals, samples, settings.cpu_time).values())
             grown = growth(seconds)
