@@ -1,6 +1,7 @@
 """Switching embeddings on and off, and bringing the vectors up to date."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from ..ledger import file, progress
@@ -47,7 +48,21 @@ def embed(
         if off:
             vectors.set_model(transaction.db, None)
             return Embeddings(enabled=False)
-    model = _model(model_folder, fingerprint)
+    with _unlocked(store):
+        return _switch_on(store, _model(model_folder, fingerprint))
+
+
+@contextmanager
+def _unlocked(store: Store) -> Iterator[None]:
+    """A book's method holds its lock throughout. Other threads must not wait for the model."""
+    store.lock.release()
+    try:
+        yield
+    finally:
+        store.lock.acquire()
+
+
+def _switch_on(store: Store, model: Embedder) -> Embeddings:
     with vector_upkeep.turn_for(store.path):
         with store.write() as transaction:
             vectors.set_model(transaction.db, model.fingerprint)

@@ -170,3 +170,19 @@ def test_meaning_raises_the_measured_recall(model_folder):
     command = [sys.executable, ROOT / "scripts" / "measure_recall.py", "--json", "--embeddings"]
     found = json.loads(subprocess.check_output(command))
     assert found["embeddings"]["@10"] > found["no model"]["@10"] + 0.1
+
+
+def test_other_threads_use_the_book_while_it_embeds(book, embedded, monkeypatch):
+    book.remember(text="She plays the cello")
+    embed_record, finished = embedder.Embedder.embed_record, []
+
+    def with_a_write_meanwhile(model, body):
+        if not finished:
+            writer = threading.Thread(target=book.remember, kwargs={"text": "Meanwhile"})
+            writer.start()
+            writer.join(20)
+            finished.append(not writer.is_alive())
+        return embed_record(model, body)
+
+    monkeypatch.setattr(embedder.Embedder, "embed_record", with_a_write_meanwhile)
+    assert (book.embed().vectors, finished) == (5, [True])
