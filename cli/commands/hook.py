@@ -15,29 +15,27 @@ from ...ledger.limits import MAX_REQUEST_BYTES
 from ..command import Invocation, command
 
 _DEADLINE_SECONDS = 4.0
+_UNFINISHED = "Tallybook's hook did not finish:"
 
 
 @command()
 @click.option("--project", default=DEFAULT_PROJECT, help="The project to read and write.")
 @click.option("--user", help="The user whose scope this is.")
-@click.option("--budget", default="1000", metavar="N", help="The most tokens of context each time.")
-def run(invocation: Invocation, project: str, user: str | None, budget: str) -> None:
+@click.option("--budget", default=1000, metavar="N", help="The most tokens of context each time.")
+def run(invocation: Invocation, project: str, user: str | None, budget: int) -> None:
     """Serve one Claude Code hook from stdin: give context, and record turns with secrets masked.
 
     It never blocks or fails a prompt: it ends within seconds with status 0, and shows any trouble
     as a message. `tallybook mcp-config claude-code --memory` prints the set-up.
     """
     reply: dict[str, Any] = {}
-    unknown = click.get_current_context().args
 
     def serve() -> None:
         try:
-            if unknown or not budget.isdecimal():
-                raise InvalidInput("Its arguments are not valid. See `tallybook hook --help`.")
-            _serve(invocation, reply, project, user, int(budget))
+            _serve(invocation, reply, project, user, budget)
         except Exception as cause:
             reason = str(cause) if isinstance(cause, Error) else type(cause).__name__
-            reply["systemMessage"] = f"Tallybook's hook did not finish: {reason}"
+            reply["systemMessage"] = f"{_UNFINISHED} {reason}"
 
     worker = threading.Thread(target=serve, daemon=True)
     worker.start()
@@ -52,8 +50,17 @@ def run(invocation: Invocation, project: str, user: str | None, budget: str) -> 
         os._exit(0)
 
 
-# Claude Code takes the exit status of a usage error, 2, as an order to block the prompt.
-run.context_settings = {"ignore_unknown_options": True, "allow_extra_args": True}
+def _parse_without_failing(context: click.Context, arguments: list[str]) -> list[str]:
+    """Claude Code takes the exit status of a usage error, 2, as an order to block the prompt."""
+    try:
+        return click.Command.parse_args(run, context, arguments)
+    except click.UsageError as cause:
+        advice = f"{cause.format_message()} See `tallybook hook --help`."
+        print(json.dumps({"systemMessage": f"{_UNFINISHED} {advice}"}))
+        context.exit(0)
+
+
+vars(run)["parse_args"] = _parse_without_failing
 
 
 def _serve(

@@ -95,3 +95,8 @@ def test_the_printed_set_up_runs(tmp_path):
     subprocess.run(line, shell=True, input=json.dumps(event), text=True, check=True)
     assert turns(path) == [("s1", "user", "Hi")]
     assert "alwaysApply" in cli("mcp-config", "cursor", "--memory", "--db", path).stderr
+
+
+@pytest.mark.parametrize("arguments", [["--user"], ["--json=1"], ["--budget", "lots"]])
+def test_a_usage_error_does_not_block_the_prompt(path, arguments):
+    assert "--help" in hook(path, "UserPromptSubmit", *arguments, prompt="Hi")["systemMessage"]
