@@ -14,6 +14,7 @@ from .importers.text import TextFile
 _QUESTION_FIELDS = ("question", "query", "q")
 _EXPECTED_FIELDS = ("expected", "answer", "answers", "expected answer", "expected_answer")
 _HEADER_WITHIN_LINES = 20
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
 def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
@@ -43,13 +44,19 @@ def _json_rows(file: TextFile) -> Iterator[tuple[str, Any]]:
 
 
 def _text_rows(file: TextFile) -> Iterator[tuple[str, Any]]:
-    lines = list(file.lines())
+    lines = ["\n" if line.startswith("```") else line for line in file.lines()]
     for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         delimiter = max(",;\t|", key=line.count)
         names = [name.strip(' "\n').lower() for name in line.split(delimiter)]
         if not set(names).isdisjoint(_QUESTION_FIELDS):
             yield from _table_rows(lines[start + 1 :], start + 1, names, delimiter)
             return
+    between = _DELIMITERS.get(file.path.suffix.lower())
+    if between and any(len(cells) > 1 for cells in csv.reader(lines, delimiter=between)):
+        raise InvalidInput(
+            f"{file.path.name} has several columns, and none named `question`. Add a header row, "
+            "or use a .txt file with one question a line."
+        )
     for number, line in enumerate(lines, 1):
         if line.strip():
             yield f"line {number}", line

@@ -81,3 +81,16 @@ def test_the_command(stocked, tmp_path):
     arguments = ("coverage", "--db", stocked.path, "--questions", tmp_path / "q.txt")
     assert json.loads(cli(*arguments, "--json").stdout)["misses"]["total"] == 1
     assert "cellar" in cli(*arguments).stdout.split("Never reached")[1]
+
+
+def test_a_table_with_no_question_column_is_not_read_as_lines(tmp_path):
+    file = tmp_path / "q.csv"
+    file.write_text("prompt,expected\nWhich locker?,4417\n")
+    with pytest.raises(tallybook.InvalidInput, match="none named `question`"):
+        read_questions(file)
+
+
+def test_a_markdown_fence_is_no_question(tmp_path):
+    file = tmp_path / "q.csv"
+    file.write_text("```csv\nquestion\nWhich locker?\n```\n")
+    assert [one["question"] for one in read_questions(file)] == ["Which locker?"]
