@@ -4,6 +4,7 @@ import pytest
 
 import tallybook
 from support import codes, sql, verify
+from tallybook.memory.exports.ledger_import import import_ledger
 
 
 def in_days(days):
@@ -118,3 +119,15 @@ def test_consolidation_reports_what_rose_faded_and_repeats(book, notes):
     assert [(one.id, one.earlier_id) for one in report.duplicates.items] == [(copy.id, notes[2])]
     assert report.tiers == {"working": 4, "session": 2, "long_term": 0}
     assert book.memories(as_of=in_days(9000)).total == 6
+
+
+def test_use_survives_an_export_and_an_import(book, notes, tmp_path):
+    for _ in range(2):
+        book.reinforce(ids=notes)
+    book.erase(ids=[notes[1]], reason="r")
+    book.export(file=tmp_path / "ledger.jsonl", format="ledger")
+    import_ledger(tmp_path / "ledger.jsonl", tmp_path / "copy.db")
+    with tallybook.open(tmp_path / "copy.db", read_only=True) as copy:
+        hits = copy.recall(query="canary").items
+        assert [(hit.id, hit.tier) for hit in hits] == [(one, "session") for one in notes[::2]]
+        assert copy.verify().verdict != "fail"
