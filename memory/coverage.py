@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from typing import Annotated, NotRequired, TypedDict, Unpack
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from ..ledger import progress
 from ..ledger.errors import InvalidInput
-from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
-from ..ledger.kinds.records import AboutBody
 from ..ledger.snapshot import Snapshot
-from ..projections import records
-from ..projections.recall import rank
-from ..projections.standing import standing_of
+from ..projections import recall
 from ..projections.text import Phrases
 from ..projections.view import View
 from .arguments import Limit, Name, Offset, Reading, Text, doc, view_of
@@ -90,14 +85,14 @@ def coverage(
     if not questions and probe is None:
         raise InvalidInput("coverage needs `questions`, or a kind to `probe`, such as fact.")
     view = view_of(snapshot, reading)
-    findable = _findable(view)
+    findable = _by_kind(view, recall.findable(view))
     asked = [Question(question=one) if isinstance(one, str) else one for one in questions]
     probes, notes = _probes(view, findable, probe)
     work = [(one, None) for one in asked] + probes
     hits: Counter[int] = Counter()
     misses, not_judged = [], 0
     for done, (question, target) in enumerate(work, 1):
-        seqs = [seq for seq, _ in rank(view, question["question"], limit=top)]
+        seqs = [seq for seq, _ in recall.rank(view, question["question"], limit=top)]
         hits.update(seqs)
         if miss := _judge(view, question, target, seqs):
             misses.append(miss)
@@ -122,29 +117,10 @@ def coverage(
     )
 
 
-def _searchable_kinds() -> list[str]:
-    """Events about a record stay out of recall, unless their kind says otherwise."""
-    return [
-        kind
-        for kind, body in BODIES.items()
-        if issubclass(body, Scoped) and body.search_text is not AboutBody.search_text
-    ]
-
-
-def _findable(view: View) -> dict[str, list[int]]:
-    """By kind, the records that recall could return."""
-    found = {}
-    for kind in _searchable_kinds():
-        selection = replace(view.holding(kind), without=view.overridden(kind))
-        events = map(view.snapshot.event, records.find(view.snapshot.db, selection))
-        if seqs := [
-            event.seq
-            for event in events
-            if isinstance(event.body, Scoped)
-            and event.body.search_text() is not None
-            and standing_of(view.snapshot, event.header, view.moment).state == "live"
-        ]:
-            found[kind] = seqs
+def _by_kind(view: View, seqs: list[int]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for seq in seqs:
+        found.setdefault(view.load_live(seq, Scoped)[1].KIND, []).append(seq)
     return found
 
 

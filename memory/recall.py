@@ -6,16 +6,16 @@ from typing import Annotated, Unpack
 
 from ..ledger import clock
 from ..ledger.errors import InvalidInput, misplaced
-from ..ledger.event import Event
-from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped, SourceClass
-from ..ledger.kinds.decisions import DecisionBody
-from ..ledger.kinds.records import AboutBody, FactBody, MemoryBody, TurnBody
+from ..ledger.kinds.decisions import DecisionBody, Status
+from ..ledger.kinds.records import TurnBody
 from ..ledger.snapshot import Snapshot
-from ..projections import decisions, links, strength, trust, uses
+from ..projections import decisions, strength, trust, uses
+from ..projections.outdated import Outdated, changed_since
 from ..projections.recall import Match, explained
-from ..projections.recall_filters import Filters
-from ..projections.standing import State, standing_of
+from ..projections.recall_filters import Filters, searchable_kinds
+from ..projections.standing import State
+from ..projections.strong_claims import contradicted_by
 from ..projections.view import View
 from .arguments import Limit, Name, Offset, OnlyEpisode, Time, doc, view_of
 from .graph.arguments import Weighing
@@ -23,14 +23,13 @@ from .operation import operation
 from .results import Page, Result, next_offset
 
 _NEAR_COSINE = 0.2
-_MOST_CITING = 100
-_MOST_RESTATEMENTS = 20
 
 
 class Hit(Result, frozen=True, kw_only=True):
     """A recalled record. `scores` has the raw value of each signal that counted for it.
 
-    `superseded_facts` are the facts drawn from this turn that no longer hold.
+    `superseded_facts` are the facts drawn from this turn that no longer hold. `status` is a
+    decision's.
     """
 
     id: str
@@ -43,6 +42,7 @@ class Hit(Result, frozen=True, kw_only=True):
     valid_from: datetime
     source_class: SourceClass
     tier: strength.Tier = "working"
+    status: Status | None = None
     key: str | None = None
     episode: str | None = None
     author: str | None = None
@@ -69,7 +69,7 @@ def recall(
     episode: OnlyEpisode = None,
     since: Annotated[Time | None, doc("Only what was said or began at or after this time.")] = None,
     until: Annotated[Time | None, doc("Only what was said or began by this time.")] = None,
-    include_past: Annotated[bool, doc("Also superseded, retracted and expired records.")] = False,
+    include_past: Annotated[bool, doc("Also what was replaced, retracted or abandoned.")] = False,
     limit: Limit = 10,
     offset: Offset = 0,
     **weighing: Unpack[Weighing],
@@ -93,7 +93,8 @@ def recall(
         raise InvalidInput("`since` is later than `until`, so nothing could match. Swap them.")
     view = view_of(snapshot, weighing)
     ranking = explained(view, query, filters, limit, offset)
-    hits = [_hit(view, match, filters) for match in ranking.matches]
+    outdated = Outdated(view)
+    hits = [_hit(view, match, filters, outdated) for match in ranking.matches]
     return Recalled(
         items=hits,
         total=ranking.total,
@@ -104,11 +105,7 @@ def recall(
 
 
 def _require_searchable(kinds: Sequence[str]) -> None:
-    searchable = [
-        kind
-        for kind, body in BODIES.items()
-        if issubclass(body, Scoped) and body.search_text is not AboutBody.search_text
-    ]
+    searchable = searchable_kinds()
     if unknown := [kind for kind in kinds if kind not in searchable]:
         raise InvalidInput(
             f"`kinds` has {unknown[0][:60]!r}, which recall does not search. "
@@ -116,7 +113,7 @@ def _require_searchable(kinds: Sequence[str]) -> None:
         )
 
 
-def _hit(view: View, match: Match, filters: Filters) -> Hit:
+def _hit(view: View, match: Match, filters: Filters, outdated: Outdated) -> Hit:
     snapshot, moment = view.snapshot, view.moment
     event, body, standing = view.load(match.seq, Scoped)
     trusted = trust.trust_of(snapshot, event, moment, filters.half_life_days).value
@@ -126,11 +123,19 @@ def _hit(view: View, match: Match, filters: Filters) -> Hit:
     reasons = _reasons(match, author)
     if standing.state != "live":
         reasons.append(f"is {standing.state}")
+    elif share := outdated.share(event):
+        reasons.append(f"has been {'' if share == 1 else 'partly '}replaced or overruled")
+    elif stronger := contradicted_by(view, event):
+        reasons.append(f"contradicts {stronger.id}, from a stronger source")
+    status = None
     if isinstance(body, DecisionBody):
         status = decisions.state_of(snapshot, event, body, moment).status
         if status not in decisions.IN_FORCE:
             reasons.append(f"has the status {status}")
-    if superseded := _superseded_facts(view, event) if isinstance(body, TurnBody) else []:
+    superseded = (
+        [one.id for one in changed_since(view, event)] if body.KIND == TurnBody.KIND else []
+    )
+    if superseded:
         reasons.append("states a fact that no longer holds")
     scores = {"lexical": 0.0} | match.signals | {"trust": trusted}
     return Hit(
@@ -144,6 +149,7 @@ def _hit(view: View, match: Match, filters: Filters) -> Hit:
         valid_from=clock.to_datetime(event.header.start),
         source_class=body.source_class,
         tier=strength.strength_at(uses.of_record(snapshot.db, event.seq, moment), moment.at).tier,
+        status=status,
         key=body.slot_key(),
         episode=body.episode,
         author=author,
@@ -179,35 +185,3 @@ def _reasons(match: Match, author: str | None) -> list[str]:
         elif "episode" in signals:
             found.insert(0, "is in an episode that matches")
     return found
-
-
-def _superseded_facts(view: View, turn: Event) -> list[str]:
-    """What was drawn from a turn and has since been replaced by another value, or retracted."""
-    snapshot, found = view.snapshot, []
-    for seq in links.sources(snapshot.db, turn.seq, "cites")[-_MOST_CITING:]:
-        if seq <= view.moment.known:
-            fact = snapshot.event(seq)
-            if turn.seq not in fact.header.linked("cites"):
-                raise misplaced(fact.id)
-            body = fact.body
-            is_shown = isinstance(body, FactBody | MemoryBody) and view.scope_filter.admits(body)
-            if is_shown and _has_changed(view, fact):
-                found.append(fact.id)
-    return found
-
-
-def _has_changed(view: View, fact: Event) -> bool:
-    """Recording the same value again supersedes a fact, but leaves its turn true."""
-    stated, version = _text(fact), fact
-    for _ in range(_MOST_RESTATEMENTS):
-        standing = standing_of(view.snapshot, version.header, view.moment)
-        if standing.state != "superseded" or standing.cause is None:
-            return standing.state == "retracted"
-        version = view.snapshot.event(standing.cause)
-        if _text(version) != stated:
-            break
-    return True
-
-
-def _text(event: Event) -> str | None:
-    return event.body.display_text() if isinstance(event.body, Scoped) else None

@@ -114,7 +114,7 @@ def candidates(view: View, filters: Filters) -> Candidates:
         (frozenset(view.scopes), view.scope_filter.inherits, episodes),
         (*passed, replace(moment, at=moment.at if moment.dated or not moment.knows_all else 0)),
         (tuple(map(features.code, filters.kinds)), filters.since, filters.until),
-        filters.include_past,
+        (filters.include_past, filters.include_closed),
     )
     return held.get("candidates", lambda: _chosen(view, ledger, filters), key, _CACHED_VIEWS)
 
@@ -137,7 +137,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         chosen &= ~ledger.marked(_detached(view, ledger, chosen, filters))
     if not filters.include_past:
         chosen &= ~ledger.marked(_replaced(view, ledger, chosen))
-        chosen &= ~ledger.marked(_superseded_decisions(view, ledger, chosen))
+    if not (filters.include_past or filters.include_closed):
+        chosen &= ~ledger.marked(_closed_decisions(view, ledger, chosen))
     if filters.kinds:
         chosen &= among(ledger.kind, map(features.code, filters.kinds))
     if (episodes := _episodes(view, filters)) is not None:
@@ -179,13 +180,13 @@ def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
     return found + [target for target, _, seq in covers if seq in live]
 
 
-def _superseded_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterator[int]:
-    snapshot, link = view.snapshot, f"{STATUS_LINK}superseded"
-    for seq in np.flatnonzero(holding & ledger.of_kinds(DecisionBody.KIND)).tolist():
-        if links.sources(snapshot.db, seq, link):
-            event, body, _ = view.load(seq, DecisionBody)
-            if decisions.state_of(snapshot, event, body, view.moment).status == "superseded":
-                yield seq
+def _closed_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterator[int]:
+    snapshot, closing = view.snapshot, {STATUS_LINK + status for status in decisions.CLOSED}
+    seqs = np.flatnonzero(holding & ledger.of_kinds(DecisionBody.KIND)).tolist()
+    for seq in {target for target, link, _ in links.incoming(snapshot.db, seqs) if link in closing}:
+        event, body, _ = view.load(seq, DecisionBody)
+        if decisions.state_of(snapshot, event, body, view.moment).status in decisions.CLOSED:
+            yield seq
 
 
 def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:

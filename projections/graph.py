@@ -65,12 +65,13 @@ class Graph:
         return held | self._implied(wanted - held)
 
     def trusted(self, seqs: Iterable[int]) -> set[int]:
+        """A node is as trusted as the most trusted entity that is merged into it."""
         wanted = set(seqs)
-        if self.min_trust and wanted:
-            chosen, moment = Selection(seqs=[*wanted]), self.view.moment
-            low = trust.below(self.snapshot.db, chosen, moment, self.min_trust, self.half_life_days)
-            wanted.difference_update(low)
-        return wanted
+        if not (self.min_trust and wanted):
+            return wanted
+        chosen, moment = Selection(seqs=self.members(*wanted)), self.view.moment
+        low = {*trust.below(self.snapshot.db, chosen, moment, self.min_trust, self.half_life_days)}
+        return {seq for seq in wanted if not low.issuperset(self._members.get(seq, (seq,)))}
 
     def entities(self) -> list[int]:
         """Every entity in view that is not merged into another, oldest first."""

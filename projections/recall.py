@@ -1,11 +1,12 @@
 """Ranking the records in view against a question."""
 
-from collections.abc import Sequence
-
 import msgspec
 
+from .outdated import Outdated
 from .recall_filters import Filters
 from .view import View
+
+_UNFILTERED = Filters()
 
 
 class Match(msgspec.Struct, frozen=True):
@@ -25,21 +26,21 @@ class Ranking(msgspec.Struct, frozen=True):
 
 
 def rank(
-    view: View, query: str, kinds: Sequence[str] = (), limit: int | None = None
+    view: View, query: str, filters: Filters = _UNFILTERED, limit: int | None = None
 ) -> list[tuple[int, float]]:
     """The (seq, score) of the records that hold and match, best first. A `limit` saves time."""
     # Imported here, because it brings numpy, which no write and no other read needs.
-    from .scoring import Scoring, best_places
+    from .scoring import Scoring
 
-    scoring = Scoring(view, query, Filters(kinds=kinds))
-    places = best_places(scoring.scores, limit)
+    scoring = Scoring(view, query, filters)
+    places = scoring.best(limit)
     seqs, scores = scoring.candidates.seqs[places], scoring.scores[places]
     return list(zip(seqs.tolist(), scores.tolist(), strict=True))
 
 
 def explained(view: View, query: str, filters: Filters, limit: int, offset: int) -> Ranking:
     """One page of the same ranking, with what each score is made of."""
-    from .scoring import Scoring, best_places
+    from .scoring import Scoring
 
     scoring = Scoring(view, query, filters)
     matches = [
@@ -49,7 +50,16 @@ def explained(view: View, query: str, filters: Filters, limit: int, offset: int)
             scoring.lexical.words_at(place),
             scoring.signals_at(place),
         )
-        for place in best_places(scoring.scores, offset + limit)[offset:].tolist()
+        for place in scoring.best(offset + limit)[offset:].tolist()
     ]
     total = int((scoring.scores > 0).sum())
     return Ranking(matches, total, scoring.unavailable, scoring.vectors_missing)
+
+
+def findable(view: View) -> list[int]:
+    """Every record that some query could recall."""
+    from .candidates import candidates
+
+    judge = Outdated(view)
+    seqs = candidates(view, _UNFILTERED).seqs.tolist()
+    return [seq for seq in seqs if judge.share(view.snapshot.event(seq)) < 1]

@@ -5,9 +5,20 @@ from collections.abc import Sequence
 import msgspec
 
 from ..ledger.event import Event
+from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
+from ..ledger.kinds.records import AboutBody
 from . import tags, trust
 from .standing import Standing
+
+
+def searchable_kinds() -> list[str]:
+    """Events about a record stay out of recall, unless their kind says otherwise."""
+    return [
+        kind
+        for kind, body in BODIES.items()
+        if issubclass(body, Scoped) and body.search_text is not AboutBody.search_text
+    ]
 
 
 class Filters(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,6 +30,8 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     min_trust: float | None = None
     half_life_days: float = trust.HALF_LIFE_DAYS
     include_past: bool = False
+    # Abandoned, superseded and archived decisions, without the rest of the past.
+    include_closed: bool = False
 
     def admit(self, event: Event, body: Scoped, standing: Standing, trusted: float) -> bool:
         """The same filters again, on a record that has been proved."""

@@ -95,6 +95,8 @@ def _holds(rule: Rule, value: Any) -> bool:
             return _contains(value, rule.value)
         case "between":
             low, high = (_on_one_scale(value, end, rule.unit) for end in rule.value)
+            if low[0] != high[0]:
+                raise _Incomparable("it has no unit, and the rule's two ends have different ones")
             return low[0] >= low[1] and high[0] <= high[1]
         case ordered:
             return _ORDERS[ordered](*_on_one_scale(value, rule.value, rule.unit))

@@ -6,7 +6,7 @@ import numpy as np
 from ..ledger.clock import DAY
 from ..ledger.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
-from . import date_cues, features, graph, terms, trust, uses
+from . import date_cues, features, graph, outdated, terms, trust, uses
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .lexical import Lexical, authored_by, lexical
 from .meaning import Meaning, meaning_of
@@ -38,6 +38,8 @@ _LINK_BONUS, _LINK_SEEDS = 0.3, 3
 # Trust and use are looked up record by record, so they reorder only this many of the best.
 _SHORTLIST = 200
 _GROUP_SIZE = 32
+# So that the total is exact unless very many revisions and outcomes match.
+_FEWEST_CHECKED = 50
 
 
 def best_places(scores: Floats, most: int | None) -> Ints:
@@ -70,6 +72,8 @@ class Scoring:
         words = terms.of_query(query)
         meaning = meaning_of(view.snapshot, query, self.candidates.seqs)
         self._note_what_is_unavailable(meaning)
+        if not words:
+            self.unavailable["lexical"] = "The query has no letters or digits to search for."
         if not (words and len(self.candidates)):
             return
         self.lexical = lexical(view.snapshot, self.candidates, words)
@@ -80,6 +84,20 @@ class Scoring:
         self._apply_cues(query, weights)
         self._apply_age_and_trust()
         self._apply_use(matched)
+
+    def best(self, most: int | None) -> Ints:
+        """The best places. What is outdated is costly to tell, so only the best are checked."""
+        replaceable = among(self.candidates.kind, map(features.code, outdated.KINDS))
+        if not self._filters.include_past and replaceable.any():
+            judge, standing = outdated.Outdated(self._view), 0
+            for place in best_places(self.scores * replaceable, None):
+                if most is not None and standing >= max(most, _FEWEST_CHECKED):
+                    break
+                if judge.share(self._view.snapshot.event(int(self.candidates.seqs[place]))) == 1:
+                    self.scores[place] = 0
+                else:
+                    standing += 1
+        return best_places(self.scores, most)
 
     def signals_at(self, place: int) -> dict[str, float]:
         found = {name: float(values[place]) for name, values in self.raw.items() if values[place]}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, NotRequired, TypedDict, cast, get_args
 
 import msgspec
@@ -15,6 +16,7 @@ from ...ledger.snapshot import Snapshot
 from ...projections.rules import flaw_of
 from .. import writing
 from ..arguments import Actor, InScope, Name, Text, Time, doc
+from ..blanks import filled
 
 _OPERATORS = ", ".join(get_args(Operator))
 _SYMBOLS = {
@@ -27,6 +29,8 @@ _SYMBOLS = {
     "<": "less_than",
 }
 _COMPARISON = re.compile(r"([^\s=!<>]+)\s*([=!<>]+)\s*(.*)", re.DOTALL)
+_JOINED = re.compile(r"\s(?:and|or)\s|&&|\|\|", re.IGNORECASE)
+_PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
 HappenedAt = Annotated[Time | None, doc("When it happened (ISO 8601). Default: now.")]
 ReviewAfter = Annotated[Time | None, doc("When the decision is due for review (ISO 8601).")]
@@ -79,7 +83,7 @@ def parse_rule(place: str, given: RuleInput | str) -> Rule | str:
         key, symbol, operand = comparison.groups()
         if not operand or len(key) > MAX_NAME_CHARS:
             raise InvalidInput(f"`{place}` needs a key, an operator and a value: users >= 10.")
-        given = RuleInput(key=key, operator=symbol, value=_operand(operand))
+        given = RuleInput(key=key, operator=symbol, value=_operand(place, operand))
     written = given.get("operator", "equals")
     name = _SYMBOLS.get(written.strip(), as_word(written))
     if name not in get_args(Operator):
@@ -116,12 +120,6 @@ def parse_alternatives(given: Sequence[AlternativeInput | str]) -> list[Alternat
     return [*by_label.values()]
 
 
-def filled(name: str, text: str) -> str:
-    if not text.strip():
-        raise InvalidInput(f"`{name}` is blank. Give it some text.")
-    return text
-
-
 def as_word(text: str) -> str:
     """Reads "In-Progress" as in_progress."""
     return text.strip().lower().replace("-", "_").replace(" ", "_")
@@ -138,8 +136,15 @@ def past_time(snapshot: Snapshot, at: Time | None) -> int:
     return moment
 
 
-def _operand(text: str) -> Any:
-    try:
+def _operand(place: str, text: str) -> Any:
+    with suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
+    if len(text) > 1 and text[0] == text[-1] == "'" and "'" not in text[1:-1]:
+        return text[1:-1]
+    if _JOINED.search(text):
+        # Read as one value, it would be false for ever and nobody would be told.
+        raise InvalidInput(
+            f"`{place}` seems to join several conditions. Give each as a rule of its own, or put "
+            "the value in double quotes if it is one text."
+        )
+    return _PYTHON_CONSTANTS.get(text, text)

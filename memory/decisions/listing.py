@@ -11,6 +11,7 @@ from ...ledger.snapshot import Snapshot
 from ...projections import records
 from ...projections.decisions import state_of
 from ...projections.recall import rank
+from ...projections.recall_filters import Filters
 from ...projections.standing import moment_of
 from ...projections.view import View
 from ..arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
@@ -143,6 +144,7 @@ def decision_history(
 
 
 def _matching(view: View, kind: str, query: str | None) -> list[int]:
-    if query is None:
+    # Agents often fill an optional argument with empty text.
+    if query is None or not query.strip():
         return records.find(view.snapshot.db, view.holding(kind), records.LATEST_FIRST)
-    return [seq for seq, _ in rank(view, query, [kind])]
+    return [seq for seq, _ in rank(view, query, Filters(kinds=[kind], include_closed=True))]

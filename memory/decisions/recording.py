@@ -9,6 +9,7 @@ from ...projections.review import Reviewer
 from ...projections.standing import moment_of
 from .. import writing
 from ..arguments import IdempotencyKey, InEpisode, Name, Recording, Share, Text, doc
+from ..blanks import filled
 from ..operation import operation
 from . import inputs
 from .inputs import AlternativeInput, Deciding, HappenedAt, Metadata, ReviewAfter, RuleInput
@@ -42,8 +43,8 @@ def record_decision(
     """
     inputs.past_time(transaction, at)
     body = DecisionBody(
-        title=inputs.filled("title", title),
-        chosen=inputs.filled("chosen", chosen),
+        title=filled("title", title),
+        chosen=filled("chosen", chosen),
         alternatives=inputs.parse_alternatives(alternatives),
         goal=goal,
         assumptions=[*assumptions],
@@ -85,7 +86,7 @@ def record_attempt(
     """
     inputs.past_time(transaction, at)
     body = AttemptBody(
-        approach=inputs.filled("approach", approach),
+        approach=filled("approach", approach),
         result=result,
         observed=observed,
         environment=environment,

@@ -21,8 +21,8 @@ from .. import writing
 from ..arguments import InScope, Time
 from . import lookup, profile
 from .arguments import writers_graph
-from .relations import Times, plan_relation
-from .repeats import standing_twin
+from .relations import plan_relation
+from .repeats import Times, graph_when, has_times, standing_twin
 
 
 class Additions:
@@ -92,11 +92,14 @@ class Additions:
     def observations(self, entity: Event, contents: Sequence[str]) -> None:
         if not contents:
             return
-        graph = self._graph()
+        graph = graph_when(self._graph(), self._times)
         found = graph.details(graph.node_of(entity.seq), ObservationBody.KIND, saying=contents)
         held: dict[str, list[Event]] = {content: [] for content in contents}
         for event, body in map(graph.load_detail, found):
-            if isinstance(body, ObservationBody) and body.content in held:
+            is_same_period = not graph.view.moment.dated or has_times(
+                self._transaction, event, self._times
+            )
+            if isinstance(body, ObservationBody) and body.content in held and is_same_period:
                 held[body.content].append(event)
         for content, twins in held.items():
             new = self._detail(ObservationBody, entity, content=content)

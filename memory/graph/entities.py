@@ -24,6 +24,7 @@ from ..arguments import (
     ValidTo,
     doc,
 )
+from ..blanks import filled
 from ..operation import operation
 from ..results import Page, Record, as_record, page
 from ..retraction import retract
@@ -66,6 +67,15 @@ def record_entity(
     Call it for anything that you will say several things about or link to others. What it already
     has is kept and not repeated. The times and provenance go on all that this call adds.
     """
+    texts = {
+        "name": [name],
+        "type": [type or name],
+        "aliases": aliases,
+        "observations": observations,
+    }
+    for argument, given in texts.items():
+        for text in given:
+            filled(argument, text)
     values = writing.json_value("properties", properties or {})
     fields: dict[str, Any] = {"episode": episode, **recording}
     additions = Additions(transaction, recording, fields, valid_from, valid_to, idempotency_key)

@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from ...ledger.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody, ObservationBody, RevisionBody
+from ...projections.claims import said_by, settle
 from ...projections.conflicts import is_same_value
 from ...projections.graph import Graph
 from ...projections.standing import LIVE, Standing
 from ...projections.ties import Tie
-from ...projections.trust import Strength, claimed, strength_of
+from ...projections.trust import claimed
 from ..results import as_record
 from .results import Entity, Observation, weight
 
@@ -22,14 +22,8 @@ class Description(NamedTuple):
     overruled: list[str]
 
 
-class _Claim(NamedTuple):
-    value: Any
-    strength: Strength
-    id: str
-
-
 def describe_entity(graph: Graph, node: int) -> Description:
-    claims, overruled = _settle(graph, node)
+    claims, overruled = settle(graph, node)
     return Description(
         claims[None].value if None in claims else UNTYPED,
         {field: claim.value for field, claim in claims.items() if field is not None},
@@ -39,55 +33,15 @@ def describe_entity(graph: Graph, node: int) -> Description:
 
 def is_news(graph: Graph, node: int, revision: RevisionBody) -> bool:
     """Whether it says anything new, or says it from a stronger source."""
-    claims, overruled = _settle(graph, node)
+    claims, overruled = settle(graph, node)
     strength = claimed(revision)
     differs = any(
         field not in claims
         or not is_same_value(value, claims[field].value)
         or claims[field].strength.is_weaker_than(strength)
-        for field, value in _said(revision).items()
+        for field, value in said_by(revision).items()
     )
     return differs and revision not in (graph.snapshot.by_id(one).body for one in overruled)
-
-
-def _settle(graph: Graph, node: int) -> tuple[dict[str | None, _Claim], list[str]]:
-    """Field by field, a weaker source never replaces what a stronger one said."""
-    revisions = [graph.load_detail(tie)[0] for tie in graph.details(node, RevisionBody.KIND)]
-    revisions.sort(key=lambda event: (event.header.start, event.seq))
-    # The type's key is None, which no property has.
-    merged: dict[str | None, _Claim] = {}
-    overruled: list[str] = []
-    for member in graph.members(node):
-        own: dict[str | None, _Claim] = {}
-        revised = [event for event in revisions if event.header.linked("about") == [member]]
-        for event in (graph.snapshot.event(member), *revised):
-            for field, claim in _claims(graph, event).items():
-                held = own.get(field)
-                if held is None or not claim.strength.is_weaker_than(held.strength):
-                    own[field] = claim
-                elif not is_same_value(claim.value, held.value):
-                    overruled.append(claim.id)
-        for field, claim in own.items():
-            kept = merged.setdefault(field, claim)
-            if claim.strength > kept.strength:
-                merged[field], claim = claim, kept
-            if not is_same_value(claim.value, merged[field].value):
-                overruled.append(claim.id)
-    return merged, [*dict.fromkeys(overruled)]
-
-
-def _said(body: EntityBody | RevisionBody) -> dict[str | None, Any]:
-    said: dict[str | None, Any] = dict(body.properties.items())
-    if body.type is not None and (body.type != UNTYPED or isinstance(body, RevisionBody)):
-        said[None] = body.type
-    return said
-
-
-def _claims(graph: Graph, event: Event) -> dict[str | None, _Claim]:
-    if not isinstance(event.body, EntityBody | RevisionBody):
-        raise misplaced(event.id)
-    strength = strength_of(graph.snapshot, event, graph.view.moment)
-    return {field: _Claim(value, strength, event.id) for field, value in _said(event.body).items()}
 
 
 def observation_ties(graph: Graph, node: int) -> list[Tie]:

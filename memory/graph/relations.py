@@ -1,8 +1,7 @@
 """Linking and unlinking."""
 
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, Unpack
 
-from ...ledger import clock
 from ...ledger.errors import NotFound
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
@@ -25,21 +24,17 @@ from ..arguments import (
     ValidTo,
     doc,
 )
+from ..blanks import filled
 from ..operation import operation
 from ..results import Page, as_record, page
 from ..retraction import retract
 from . import lookup
 from .arguments import NodeName, Properties, RelationType, provenance_in, writers_graph
-from .repeats import standing_twin
+from .repeats import Times, graph_when, has_times, standing_twin
 from .results import Relation, weight
 
 EndedAt = Annotated[Time | None, doc("When it stopped being true (ISO 8601). Default: now.")]
 Why = Annotated[Text | None, doc("Why it is no longer true.")]
-
-
-class Times(TypedDict):
-    valid_from: Time | None
-    valid_to: Time | None
 
 
 def relation_body(subject: Event, type: str, object: Event, **fields: Any) -> RelationBody:
@@ -113,22 +108,19 @@ def plan_relation(
 ) -> tuple[RelationBody, list[Event]]:
     """The body for a subject, a type and an object, and the relations that say the same."""
     subject, type, object = sentence
+    filled("type", type)
     first, second = (lookup.named_record(graph, end)[0] for end in (subject, object))
     if times["valid_from"] is None:
         lookup.refuse_ended(graph, first)
         lookup.refuse_ended(graph, second)
     body = relation_body(first, type, second, **fields)
-    held = relations_between(graph, first.seq, second.seq, type)
-    return body, [one for one in held if _repeats(one, body, times)]
-
-
-def _repeats(held: Event, body: RelationBody, times: Times) -> bool:
-    return (
-        isinstance(held.body, RelationBody)
-        and is_same_value(held.body.properties, body.properties)
-        and clock.parse_optional("valid_from", times["valid_from"]) in (None, held.header.start)
-        and clock.parse_optional("valid_to", times["valid_to"]) == held.header.valid_to
-    )
+    return body, [
+        one
+        for one in relations_between(graph_when(graph, times), first.seq, second.seq, type)
+        if isinstance(one.body, RelationBody)
+        and is_same_value(one.body.properties, body.properties)
+        and has_times(graph.snapshot, one, times)
+    ]
 
 
 @operation("write")

@@ -1,13 +1,44 @@
 """Saying again what the graph already holds."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
+from msgspec.structs import replace
+
+from ...ledger import clock
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
+from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections.standing import moment_of
+from ...projections.graph import Graph
+from ...projections.standing import moment_of, standing_of
 from ...projections.trust import claimed, strength_of
+from ...projections.view import View
+from ..arguments import Time
 from ..retraction import retract
+
+
+class Times(TypedDict):
+    valid_from: Time | None
+    valid_to: Time | None
+
+
+def graph_when(graph: Graph, times: Times) -> Graph:
+    """The graph in which a repeat of something with these times would be found."""
+    view = graph.view
+    start, end = (clock.parse_optional(name, times[name]) for name in ("valid_from", "valid_to"))
+    if start is None or start <= view.moment.at < (clock.FOREVER if end is None else end):
+        return graph
+    return Graph(View(view.snapshot, view.scope_filter, replace(view.moment, at=start, dated=True)))
+
+
+def has_times(snapshot: Snapshot, held: Event, times: Times) -> bool:
+    """Whether a record was given these times, and has not been retracted since."""
+    return (
+        clock.parse_optional("valid_from", times["valid_from"]) in (None, held.header.start)
+        and clock.parse_optional("valid_to", times["valid_to"]) == held.header.valid_to
+        and standing_of(snapshot, held.header, moment_of(snapshot)).state != "retracted"
+    )
 
 
 def standing_twin(transaction: Transaction, twins: Sequence[Event], body: Scoped) -> Event | None:

@@ -28,7 +28,12 @@ class Weighed(Record, frozen=True, kw_only=True):
 
 
 def weight(graph: Graph, event: Event) -> dict[str, Any]:
-    trust = trust_of(graph.snapshot, event, graph.view.moment, graph.half_life_days)
+    """An entity is as trusted as the most trusted of those merged into it."""
+    snapshot, moment = graph.snapshot, graph.view.moment
+    merged = graph.members(event.seq)[1:] if isinstance(event.body, EntityBody) else []
+    members = [event, *map(snapshot.event, merged)]
+    trusts = (trust_of(snapshot, one, moment, graph.half_life_days) for one in members)
+    trust = max(trusts, key=lambda one: one.value)
     return {"trust": trust.value, "confirmed_at": clock.to_optional_datetime(trust.confirmed_at)}
 
 

@@ -356,3 +356,9 @@ def test_the_published_figures_are_what_the_script_measures():
     page = (ROOT / "docs" / "recall.md").read_text("utf-8")
     for name in ("plain BM25", "no model", "reinforced: repeated", "reinforced: others"):
         assert "| {@5:.2f} | {@10:.2f} |".format_map(found[name]) in page
+
+
+def test_a_query_with_no_words_says_so(book):
+    book.remember(text="party")
+    assert "lexical" in book.recall(query="?!").unavailable
+    assert "lexical" not in book.recall(query="party").unavailable

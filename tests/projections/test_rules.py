@@ -46,6 +46,8 @@ T, F, U = "true", "false", "unknown"
         (3, "between", [1, 3], None, T),
         (4, "between", [1, 3], None, F),
         ("90s", "between", ["1min", "2min"], None, T),
+        (30, "between", ["1s", "2min"], None, U),
+        ("30s", "between", ["1s", "2min"], None, T),
         (2, "in", [1, 2], None, T),
         (True, "in", [1, 2], None, F),
         (True, "not_in", [1, 2], None, T),

@@ -248,3 +248,23 @@ def test_a_link_moved_to_another_decision_is_refused(book, path):
     sql(path, "UPDATE links SET target = ? WHERE type = 'about'", second.seq)
     with pytest.raises(tallybook.IntegrityError):
         book.review()
+
+
+@pytest.mark.parametrize("rule", ["a = 5 and b = 6", "a = x OR y", "a != 'x' && b != 'y'"])
+def test_joined_conditions_are_refused(book, rule):
+    with pytest.raises(tallybook.InvalidInput, match="several conditions"):
+        book.record_attempt(approach="x", result="failed", reusable_when=[rule])
+
+
+@pytest.mark.parametrize(
+    ("rule", "value"),
+    [('a = "R and D"', "R and D"), ("a = 'x or y'", "x or y"), ("a = True", True)],
+)
+def test_the_value_of_a_rule_in_text(book, rule, value):
+    book.record_attempt(approach="x", result="failed", reusable_when=[rule])
+    assert book.attempts(facts={"a": value}).items[0].reusable
+
+
+def test_an_empty_query_lists_every_attempt(book):
+    book.record_attempt(approach="x", result="failed")
+    assert book.attempts(query="").total == 1

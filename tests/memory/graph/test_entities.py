@@ -254,3 +254,45 @@ def test_an_edited_tie_is_not_served(book, ada, path):
     with pytest.raises(IntegrityError):
         book.observations(entity="Rival")
     assert book.verify().verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "times", [{"valid_from": "2001-01-01", "valid_to": "2002-01-01"}, {"valid_from": "2999-01-01"}]
+)
+def test_saying_again_what_is_past_or_to_come_writes_nothing(book, times):
+    book.record_entity(name="Ada")
+    book.record_entity(name="Acme")
+
+    def say(**times):
+        book.record_entity(name="Ada", observations=["Rows"], **times)
+        return book.link(subject="Ada", type="at", object="Acme", **times)
+
+    first, size = say(**times), book.events().total
+    assert (say(**times).id, book.events().total) == (first.id, size)
+    say(**times | {"valid_to": "3000-01-01"})
+    assert book.events().total == size + 2
+
+
+def test_a_merge_into_a_weaker_entity_keeps_the_stronger_ones_trust(book):
+    book.record_entity(name="Acme")
+    book.record_entity(name="ACME Ltd", confidence=0.2)
+    merge = book.merge(entity="Acme", into="ACME Ltd")
+    assert [(e.name, e.trust) for e in book.entities(min_trust=0.5).items] == [("ACME Ltd", 1)]
+    book.retract(id=merge.id)
+    assert [e.name for e in book.entities(min_trust=0.5).items] == ["Acme"]
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        {"name": " "},
+        {"type": "\t"},
+        {"aliases": [" "]},
+        {"observations": ["\n"]},
+        {"relations": [{"type": " ", "object": "Ada"}]},
+    ],
+)
+def test_blank_text_is_refused(book, blank):
+    with pytest.raises(InvalidInput, match="is blank"):
+        book.record_entity(**{"name": "Ada"} | blank)
+    assert book.entities().total == 0
