@@ -1,6 +1,8 @@
 """Checking the whole chain in one streaming pass that carries on past damage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import apsw
@@ -18,6 +20,8 @@ from .tree import Frontier
 Row = tuple[Any, ...]
 _KIND, _CONTROL = map(Header.__struct_fields__.index, ("kind", "control"))
 _PLAIN_KINDS = {kind for kind, body in BODIES.items() if not issubclass(body, Control)}
+_HEADER, _BODY = itemgetter(slice(HEADER_WIDTH)), itemgetter(-1)
+_FETCH_ROWS = 32
 _BATCH_ROWS = 512
 _BATCH_BYTES = 8 << 20
 
@@ -38,6 +42,7 @@ class ChainWalk:
         self._tree_agrees = True
         self._last_control: int | None = None
         self._last_unknown = -1
+        self._previous, self._last_seq, self._last_time = chain.FIRST_PREVIOUS, 0, 0
         self.examined = 0
         self.bodiless: set[int] = set()
         self.unsound: set[int] = set()
@@ -51,43 +56,62 @@ class ChainWalk:
             self._report(Fault("damaged_file", None, "a readable file", str(cause)))
 
     def _check_rows(self) -> Iterator[list[Row]]:
-        previous, last_seq, last_time = chain.FIRST_PREVIOUS, 0, 0
-        link, opens = chain.link, chain.opens
-        rows: list[Row] = []
-        hashes: list[bytes] = []
-        held_bytes = 0
-        row: Row
-        for row in self._db.execute(f"{SELECT_EVENTS} ORDER BY seq"):
-            seq, recorded_at = row[0], row[1]
-            commitment, digest, salt, body = row[HEADER_WIDTH:]
-            try:
-                is_sound = (
-                    seq == last_seq + 1
-                    and recorded_at >= last_time
-                    and link(previous, commitment, encode_json(row[:HEADER_WIDTH])) == digest
-                    and (body is None or opens(commitment, salt, body))
+        cursor = self._db.execute(f"{SELECT_EVENTS} ORDER BY seq")
+        while rows := _next_rows(cursor):
+            if hashes := self._plainly_sound(rows):
+                self._previous, self._last_seq, self._last_time = hashes[-1], *rows[-1][:2]
+            else:
+                hashes = [row[-3] for row in rows if type(row[-3]) is bytes]
+                rows = [row for row in rows if self._check_row(row)]
+            self._check_tree(hashes)
+            yield rows
+
+    def _plainly_sound(self, rows: list[Row]) -> Sequence[bytes]:
+        """The hashes of a run of ordinary, intact records. Any other run is checked row by row."""
+        *header, commitments, hashes, salts, bodies = zip(*rows, strict=True)
+        times, first = [self._last_time, *header[1]], self._last_seq + 1
+        try:
+            is_sound = (
+                header[0] == tuple(range(first, first + len(rows)))
+                and times == sorted(times)
+                and _PLAIN_KINDS.issuperset(header[_KIND])
+                and set(header[_CONTROL]) == {self._last_control}
+                and set(map(len, salts)) == {chain.SALT_BYTES}
+                and chain.commit_to_each(salts, bodies) == commitments
+                and chain.link_each(
+                    (self._previous, *hashes), commitments, map(encode_json, map(_HEADER, rows))
                 )
-            except TypeError:
-                is_sound = False
-            if is_sound or self._diagnose(row, previous, last_seq):
-                last_time = recorded_at
-                if row[_CONTROL] != self._last_control or row[_KIND] not in _PLAIN_KINDS:
-                    self._follow_controls(row)
-                rows.append(row)
-                if body is None:
-                    self.bodiless.add(seq)
-                else:
-                    held_bytes += len(body)
-            elif type(seq) is not int or type(digest) is not bytes:
-                continue
-            previous, last_seq = digest, seq
-            hashes.append(previous)
-            if len(hashes) >= _BATCH_ROWS or held_bytes >= _BATCH_BYTES:
-                self._check_tree(hashes)
-                yield rows
-                rows, hashes, held_bytes = [], [], 0
-        self._check_tree(hashes)
-        yield rows
+                == hashes
+            )
+        except TypeError:
+            return ()
+        return hashes if is_sound else ()
+
+    def _check_row(self, row: Row) -> bool:
+        """Report what is wrong with a row. True if it is the row that was hashed."""
+        seq, recorded_at = row[:2]
+        commitment, digest, salt, body = row[HEADER_WIDTH:]
+        previous, expected_seq = self._previous, self._last_seq + 1
+        if not (type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes):
+            self._reject("malformed_event", expected_seq, "integers and hashes", "other types")
+            return False
+        self._previous, self._last_seq = digest, seq
+        if seq != expected_seq:
+            self._report(Fault("gap", expected_seq, f"event {expected_seq}", f"event {seq}"))
+            self.unsound.add(seq)
+        elif chain.link(previous, commitment, encode_json(_HEADER(row))) != digest:
+            self._reject("wrong_hash", seq, "the hash of its header and its forerunner", "another")
+        elif body is not None and not (type(salt) is bytes and chain.opens(commitment, salt, body)):
+            self._reject("wrong_commitment", seq, "the content that was recorded", "other content")
+        else:
+            if recorded_at < self._last_time:
+                self._report(Fault("time_backwards", seq, "no earlier time", "an earlier one"))
+            if body is None:
+                self.bodiless.add(seq)
+            self._last_time = recorded_at
+            self._follow_controls(row)
+            return True
+        return False
 
     def _follow_controls(self, row: Row) -> None:
         """A header that passed over a control event would undo it, an erasure for instance."""
@@ -100,31 +124,11 @@ class ChainWalk:
         # Only the version that wrote it knows whether an unknown kind is a control event.
         self._last_unknown = -1 if kind in BODIES else seq
 
-    def _diagnose(self, row: Row, previous: bytes, last_seq: int) -> bool:
-        """Report what is wrong with a row. True if it is, for all that, the row that was hashed."""
-        seq, recorded_at = row[:2]
-        commitment, digest, salt, body = row[HEADER_WIDTH:]
-        if not (
-            type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes
-        ):
-            self._reject("malformed_event", last_seq + 1, "integers and hashes", "other types")
-        elif seq != last_seq + 1:
-            self._report(Fault("gap", last_seq + 1, f"event {last_seq + 1}", f"event {seq}"))
-            self.unsound.add(seq)
-        elif chain.link(previous, commitment, encode_json(row[:HEADER_WIDTH])) != digest:
-            self._reject("wrong_hash", seq, "the hash of its header and its forerunner", "another")
-        elif body is not None and not (type(salt) is bytes and chain.opens(commitment, salt, body)):
-            self._reject("wrong_commitment", seq, "the content that was recorded", "other content")
-        else:
-            self._report(Fault("time_backwards", seq, "no earlier time", "an earlier one"))
-            return True
-        return False
-
     def _reject(self, code: str, seq: int, expected: str, found: str) -> None:
         self.unsound.add(seq)
         self._report(Fault(code, seq, expected, found))
 
-    def _check_tree(self, hashes: list[bytes]) -> None:
+    def _check_tree(self, hashes: Sequence[bytes]) -> None:
         self.examined += len(hashes)
         nodes = self._frontier.extend(hashes)
         self._stored_nodes += len(nodes)
@@ -156,6 +160,17 @@ class ChainWalk:
             self._report(Fault("head_mismatch", None, f"{signed.size} events", f"{size} events"))
         elif signed.root != self._frontier.root():
             self._report(Fault("head_mismatch", None, "the events that were signed", "others"))
+
+
+def _next_rows(cursor: Iterator[Row]) -> list[Row]:
+    rows: list[Row] = []
+    held_bytes = 0
+    while len(rows) < _BATCH_ROWS and held_bytes < _BATCH_BYTES:
+        if not (fetched := list(islice(cursor, _FETCH_ROWS))):
+            break
+        rows += fetched
+        held_bytes += sum(map(len, filter(None, map(_BODY, fetched))))
+    return rows
 
 
 def event_of(row: Row) -> Event | None:
