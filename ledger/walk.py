@@ -92,7 +92,9 @@ class ChainWalk:
         seq, recorded_at = row[:2]
         commitment, digest, salt, body = row[HEADER_WIDTH:]
         previous, expected_seq = self._previous, self._last_seq + 1
-        if not (type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes):
+        if not (
+            type(seq) is type(recorded_at) is int and type(commitment) is type(digest) is bytes
+        ):
             self._reject("malformed_event", expected_seq, "integers and hashes", "other types")
             return False
         self._previous, self._last_seq = digest, seq

@@ -41,12 +41,14 @@ CREATE TABLE {db}.retractions (
 ) STRICT, WITHOUT ROWID;
 """
 
-_END_PREDECESSOR = """UPDATE records SET until = min(until, ?2) WHERE seq = (
+_END_PREDECESSOR = """UPDATE records SET until = ?2 WHERE until > ?2 AND seq = (
     SELECT seq FROM versions WHERE slot = ?1 AND (valid_from, seq) < (?2, ?3)
     ORDER BY valid_from DESC, seq DESC LIMIT 1)"""
-_END_AT_SUCCESSOR = """UPDATE records SET until = min(until, successor.valid_from) FROM (
-    SELECT valid_from FROM versions WHERE slot = ?1 AND (valid_from, seq) > (?2, ?3)
-    ORDER BY valid_from, seq LIMIT 1) AS successor WHERE seq = ?3"""
+_SUCCESSOR_START = """(SELECT valid_from FROM versions
+    WHERE slot = ?1 AND (valid_from, seq) > (?2, ?3) ORDER BY valid_from, seq LIMIT 1)"""
+_END_AT_SUCCESSOR = (
+    f"UPDATE records SET until = {_SUCCESSOR_START} WHERE seq = ?3 AND until > {_SUCCESSOR_START}"
+)
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:

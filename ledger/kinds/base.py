@@ -14,7 +14,7 @@ SourceClass = Literal["agent_claimed", "tool_observed", "human_confirmed", "prod
 DEPENDENT_LINKS = frozenset({"about", "covers", "carries", "from", "to"})
 
 
-class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
+class Scope(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Whose record this is: a project, optionally narrowed to a user, an agent and a run."""
 
     project: str
@@ -23,7 +23,7 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True):
     run: str | None = None
 
 
-class Body(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Body(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """An event's content."""
 
     KIND: ClassVar[str]
