@@ -106,6 +106,7 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     book.set_retention(days=36_500, kind="turn")
     source.write_text("key,value\nplan,Starter\n")
     book.import_file(path=source)
+    book.export(file=site.folder / "ledger.jsonl")
     book.rotate_key()
     book.adopt(reason="A drill")
 

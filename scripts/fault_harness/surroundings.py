@@ -141,7 +141,9 @@ class TroubledHome(_Working):
             step.run(book)
         except tallybook.Error as cause:
             is_clear = "witness" in str(cause) or "TALLYBOOK_HOME" in str(cause)
-            require(is_clear and not must_succeed, f"{step.kind} failed: {cause!r}")
+            # A key can be rotated only by a home that holds it.
+            may_fail = not must_succeed or step.kind == "rotate_key"
+            require(is_clear and may_fail, f"{step.kind} failed: {cause!r}")
             require(not isinstance(cause, tallybook.IntegrityError), f"a false alarm: {cause}")
             return False
         return True

@@ -1,0 +1,72 @@
+"""Text that is built to make a pattern backtrack, through all that reads users' text."""
+
+import random
+import time
+from collections.abc import Callable
+
+from tallybook.audit.statements import find_statements
+from tallybook.audit.value_match import is_captured, value_occurs
+from tallybook.projections.date_cues import periods
+from tallybook.projections.masking import mask_text
+from tallybook.projections.terms import indexed_form
+from tallybook.projections.text import Phrases
+
+from .trial import Scenario, Site, cap, require
+
+_PIECES = (
+    *" \t\n.,:=-_+@/\\\"'`([{<#*?!aA019é東\u0301",
+    *("my ", "My city ", " is ", "I ", "I'm ", "our ", "the ", " and ", "not ", "'s ", "now "),
+    *("call me ", "I live in ", "actually ", " to ", "changed ", "```", "key", "password", "pin "),
+    *("token=", "Bearer ", "sk-", "eyJ", "://", "http://a:", "a@b.", "-----BEGIN ", "DE89", "4111"),
+    *("PRIVATE KEY-----", "+1 ", "(555) ", "2026-", "01/", "March ", "last ", "twenty ", "1,000"),
+)
+_ENDINGS = ("", "!", "x", "@", " is 5.", "\n")
+_SMALL, _GROWTH = 10_000, 8
+# Linear work grows 8 times, and quadratic work 64 times.
+_MOST_GROWTH, _TOO_QUICK_TO_JUDGE_SECONDS = 24, 0.1
+
+
+def _captures(text: str) -> object:
+    return [is_captured(one, text) for one in find_statements("My locker is 4417.")]
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    "the completeness detector": find_statements,
+    "the masks": mask_text,
+    "matching a statement": _captures,
+    "matching a value": lambda text: [value_occurs(one, text) for one in (15, "1 May 2026", "a a b")],
+    "the search index": indexed_form,
+    "dates in a query": lambda text: periods(text, 1_780_000_000 * 10**6),
+    "finding mentions": lambda text: Phrases(["a a b", "1 1 2"]).found_in(text),
+}
+
+
+def _seconds(read: Callable[[str], object], text: str) -> float:
+    started = time.process_time()
+    read(text)
+    return time.process_time() - started
+
+
+class HostileText(Scenario):
+    """Each seed repeats one short run of pieces. The first seeds take each piece alone."""
+
+    runs = 500
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        for read in _READERS.values():
+            read("".join(_PIECES))
+
+    def trial(self, seed: int) -> str:
+        dice = random.Random(seed)
+        alone = _PIECES[seed : seed + 1]
+        unit = "".join(alone or dice.choices(_PIECES, k=dice.randint(2, 4)))
+        start, end = "".join(dice.choices(_PIECES, k=dice.randint(0, 3))), dice.choice(_ENDINGS)
+        small, large = (start + unit * (n // len(unit)) + end for n in (_SMALL, _SMALL * _GROWTH))
+        cap(more_bytes=1 << 28, cpu_seconds=60)
+        for name, read in _READERS.items():
+            if _seconds(read, large) > _TOO_QUICK_TO_JUDGE_SECONDS:
+                growth = min(_seconds(read, large) / _seconds(read, small) for _ in range(2))
+                text = f"{start!r} + {unit!r} * n + {end!r}"
+                require(growth < _MOST_GROWTH, f"{name} took {growth:.0f} times as long on {text}")
+        return "linear"
