@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,8 @@ FORMAT_VERSION = 1
 BUSY_SECONDS = 120.0
 
 TABLES = ("events", "bodies", "tree", "head")
-SCHEMA = """
+_INDEX = "CREATE INDEX events_by_episode ON events (episode) WHERE episode IS NOT NULL"
+SCHEMA = f"""
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY,
     recorded_at INTEGER NOT NULL,
@@ -33,7 +35,7 @@ CREATE TABLE events (
     commitment BLOB NOT NULL,
     hash BLOB NOT NULL
 ) STRICT;
-CREATE INDEX events_by_episode ON events (episode) WHERE episode IS NOT NULL;
+{_INDEX};
 CREATE TABLE bodies (seq INTEGER PRIMARY KEY, salt BLOB NOT NULL, body TEXT NOT NULL) STRICT;
 CREATE TABLE tree (node INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;
 CREATE TABLE head (id INTEGER PRIMARY KEY CHECK (id = 1), checkpoint TEXT NOT NULL) STRICT;
@@ -199,6 +201,24 @@ def lay_out(db: apsw.Connection) -> None:
     db.execute(SCHEMA)
     db.pragma("application_id", APPLICATION_ID)
     db.pragma("user_version", FORMAT_VERSION)
+
+
+def remake_index(db: apsw.Connection) -> None:
+    db.execute(f"DROP INDEX IF EXISTS events_by_episode; {_INDEX}")
+
+
+def drop_virtual_tables(db: apsw.Connection, names: Container[str]) -> None:
+    """Even one that SQLite cannot open, whose own tables are then left as ordinary ones."""
+    query = "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND rootpage = 0"
+    for name in [name for (name,) in db.execute(query) if name in names]:
+        try:
+            db.execute(f"DROP TABLE main.{name}")
+        except DAMAGE:
+            db.pragma("writable_schema", "ON")
+            try:
+                db.execute("DELETE FROM main.sqlite_schema WHERE name = ?", (name,))
+            finally:
+                db.pragma("writable_schema", "RESET")
 
 
 def no_ledger(path: Path) -> NotFound:

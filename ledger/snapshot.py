@@ -190,7 +190,8 @@ class Snapshot:
 
     def unproved_bodies(self) -> Iterator[tuple[int, bytes]]:
         """Every (seq, stored body), only for ruling events out quickly."""
-        return iter(self.db.execute("SELECT seq, CAST(body AS BLOB) FROM bodies ORDER BY seq"))
+        query = "SELECT seq, coalesce(CAST(body AS BLOB), x'') FROM bodies ORDER BY seq"
+        return iter(self.db.execute(query))
 
     def unproved_matches(
         self,

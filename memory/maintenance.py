@@ -1,6 +1,6 @@
 """Remaking projections, and accepting a ledger that this home would refuse."""
 
-from ..ledger import wal
+from ..ledger import file, wal
 from ..ledger.kinds.control import AdoptionBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import bodies_among
@@ -41,6 +41,8 @@ def rebuild(store: Store) -> Rebuilt:
     with store.write() as transaction:
         put_back = bodies_among(transaction.db, transaction.controls.erased)
         transaction.delete_bodies(put_back)
+        file.remake_index(transaction.db)
+        file.drop_virtual_tables(transaction.db, catalog.TABLES)
         catalog.rebuild(transaction)
     with store.connection() as db:
         # Another program's edits may have left content in the file's unused space.

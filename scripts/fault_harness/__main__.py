@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import os
 import sys
 import tempfile
 import time
@@ -47,7 +46,7 @@ def run(name: str, first_seed: int, runs: int | None) -> int:
             except Broken as cause:
                 failures += 1
                 print(f"FAILED {name}, seed {seed}: {cause}")
-                print(f"  Replay: scripts/faults {name} --seed {seed} --runs 1")
+                print(f"  Replay: scripts/faults {name} --seed {seed} --runs 1", flush=True)
     print(f"{name}: {len(seeds)} seeds, {failures} failed, {time.monotonic() - started:.0f} s")
     for outcome, count in sorted(tally.items()):
         print(f"  {count:6} {outcome}")
@@ -64,7 +63,6 @@ def main() -> int:
         parser.error(f"no scenario {unknown.pop()!r}. Choose from: {', '.join(SCENARIOS)}")
     if options.runs is not None and options.runs < 1:
         parser.error("--runs must be 1 or more")
-    os.environ["HF_HUB_OFFLINE"] = "1"
     logging.getLogger("tallybook").setLevel(logging.ERROR)
     names = options.scenario or SCENARIOS
     return 1 if sum(run(name, options.seed, options.runs) for name in names) else 0

@@ -17,19 +17,20 @@ from . import workload
 from .disk import Disk
 from .trial import Child, Scenario, Site, in_child, require
 
-_TARGETS = ("write", "erase", "import", "rebuild", "restore", "batch", "backup", "rotate_key")
-_PLANS = 5 * len(_TARGETS)
+_PLANS_FOR_EACH_TARGET = 5
 # Each plan has two steps before the one that is hit, and two after it.
 _HIT = 2
 
 
 class _Crash(Scenario):
+    targets: tuple[str, ...] = workload.KINDS
     # The calls to the disk at which the fault can strike.
     calls = frozenset({"open", "write", "grow", "sync", "truncate", "delete"})
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         workload.begin(site)
+        self._plans = _PLANS_FOR_EACH_TARGET * len(self.targets)
         self._rehearsed: dict[int, tuple[Counter[str], float]] = {}
 
     def strike(self, disk: Disk, call: str, dice: random.Random) -> None:
@@ -38,7 +39,7 @@ class _Crash(Scenario):
     def arm(self, disk: Disk, seed: int) -> None:
         """Pick the sort of call first, or the few syncs would hide among the many writes."""
         dice = random.Random(seed)
-        counts = self._rehearsed[seed % _PLANS][0]
+        counts = self._rehearsed[seed % self._plans][0]
         sort = dice.choice(sorted(self.calls & counts.keys()))
         to_pass = dice.randrange(counts[sort])
 
@@ -53,9 +54,9 @@ class _Crash(Scenario):
     def prepare(self, seed: int) -> None:
         if not self._rehearsed:
             workload.warm_up(self.site)
-        if seed % _PLANS not in self._rehearsed:
+        if seed % self._plans not in self._rehearsed:
             self.site.reset()
-            self._rehearsed[seed % _PLANS] = in_child(partial(self._rehearse, seed))
+            self._rehearsed[seed % self._plans] = in_child(partial(self._rehearse, seed))
 
     def trial(self, seed: int) -> str:
         steps = self._steps(seed)
@@ -74,9 +75,9 @@ class _Crash(Scenario):
         pass
 
     def _steps(self, seed: int) -> list[workload.Step]:
-        dice = random.Random(seed % _PLANS)
+        dice = random.Random(seed % self._plans)
         kinds = dice.choices(workload.KINDS, (4, 3, 3, 1, 1, 1, 0, 1), k=_HIT + 2)
-        kinds.insert(_HIT, _TARGETS[seed % len(_TARGETS)])
+        kinds.insert(_HIT, self.targets[seed % len(self.targets)])
         steps = workload.plan(dice, kinds)
         workload.write_sources(self.site, steps)
         return steps
@@ -139,7 +140,7 @@ class Kills(_Crash):
             super().arm(disk, seed)
         else:
             # Nothing handles the signal, so it ends the process as SIGKILL does.
-            seconds = self._rehearsed[seed % _PLANS][1]
+            seconds = self._rehearsed[seed % self._plans][1]
             signal.setitimer(signal.ITIMER_REAL, dice.uniform(1e-6, seconds))
 
     def strike(self, disk: Disk, call: str, dice: random.Random) -> None:
@@ -174,6 +175,7 @@ class _Survivable(_Crash):
 
 class IOErrors(_Survivable):
     runs = 300
+    targets = (*workload.KINDS, "verify")
     calls = _Crash.calls | {"read"}
 
     def strike(self, disk: Disk, call: str, dice: random.Random) -> None:

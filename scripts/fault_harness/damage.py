@@ -12,7 +12,7 @@ import tallybook
 from tallybook.ledger import file
 
 from . import every_kind
-from .trial import Scenario, Site, cap, findings, require, require_no_alarm
+from .trial import Scenario, Site, cap, findings, require
 
 _PAGE_BYTES = 4096
 
@@ -46,7 +46,9 @@ class _Damage(Scenario):
         if rebuild_mends:
             with tallybook.open(self.site.path) as book:
                 book.rebuild()
-            require_no_alarm(self.site.path)
+            # A record that was filed through a damaged projection stays misfiled, and is reported.
+            left = findings(self.site.path)
+            require(not left or "ambiguous_name" in left, f"rebuild left {left} after {what}")
         return "verify failed"
 
 

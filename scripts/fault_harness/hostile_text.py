@@ -34,7 +34,9 @@ _READERS: dict[str, Callable[[str], object]] = {
     "the completeness detector": find_statements,
     "the masks": mask_text,
     "matching a statement": _captures,
-    "matching a value": lambda text: [value_occurs(one, text) for one in (15, "1 May 2026", "a a b")],
+    "matching a value": lambda text: [
+        value_occurs(one, text) for one in (15, "1 May 2026", "a a b")
+    ],
     "the search index": indexed_form,
     "dates in a query": lambda text: periods(text, 1_780_000_000 * 10**6),
     "finding mentions": lambda text: Phrases(["a a b", "1 1 2"]).found_in(text),

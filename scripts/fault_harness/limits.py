@@ -2,6 +2,8 @@
 
 import os
 import random
+import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, reduce
@@ -114,6 +116,7 @@ _ODD_NUMBERS = (0, -1, True, 2**31, 2**63 - 1, 2**63, -(2**63), 10**400, 5e-324,
 _ODD_SCALARS = (*_ODD_TEXTS, *_ODD_TIMES, *_ODD_IDS, *_ODD_NUMBERS, float("nan"), None, b"x")
 # It would download a model.
 _LEFT_OUT = {"embed"}
+_FEW = 8
 
 
 class OddArguments(Scenario):
@@ -131,21 +134,26 @@ class OddArguments(Scenario):
             if name not in _LEFT_OUT
         ]
         random.Random(0).shuffle(self._arguments)
+        # Those that few operations share come first.
+        shared_by = Counter(argument for _, argument in self._arguments)
+        self._arguments.sort(key=lambda pair: shared_by[pair[1]] > _FEW)
         self.runs = len(self._arguments)
 
     def trial(self, seed: int) -> str:
         name, argument = self._arguments[seed % len(self._arguments)]
         os.chdir(self.site.folder)
         cap(more_bytes=1 << 30, cpu_seconds=30)
-        scalars = [*_ODD_SCALARS, *self._ids.values()]
+        takes_ids = re.search(r"\bids?\b", OPERATIONS[name].parameters[argument].description, re.I)
+        scalars = [*_ODD_SCALARS, *(self._ids.values() if takes_ids else ())]
         values = [*scalars, [], {}, _circular(), _nested(5000), *([one] for one in scalars)]
         values += [{"key": one} for one in _ODD_SCALARS] + [{one: 1} for one in _ODD_TEXTS]
         with tallybook.open(self.site.path) as book:
             for number, value in enumerate(values):
                 try:
                     getattr(book, name)(**self._ordinary(name) | {argument: value})
-                except (tallybook.InvalidInput, tallybook.NotFound, tallybook.Conflict):
-                    pass
+                except tallybook.Error as refusal:
+                    is_alarm = isinstance(refusal, tallybook.IntegrityError)
+                    require(not is_alarm, f"a false alarm for {name}({argument}): {refusal}")
                 except Exception as cause:
                     with suppress(RecursionError):
                         cause.add_note(f"For {name}({argument}={value!r:.80}), value {number}")

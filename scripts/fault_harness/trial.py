@@ -36,6 +36,8 @@ class Site:
         self.path, self.home = self.folder / "book.db", self.folder / "home"
         self.folder.mkdir()
         os.environ["TALLYBOOK_HOME"] = str(self.home)
+        # No embedding model is found there, so results do not depend on the machine.
+        os.environ["HF_HUB_CACHE"] = str(scratch / "models")
 
     def keep(self) -> None:
         shutil.copytree(self.folder, self._kept)

@@ -50,6 +50,8 @@ class Step:
                 book.backup(file=folder / f"{self.name}.backup")
             case "rotate_key":
                 book.rotate_key()
+            case "verify":
+                require(book.verify().verdict != "fail", "verify blamed the ledger for the disk")
 
     def after(self, state: State) -> State:
         if self.kind == "erase":

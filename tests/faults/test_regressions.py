@@ -1,0 +1,48 @@
+"""What the harness has found, without the harness."""
+
+from contextlib import closing
+
+import apsw
+import pytest
+
+import tallybook
+from support import codes, sql, verify
+
+
+def edit_schema(path, statement):
+    with closing(apsw.Connection(str(path))) as db:
+        db.pragma("writable_schema", "ON")
+        db.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE search_config SET k = 'x' WHERE k = 'version'",
+        "DROP TABLE search_config",
+        "DROP TABLE search_data",
+        "DROP INDEX events_by_episode",
+    ],
+)
+def test_rebuild_mends_what_verify_tells_it_to(path, healthy, damage):
+    sql(path, damage)
+    assert verify(path).verdict == "fail"
+    with tallybook.open(path) as book:
+        book.rebuild()
+        assert book.recall(query="tea", user="ana").items[0].id == healthy.memory.id
+    assert codes(verify(path)) == set()
+
+
+def test_a_body_that_became_null_is_no_traceback(path, healthy):
+    edit_schema(path, "UPDATE sqlite_schema SET sql = replace(sql, 'TEXT NOT NULL)', 'TEXT)')")
+    sql(path, "UPDATE bodies SET body = NULL WHERE seq = ?", healthy.plan.seq)
+    with tallybook.open(path) as book:
+        assert book.erase(text="tea", dry_run=True).total == 1
+    assert verify(path).verdict == "fail"
+
+
+@pytest.mark.parametrize("item", ["x" * 2**19, {"x" * 2**19: 1}], ids=["text", "key"])
+def test_a_value_is_measured_before_it_is_encoded(book, item):
+    # A hundred gibibytes, once written out.
+    with pytest.raises(tallybook.InvalidInput, match="MiB"):
+        book.record_fact(key="k", value=[item] * 200_000)
