@@ -17,6 +17,7 @@ SCENARIOS = {
     "power-loss": "crashes.PowerLoss",
     "io-errors": "crashes.IOErrors",
     "full-disk": "crashes.FullDisk",
+    "arrivals": "arrivals.Arrivals",
     "crowd": "crowd.Crowd",
     "clock": "surroundings.BackwardClock",
     "home": "surroundings.TroubledHome",

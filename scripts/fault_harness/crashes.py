@@ -14,7 +14,7 @@ import apsw
 import tallybook
 
 from . import workload
-from .disk import Disk
+from .disk import CHANGES, Disk
 from .trial import Child, Scenario, Site, in_child, require
 
 _PLANS_FOR_EACH_TARGET = 5
@@ -25,7 +25,7 @@ _HIT = 2
 class _Crash(Scenario):
     targets: tuple[str, ...] = workload.KINDS
     # The calls to the disk at which the fault can strike.
-    calls = frozenset({"open", "write", "grow", "sync", "truncate", "delete"})
+    calls = CHANGES
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
@@ -37,19 +37,8 @@ class _Crash(Scenario):
         raise NotImplementedError
 
     def arm(self, disk: Disk, seed: int) -> None:
-        """Pick the sort of call first, or the few syncs would hide among the many writes."""
-        dice = random.Random(seed)
-        counts = self._rehearsed[seed % self._plans][0]
-        sort = dice.choice(sorted(self.calls & counts.keys()))
-        to_pass = dice.randrange(counts[sort])
-
-        def count_down(call: str) -> None:
-            nonlocal to_pass
-            to_pass -= call == sort
-            if to_pass < 0:
-                self.strike(disk, call, dice)
-
-        disk.before = count_down
+        dice, counts = random.Random(seed), self._rehearsed[seed % self._plans][0]
+        disk.fail_from(counts, self.calls, dice, partial(self.strike, disk, dice=dice))
 
     def prepare(self, seed: int) -> None:
         if not self._rehearsed:
@@ -64,15 +53,11 @@ class _Crash(Scenario):
         outcomes = child.messages(may_die_of=(signal.SIGKILL, signal.SIGALRM))
         died = len(outcomes) <= len(steps)
         acknowledged = [*outcomes, False]
-        self.before_recovery()
         workload.require_recovery(self.site, workload.possible(steps, acknowledged))
         self._require_whole_backups(steps, acknowledged)
         if died:
             return f"died in {[*(step.kind for step in steps), 'close'][len(outcomes)]}"
         return "carried on" if all(outcomes) else f"clear error from {steps[_HIT].kind}"
-
-    def before_recovery(self) -> None:
-        pass
 
     def _steps(self, seed: int) -> list[workload.Step]:
         dice = random.Random(seed % self._plans)
@@ -154,10 +139,6 @@ class PowerLoss(_Crash):
         disk.lose_power(dice)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    def before_recovery(self) -> None:
-        for shared_memory in self.site.folder.rglob("*-shm"):
-            shared_memory.unlink()
-
 
 class _Survivable(_Crash):
     """The disk recovers after the step, and the same open book must then work again."""
@@ -176,7 +157,7 @@ class _Survivable(_Crash):
 class IOErrors(_Survivable):
     runs = 300
     targets = (*workload.KINDS, "verify")
-    calls = _Crash.calls | {"read"}
+    calls = CHANGES | {"read"}
 
     def strike(self, disk: Disk, call: str, dice: random.Random) -> None:
         if dice.random() < 0.6:

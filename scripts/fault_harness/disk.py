@@ -2,11 +2,13 @@
 
 import os
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import apsw
 
+CHANGES = frozenset({"open", "write", "grow", "sync", "truncate", "delete"})
 _SECTOR_BYTES = 512
 
 
@@ -54,14 +56,38 @@ class Disk(apsw.VFS):
         super().__init__("faulty", self.base, makedefault=True)
         self.before: Callable[[str], None] = lambda call: None
         self._files: dict[int, _Unsynced] = {}
+        self._names: set[str] = set()
         self._fsync, os.fsync = os.fsync, self._fsync_from_python
+
+    def fail_from(
+        self,
+        rehearsed: Mapping[str, int],
+        calls: frozenset[str],
+        dice: random.Random,
+        strike: Callable[[str], None],
+    ) -> None:
+        """Hand `strike` every call from a seeded one on, among those that a rehearsal counted."""
+        # The sort of call is picked first, or the few syncs would hide among the many writes.
+        sort = dice.choice(sorted(calls & rehearsed.keys()))
+        to_pass = dice.randrange(rehearsed[sort])
+
+        def count_down(call: str) -> None:
+            nonlocal to_pass
+            to_pass -= call == sort
+            if to_pass < 0:
+                strike(call)
+
+        self.before = count_down
 
     def lose_power(self, dice: random.Random) -> None:
         """The caller must then die without touching a file."""
         for one in self._files.values():
             one.lose(dice)
+        for name in self._names:
+            Path(f"{name}-shm").unlink(missing_ok=True)
 
     def unsynced(self, name: str) -> _Unsynced:
+        self._names.add(name)
         inode = os.stat(name).st_ino
         if inode not in self._files:
             self._files[inode] = _Unsynced(os.open(name, os.O_RDWR))

@@ -16,6 +16,7 @@ SHORT_RUNS = {
     "power-loss": (0, 16),
     "io-errors": (0, 16),
     "full-disk": (0, 8),
+    "arrivals": (0, 10),
     "crowd": (0, 1),
     "clock": (0, 4),
     "home": (0, 16),
