@@ -20,8 +20,12 @@ def home_folder() -> Path:
 
 
 def held_signers(home: Path, ledger_id: str) -> list[Signer]:
+    try:
+        paths = sorted((home / "keys").glob(f"{ledger_id}.*.key"))
+    except OSError as cause:
+        raise _unusable(home, cause) from None
     signers = []
-    for path in sorted((home / "keys").glob(f"{ledger_id}.*.key")):
+    for path in paths:
         try:
             seed = bytes.fromhex(path.read_text())
         except (FileNotFoundError, ValueError):

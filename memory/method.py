@@ -8,8 +8,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import apsw
 
-from ..ledger.errors import InvalidInput
+from ..ledger.errors import Error, InvalidInput, tampered
 from ..ledger.file import explain_failure
+from ..ledger.limits import check_request
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
@@ -27,6 +28,7 @@ class HasStore:
 def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
     function, runs_on = operation.function, operation.runs_on
     try:
+        check_request(arguments)
         checked = operation.validate(arguments)
         with store.lock:
             if runs_on is Snapshot:
@@ -50,6 +52,22 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
             f"{operation.name}: some text holds a lone surrogate, which is not valid Unicode. "
             "Decode it with the right encoding first."
         ) from None
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as cause:
+        # A damaged page can hand any query a cell of any type. Otherwise it is a bug, left as one.
+        if _is_damaged(store):
+            raise tampered(f"The ledger at {store.path} is damaged") from cause
+        raise
+
+
+def _is_damaged(store: Store) -> bool:
+    from ..audit import engine
+    from ..audit.examination import Options
+
+    try:
+        report = engine.run(store.path, store.home, Options(only=("chain", "replay")))
+    except Error:
+        return False
+    return report.verdict == "fail"
 
 
 def method(

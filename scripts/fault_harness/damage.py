@@ -130,7 +130,7 @@ class EveryCell(_Damage):
                 require(db.changes() == 1, "the row was not deleted")
                 return f"deleting {row!r:.80} from {table}"
             for value in _changed(edit.row[column], edit.others, dice):
-                with suppress(apsw.ConstraintError, apsw.MismatchError):
+                with suppress(apsw.ConstraintError, apsw.MismatchError, OverflowError):
                     db.execute(f'UPDATE {table} SET "{column}" = ? WHERE {where}', (value, *row))
                     require(db.changes() == 1, "the cell was not changed")
                     return f"setting {table}.{column} to {value!r:.60} in {row!r:.80}"

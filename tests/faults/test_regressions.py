@@ -7,6 +7,7 @@ import pytest
 
 import tallybook
 from support import codes, sql, verify
+from tallybook.projections.view import View
 
 
 def edit_schema(path, statement):
@@ -46,3 +47,26 @@ def test_a_value_is_measured_before_it_is_encoded(book, item):
     # A hundred gibibytes, once written out.
     with pytest.raises(tallybook.InvalidInput, match="MiB"):
         book.record_fact(key="k", value=[item] * 200_000)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"text": "x" * (2**20 + 1)}, {"text": "tea", "sources": ["s" * 1000] * 20_000}],
+    ids=["text", "list"],
+)
+def test_an_argument_is_measured_before_it_is_used(book, arguments):
+    with pytest.raises(tallybook.InvalidInput, match=r"`(text|sources)` .* MiB"):
+        book.remember(**arguments)
+
+
+def test_a_stray_exception_is_put_down_to_damage_only_if_there_is_some(path, healthy, monkeypatch):
+    def choke(*arguments, **options):
+        raise TypeError("a cell of another type")
+
+    monkeypatch.setattr(View, "load", choke)
+    with tallybook.open(path) as book:
+        with pytest.raises(TypeError):
+            book.current(user="ana")
+        sql(path, "DELETE FROM tags")
+        with pytest.raises(tallybook.IntegrityError, match="is damaged"):
+            book.current(user="ana")
