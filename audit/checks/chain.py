@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...ledger import file
+from ...projections.search_pages import keys_mislead
 from ..check import Check, Problem
 from ..examination import Examination
 
@@ -24,13 +25,23 @@ _CODES = (
     "damaged_file",
 )
 _PROBLEMS = {code: Problem(code, "fail", "{0}", "{1}", _ACTION) for code in _CODES}
+_DAMAGED_SEARCH = Problem(
+    "damaged_file",
+    "fail",
+    "a sound search index",
+    "{1}",
+    "Run `tallybook rebuild`, and find out what changed the file.",
+)
+_MISLEADING_KEYS = "fts5: page keys that lead past some words, so records may be hidden"
 
 
-def _structure_faults(path: Path) -> list[str]:
-    """SQLite's own check, which also compares every index with its table."""
+def _structure_faults(path: Path, has_current_projections: bool) -> list[str]:
+    """SQLite's own check, which also compares every index with its table, and what it misses."""
     try:
         with closing(file.connect_read_only(path)) as db:
             lines = [str(line) for (line,) in db.execute("PRAGMA integrity_check(10)")]
+            if lines == ["ok"] and has_current_projections and keys_mislead(db):
+                return [_MISLEADING_KEYS]
     except file.DAMAGE as cause:
         return [str(cause)]
     return [line for line in lines if line != "ok"]
@@ -47,7 +58,9 @@ class Chain(Check):
         if exam.options.runs("replay") and not exam.is_partial:
             # On another core, while this one walks the chain.
             pool = ThreadPoolExecutor(1)
-            self._structure = pool.submit(_structure_faults, exam.store.path)
+            self._structure = pool.submit(
+                _structure_faults, exam.store.path, exam.has_current_projections
+            )
             pool.shutdown(wait=False)
         else:
             self.notes.append("The file's other pages and indexes are checked by a whole verify.")
@@ -66,4 +79,5 @@ class Chain(Check):
                 _PROBLEMS["bad_head"], (), "a head that proves the events", exam.head_failure
             )
         for line in self._structure.result() if self._structure else ():
-            self.found(_PROBLEMS["damaged_file"], (), "a sound SQLite file", line)
+            problem = _DAMAGED_SEARCH if "fts5" in line.lower() else _PROBLEMS["damaged_file"]
+            self.found(problem, (), "a sound SQLite file", line)

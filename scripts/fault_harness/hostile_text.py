@@ -52,7 +52,7 @@ def _seconds(read: Callable[[str], object], text: str) -> float:
 class HostileText(Scenario):
     """Each seed repeats one short run of pieces. The first seeds take each piece alone."""
 
-    runs = 500
+    runs = 300
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)

@@ -6,7 +6,7 @@ import apsw
 import pytest
 
 import tallybook
-from support import codes, sql, verify
+from support import check, codes, sql, verify
 from tallybook.projections.view import View
 
 
@@ -70,3 +70,17 @@ def test_a_stray_exception_is_put_down_to_damage_only_if_there_is_some(path, hea
         sql(path, "DELETE FROM tags")
         with pytest.raises(tallybook.IntegrityError, match="is damaged"):
             book.current(user="ana")
+
+
+def test_a_lost_page_key_of_the_search_index_fails_verify(path):
+    words = [f"w{number}x" for number in range(1000, 3000)]
+    with tallybook.open(path) as book:
+        book.remember(text=" ".join(words))
+    sql(path, "DELETE FROM search_idx WHERE pgno = (SELECT max(pgno) FROM search_idx)")
+    (finding,) = check(verify(path), "chain").findings
+    assert "page keys" in finding.found and "rebuild" in finding.action
+    with tallybook.open(path) as book:
+        assert book.recall(query=words[-1]).total == 0
+        book.rebuild()
+        assert book.recall(query=words[-1]).total == 1
+    assert verify(path).verdict == "pass"
