@@ -64,7 +64,7 @@ def _kept(view: View) -> _Verdicts:
     at = view.moment.at
     if view.moment.dated or not view.moment.knows_all:
         return _Verdicts(at)
-    verdicts = cache.of(view.snapshot).get(
+    verdicts: _Verdicts = cache.of(view.snapshot).get(
         "due decisions", partial(_Verdicts, at), extend=partial(_after_new_events, view)
     )
     if at < verdicts.since:

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
+from uuid import UUID
 
 from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate
+from eventsourcing.sqlite import SQLiteApplicationRecorder
 
 from .timing import require
 from .workload import Statement
@@ -21,10 +24,11 @@ class Fact(Aggregate):
 
 class Facts:
     def __init__(self, path: Path) -> None:
-        self._application = Application(
+        self._application: Application[UUID] = Application(
             env={"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(path)}
         )
-        with self._application.recorder.datastore.transaction(commit=False) as cursor:
+        recorder = cast(SQLiteApplicationRecorder, self._application.recorder)
+        with recorder.datastore.transaction(commit=False) as cursor:
             cursor.execute("SELECT * FROM pragma_journal_mode, pragma_synchronous")
             durability = tuple(cursor.fetchone())
         require(durability == ("wal", _SYNCHRONOUS_FULL), "eventsourcing to sync each commit")
