@@ -27,6 +27,7 @@ _MIN_DIALLED_DIGITS = 7
 _DIGIT_RUN = re.compile(r"(?<![a-z0-9])\d++(?:[ ()-]{1,2}\d++)*")
 _ONLY_DIGIT_RUN = re.compile(r"[+(]{0,2}\d[\d ()-]*")
 _SPACE_GROUPED = re.compile(r"\d{1,3}(?: \d{3})+")
+_PERCENTAGE = re.compile(r"(?<![\w.,-])(-?[0-9]++(?:\.[0-9]++)?) ?(?:%|per ?cent\b)")
 _NOT_DIGIT = re.compile(r"\D")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d)")
 
@@ -39,7 +40,7 @@ def value_occurs(value: str | int | float, text: str) -> bool:
         return False
     exact = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
     number = without_trailing_zeros(f"{exact:f}")
-    if _occurs_verbatim(number, text):
+    if _occurs_verbatim(number, text) or exact * 100 in map(Decimal, _PERCENTAGE.findall(text)):
         return True
     # As a quantity, 7 is "07" and 12.5 is "12.50"; as text they would differ.
     return _same_digits(number, text) or any(
@@ -65,6 +66,12 @@ def is_captured(statement: "Statement", stored: str) -> bool:
         if _words_occur(other_number, stored, present):
             return True
     return _ends_with_head(value, present)
+
+
+def is_quantity_in(statement: "Statement", number: int | float) -> bool:
+    """Whether the statement's value has one number and this is it, whatever its unit."""
+    numbers = sum(word[-1].isdigit() for word in plain_words(statement.value))
+    return numbers == 1 and value_occurs(number, statement.value)
 
 
 def _ends_with_head(value: str, present: list[str]) -> bool:

@@ -24,7 +24,8 @@ _WORD = re.compile(
     rf"|(?P<sign>[{_KATAKANA}][{_KATAKANA}\u3099\u309a]*"
     rf"|[{_UNSPACED}][\u1160-\u11ff\u3099\u309a]*)"
 )
-_ISO_TIME_MARK = re.compile(r"t(?<=\dt)(?=\d\d:)")
+# The T of an ISO time, and the v of a version.
+_MARKS = re.compile(r"t(?<=\dt)(?=\d\d:)|v(?<!\wv)(?=\d+\.\d)")
 _COMMA_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")
 _DOT_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _DECIMAL = re.compile(r"-?\d{1,20}(?:\.\d{1,20})?")
@@ -48,7 +49,7 @@ NUMBER_WORDS = frozenset([*_SMALL, *SCALES])
 def plain_words(text: str) -> list[str]:
     """Return the words of `text`, folded, with numbers as digits and without "the"."""
     found = []
-    for match in _WORD.finditer(_ISO_TIME_MARK.sub(" ", fold(text))):
+    for match in _WORD.finditer(_MARKS.sub(" ", fold(text))):
         kind = match.lastgroup
         if kind == "word" or kind == "sign":
             if match[0] != "the":

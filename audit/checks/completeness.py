@@ -14,7 +14,7 @@ from ...projections.text import Phrases, squash, words
 from ..check import Check, Problem
 from ..examination import Examination, ExpectedFact
 from ..statements import Statement, find_statements
-from ..value_match import is_captured
+from ..value_match import is_captured, is_quantity_in
 
 _NOT_PEOPLE = frozenset(
     {"assistant", "agent", "ai", "model", "bot", "system", "developer", "tool", "function"}
@@ -55,10 +55,14 @@ def _stored_text(body: Scoped) -> str:
 
 
 def _captures(body: Scoped, statement: Statement) -> bool:
-    if isinstance(body, FactBody) and (
-        body.value == statement.value or squash(value_text(body.value)) == squash(statement.value)
-    ):
-        return True
+    if isinstance(body, FactBody):
+        parts = body.value.values() if isinstance(body.value, dict) else [body.value]
+        numbers = [one for one in parts if type(one) in (int, float)]
+        if any(is_quantity_in(statement, one) for one in numbers):
+            return True
+        # Without its punctuation, 1.5 would be 15.
+        if not numbers and squash(value_text(body.value)) == squash(statement.value):
+            return True
     return is_captured(statement, _stored_text(body))
 
 

@@ -128,3 +128,23 @@ def test_an_integer_matches_itself_alone(first, second):
 def test_any_text_is_accepted(value, text):
     assert value_occurs(value, text) in (True, False)
     assert is_captured(stated(value), text) in (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "is_same"),
+    [
+        ("Our budget is 50k euros", {"amount": 50000, "currency": "euros"}, True),
+        ("My rent is 1.200,50 €", 1200.5, True),
+        ("My rent is 12.50", 12.5, True),
+        ("Our version is v2.3.1", "2.3.1", True),
+        ("Our discount is 15%", 0.15, True),
+        ("Our discount is 115%", 0.15, False),
+        ("Our version is v2.3.1", "2.3", False),
+        ("My rent is 1.5", 15, False),
+        ("My balance is 5", -5, False),
+    ],
+)
+def test_both_checks_know_a_value_as_an_extractor_keeps_it(book, text, value, is_same):
+    book.record_turn(episode="e1", text=text, facts=[{"key": "k", "value": value}])
+    found = {one.code for check in book.verify().checks for one in check.findings}
+    assert found == (set() if is_same else {"uncaptured_statement", "value_not_in_evidence"})
