@@ -14,7 +14,7 @@ from .lineage import trace
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, Previewed, carry_out, preview_of
 from .selection import Selectors, select
-from .values import erased_values, mentions_of, refuse_quotation
+from .values import erased_values, mentions_of, refuse_naming, refuse_quotation
 
 __all__ = ["Erasure", "erase"]
 
@@ -67,6 +67,8 @@ def erase(
         named = [text] if text else []
         values = erased_values(lineage, named)
         refuse_quotation(note, lineage, values)
+        if user and set(selectors.used()) <= {"user", "project"}:
+            refuse_naming(note, user)
         return planned, preview_of(
             snapshot,
             planned,

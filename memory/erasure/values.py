@@ -82,6 +82,15 @@ def _identifiers(text: str) -> list[str]:
     ]
 
 
+def refuse_naming(note: NoteBody, user: str) -> None:
+    """A user name that is an address or a full name would outlive the user in the receipt."""
+    if Phrases([user], shortest=_TELLING_BYTES).found_in_any(note.user_text()):
+        raise InvalidInput(
+            "`reason` or `actor` names the user who is being erased, and both are kept. Nothing "
+            "was erased. Give a case reference and a role instead, such as gdpr-17 and dpo."
+        )
+
+
 def refuse_quotation(note: NoteBody, lineage: Lineage, values: Phrases) -> None:
     """The reason and the actor are kept, so they must not keep what is being erased."""
     if note.actor and Phrases(values.squashed, shortest=_TELLING_BYTES).found_in(note.actor):

@@ -302,3 +302,12 @@ def test_a_retried_duplicate_is_not_written_after_a_restore(book, tmp_path):
     book.erase(ids=[memory.id])
     book.restore(file=tmp_path / "backup.db")
     assert book.remember(text="Prefers tea", idempotency_key="k1").state == "erased"
+
+
+@pytest.mark.parametrize("field", ["reason", "actor"])
+def test_the_note_of_a_users_erasure_may_not_name_them(book, field):
+    book.remember(text="Prefers tea", key="drink", user="ana@example.org")
+    request = {"user": "ana@example.org", field: "ana@example.org asked"}
+    with pytest.raises(tallybook.InvalidInput, match="names the user"):
+        book.erase(**request)
+    assert book.erase(key="drink", dry_run=True, **request).total == 1
