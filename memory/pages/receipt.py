@@ -109,6 +109,8 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
         remains.append(
             (tag("b", f"{count} still holding an erased value: "), codes(erasure.remaining))
         )
+    if not erasure.remaining and {"retention", "reapplied"}.intersection(erasure.selectors):
+        remains.append("Any other records that repeat the erased content: none were looked for.")
     if erasure.still_citing:
         count = counted(len(erasure.still_citing), "other record")
         remains.append((tag("b", f"{count} citing an erased one: "), codes(erasure.still_citing)))

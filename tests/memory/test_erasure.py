@@ -8,6 +8,7 @@ import pytest
 
 import tallybook
 from support import codes, raw_bytes, sql
+from tallybook.memory.pages.receipt import page as receipt_page
 
 
 def erased(result):
@@ -311,3 +312,15 @@ def test_the_note_of_a_users_erasure_may_not_name_them(book, field):
     with pytest.raises(tallybook.InvalidInput, match="names the user"):
         book.erase(**request)
     assert book.erase(key="drink", dry_run=True, **request).total == 1
+
+
+def test_an_erasure_applied_again_says_that_it_sought_no_mentions(book, tmp_path):
+    book.record_fact(key="locker", value="4417", sources=["form"])
+    book.backup(file=tmp_path / "backup.db")
+    first, key = book.erase(key="locker"), book.checkpoint().key
+    assert "none were looked for" not in first.receipt.render(key=key)
+    assert "lists no mentions" not in book.verify().render()
+    book.restore(file=tmp_path / "backup.db")
+    assert "lists no mentions" in book.verify().render()
+    again = book.prove(id=book.tombstones().items[0].erasure_id)
+    assert "none were looked for" in receipt_page(again, key)
