@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...ledger.errors import InvalidInput
 from .. import terminal
 from ..command import Invocation, command
 from ._formats import chosen_format, format_option
@@ -19,6 +20,8 @@ def run(invocation: Invocation, arguments: dict[str, Any], format: str | None) -
     if "-" in (given := arguments.get("identifiers", [])):
         lines = terminal.read_stdin("--identifiers").splitlines()
         arguments["identifiers"] = [one for one in given + lines if one.strip() and one != "-"]
+        if not any(map(str.strip, lines)):
+            raise InvalidInput("--identifiers got only blank lines from stdin.")
     found = invocation.call("subject", **arguments, limit=None)
     if format == "html":
         terminal.say(found.render())

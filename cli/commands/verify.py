@@ -33,6 +33,9 @@ def run(
     from ...audit.formats.outcome import overall
 
     chosen = chosen_format(invocation, format)
+    for name in ("probe", "checkpoint"):
+        if arguments.get(name) == []:
+            raise InvalidInput(f"--{name} was given nothing, so a pass would say nothing about it.")
     if ledgers and invocation.db is not None:
         raise InvalidInput("Name the ledgers by position or with --db, not both.")
     if len(ledgers) > 1:

@@ -133,3 +133,14 @@ def test_retention_asks_and_a_hold_is_no_failure(book, path):
     assert book.tombstones().total == 0
     assert cli("apply-retention", "--db", path, input="y\n").returncode == 0
     assert book.tombstones().total == 1
+
+
+def test_an_empty_list_of_things_to_look_for_is_an_error(book, path):
+    for arguments in (
+        ("verify", "--probe", "-"),
+        ("verify", "--checkpoint", "[]"),
+        ("subject", "--user", "ana", "--identifiers", "-"),
+    ):
+        result = cli(*arguments, "--db", path, input="\n \n")
+        assert (result.returncode, result.stdout) == (2, "")
+        assert arguments[-2] in result.stderr
