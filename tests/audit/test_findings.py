@@ -312,7 +312,7 @@ def test_only_runs_the_named_checks_and_never_passes_damage(healthy):
 
 
 def test_an_episodes_audit_names_a_record_that_it_cannot_prove(book, path):
-    turn = book.record_turn(episode="e1", text="Hello")
+    turn = book.record_turn(episode="e1", text="Hello", reply="Hi")
     assert book.verify(episode="e1").verdict == "pass"
     sql(path, "UPDATE bodies SET body = replace(body, 'Hello', 'Hullo') WHERE seq = ?", turn.seq)
     assert "not_proved" in codes(verify(path, episode="e1"), "chain")
