@@ -41,7 +41,7 @@ class Viewer:
                 # Of the same type, so that a masked server opens a masked viewer.
                 reader = type(self.service)(self.service.path, Access(), self.service.project)
                 self._listener = Listener(reader)
-                threading.Thread(target=self._listener.serve, daemon=True).start()
+                self._listener.start()
             return self._listener
 
 

@@ -1,18 +1,25 @@
 """`tallybook serve`."""
 
+import os
+import signal
 import sys
-import threading
-from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from ...ledger import file
+from ...ledger.errors import Error
 from ...server.opening import is_missing
 from .. import terminal
 from ..command import Invocation, command
 from ._serving import serving_options
 
+if TYPE_CHECKING:
+    from ...server.access import Access
+    from ...server.http.listener import Listener
+
 DEFAULT_PORT = 8255
+_SECONDS_TO_FINISH = 2
 
 
 @command()
@@ -62,20 +69,34 @@ def run(
             raise file.no_ledger(invocation.path)
         tool_set = {"workflow": workflow_tools, "all": all_tools}[tools]
         listener = Listener(service, port, token, tool_set(service))
-        viewer = listener.viewer_url()
-        addresses = {"viewer": viewer, "url": listener.url, "mcp": f"{listener.url}/mcp"}
-        if invocation.as_json:
-            terminal.say(terminal.as_json(addresses | {"token": None if token else listener.token}))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        listener.start()
+        try:
+            _announce(invocation, listener, _mode(access, mask), is_chosen=token is not None)
+            if not no_browser:
+                open_browser(listener.viewer_url())
+            listener.wait()
+        except KeyboardInterrupt:
+            if not listener.stop(_SECONDS_TO_FINISH):
+                # A long audit need not be waited for: a write is committed whole or not at all.
+                os._exit(0)
         else:
-            rights = {"writes": allow_write, "erasure": allow_erase}
-            allowed = " and ".join(name for name, is_allowed in rights.items() if is_allowed)
-            mode = f"with {allowed}" if allowed else "masked" if mask else "read-only"
-            terminal.say(f"Viewer  {viewer}\nAPI     {listener.url}/openapi.json")
-            terminal.say(f"MCP     {addresses['mcp']}")
-            source = "TALLYBOOK_TOKEN" if token else "in the viewer's address"
-            terminal.note(f"Serving {invocation.path} {mode}. The token is {source}. Ctrl-C stops.")
-        sys.stdout.flush()
-        if not no_browser:
-            threading.Thread(target=open_browser, args=[viewer], daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            listener.serve()
+            raise Error("The server stopped by itself. The lines above say why.")
+
+
+def _mode(access: "Access", mask: bool) -> str:
+    rights = {"writes": access.allow_write, "erasure": access.allow_erase}
+    allowed = " and ".join(name for name, is_allowed in rights.items() if is_allowed)
+    return f"with {allowed}" if allowed else "masked" if mask else "read-only"
+
+
+def _announce(invocation: Invocation, listener: "Listener", mode: str, *, is_chosen: bool) -> None:
+    viewer, url = listener.viewer_url(), listener.url
+    if invocation.as_json:
+        addresses = {"viewer": viewer, "url": url, "mcp": f"{url}/mcp"}
+        terminal.say(terminal.as_json(addresses | {"token": None if is_chosen else listener.token}))
+    else:
+        terminal.say(f"Viewer  {viewer}\nAPI     {url}/openapi.json\nMCP     {url}/mcp")
+        source = "TALLYBOOK_TOKEN" if is_chosen else "in the viewer's address"
+        terminal.note(f"Serving {invocation.path} {mode}. The token is {source}. Ctrl-C stops.")
+    sys.stdout.flush()

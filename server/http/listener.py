@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import socket
+import threading
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
@@ -16,7 +17,6 @@ from ..tools import Tool
 from .app import build_app
 
 HOST = "127.0.0.1"
-_SECONDS_TO_FINISH = 2
 
 
 def configured_token() -> str | None:
@@ -30,7 +30,7 @@ def configured_token() -> str | None:
 
 
 class Listener:
-    """It listens from the start, so that a client may connect before `serve` is under way."""
+    """It listens once it is made, so that a client may connect before it has started."""
 
     def __init__(
         self, service: Service, port: int = 0, token: str | None = None, tools: Sequence[Tool] = ()
@@ -45,9 +45,10 @@ class Listener:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
         self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._ended = threading.Event()
         try:
             self._socket = socket.create_server((HOST, port))
         except OSError as cause:
@@ -65,9 +66,23 @@ class Listener:
         query = urlencode({name: value for name, value in given.items() if value is not None})
         return f"{self.url}/#/{view}?{query}".removesuffix("?")
 
-    def serve(self) -> None:
-        with self._socket:
-            self._server.run([self._socket])
+    def start(self) -> None:
+        """Answer on a thread that ends with the process."""
+        self._thread.start()
 
-    def stop(self) -> None:
+    def wait(self) -> None:
+        # On Windows, a wait with no timeout cannot be interrupted.
+        while not self._ended.wait(1):
+            pass
+
+    def stop(self, seconds: float | None = None) -> bool:
+        """Whether the requests under way finished in time."""
         self._server.should_exit = True
+        return self._ended.wait(seconds)
+
+    def _serve(self) -> None:
+        try:
+            with self._socket:
+                self._server.run([self._socket])
+        finally:
+            self._ended.set()

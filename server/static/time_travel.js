@@ -15,6 +15,12 @@ function inputValue(text) {
   return Number.isNaN(time.getTime()) ? "" : time.toISOString().slice(0, 16);
 }
 
+function insteadOfTime(given, params) {
+  if (given) return /^\d+$/.test(given) ? `Event ${given}` : "Not a time";
+  // Alone, `known_at` gives the answer that the ledger gave then.
+  return params.known_at ? "The same time" : "Now";
+}
+
 function axisInput(name) {
   const input = h("input", { type: "datetime-local", name, max: "9999-12-31T23:59" });
   // While a year is being typed, it passes through 0002, 0020 and 0202.
@@ -56,9 +62,8 @@ export function createTimeTravel() {
     const isTravelling = Boolean(params.as_of || params.known_at);
     for (const [name, input] of Object.entries(inputs)) {
       if (document.activeElement !== input) input.value = inputValue(params[name] ?? "");
-      input.classList.toggle("unset", !params[name]);
-      // Alone, `known_at` gives the answer that the ledger gave then.
-      input.parentElement.dataset.unset = params.known_at ? "The same time" : "Now";
+      input.classList.toggle("unset", !inputValue(params[name] ?? ""));
+      input.parentElement.dataset.unset = insteadOfTime(params[name], params);
     }
     element.classList.toggle("travelling", isTravelling);
     back.hidden = !isTravelling;

@@ -1,5 +1,6 @@
 """`tallybook serve` and `open_viewer`, as real processes."""
 
+import http.client
 import json
 import os
 import signal
@@ -35,8 +36,8 @@ def browser(tmp_path, monkeypatch):
 
 
 @contextmanager
-def started(path, *flags):
-    command = [TALLYBOOK, "serve", "--db", str(path), "--port", "0", *flags]
+def started(path, *flags, program=(TALLYBOOK,)):
+    command = [*program, "serve", "--db", str(path), "--port", "0", *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, **pipes) as process:
         try:
@@ -80,6 +81,44 @@ def test_a_chosen_token_is_used_and_never_printed(book, browser, monkeypatch):
         process.terminate()
         assert "chosen-token" not in printed + "".join(process.communicate(timeout=60))
     assert not browser.exists()
+
+
+def test_ctrl_c_does_not_wait_for_an_audit(book, browser):
+    code = """import time, tallybook.audit.engine, tallybook.cli.main
+tallybook.audit.engine.run = lambda *_: print("auditing", flush=True) or time.sleep(600)
+tallybook.cli.main.main()"""
+    program = (sys.executable, "-P", "-c", code)
+    with started(book.path, "--no-browser", program=program) as process:
+        base, _, given = parts(process.stdout.readline().split()[1])
+        connection = http.client.HTTPConnection(base.removeprefix("http://"))
+        connection.request(
+            "POST", "/api/audit", headers={"Authorization": f"Bearer {given['token']}"}
+        )
+        assert "auditing\n" in iter(process.stdout.readline, "")
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+        connection.close()
+
+
+def test_the_mcp_server_ends_with_its_input_though_a_viewer_is_open(book, browser):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "open_viewer"}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([TALLYBOOK, "mcp", "--db", book.path], **pipes) as process:
+        try:
+            for message in messages:
+                print(json.dumps(message | {"jsonrpc": "2.0"}), file=process.stdin, flush=True)
+            _, reply = (json.loads(process.stdout.readline()) for _ in range(2))
+            base, _, given = parts(reply["result"]["structuredContent"]["url"])
+            assert post(base, given["token"], "audit").status_code == 200
+            assert process.communicate(timeout=60)[0] == ""
+        finally:
+            process.kill()
 
 
 def test_a_port_in_use_is_an_error(book, browser):

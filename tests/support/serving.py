@@ -1,6 +1,5 @@
 """A server on a free port, in this process, and a client for it."""
 
-import threading
 from contextlib import contextmanager
 
 import httpx2
@@ -30,8 +29,7 @@ class Served:
 def serving(path, *, mask=False, **rights):
     with (MaskedService if mask else Service)(path, Access(**rights)) as service:
         listener = Listener(service, tools=all_tools(service))
-        thread = threading.Thread(target=listener.serve, daemon=True)
-        thread.start()
+        listener.start()
         headers = {"Authorization": f"Bearer {listener.token}"}
         try:
             with httpx2.Client(
@@ -40,7 +38,6 @@ def serving(path, *, mask=False, **rights):
                 yield Served(listener, http)
         finally:
             listener.stop()
-            thread.join()
 
 
 def failure(response):

@@ -6,6 +6,7 @@ const LINE = 15;
 const MOST_CANDIDATES = 250;
 const MOST_OBSTACLES = 400;
 const SMALLEST_OBSTACLE = 4;
+const UNCROWDED = 200;
 const PIXELS_PER_LABEL = 20_000;
 
 function createPlacer(context, scene, nodes) {
@@ -29,11 +30,15 @@ function createPlacer(context, scene, nodes) {
     );
 
   /** `places` gives the centres to try, for a label of this half width. */
-  return (text, colour, places) => {
+  return (text, colour, places, node) => {
     const half = context.measureText(text).width / 2 + 5;
-    const place = places(half).find((one) => isFree(one, half));
-    if (!place) return false;
-    const [x, y] = place;
+    const centres = places(half);
+    // A label keeps its side while it can, or it would jump about as the graph turns.
+    const sides = [scene.labelSides.get(node) ?? 0, ...centres.keys()];
+    const side = sides.find((one) => isFree(centres[one], half));
+    if (side === undefined) return false;
+    scene.labelSides.set(node, side);
+    const [x, y] = centres[side];
     taken.push({ x, y, half, tall: LINE / 2 });
     context.globalAlpha = 0.8;
     context.fillStyle = theme.colour("--canvas");
@@ -75,24 +80,31 @@ function paintLinkTypes(context, { litLinks, screen, isShown, theme }, place) {
   }
 }
 
+/** Turns and the rim are many and alike, so they get labels only where few nodes are in view. */
+function deservesLabel({ model }, node, inView) {
+  if (model.nodes[node].kind === "turn") return inView < 30;
+  return model.neighbours[node].length > 0 || inView < UNCROWDED;
+}
+
 export function paintLabels(context, scene, visible) {
   const { model, lit, marked, theme } = scene;
-  const prominent = lit ? visible.filter((node) => lit.has(node)) : visible;
-  const place = createPlacer(context, scene, prominent);
+  const litNodes = visible.filter((node) => lit?.has(node));
+  const shown = lit && visible.length >= UNCROWDED ? litNodes : visible;
+  const place = createPlacer(context, scene, shown);
   Object.assign(context, { textAlign: "center", textBaseline: "middle" });
   const first = new Set([scene.selected, ...marked].filter((node) => scene.isShown[node]));
-  const isTurn = (node) => model.nodes[node].kind === "turn";
-  const rest = prominent.filter((node) => lit || !isTurn(node) || visible.length < 30);
-  let room =
-    Math.min((scene.width * scene.height) / PIXELS_PER_LABEL, 70) *
-    (visible.length > 1500 ? 0.5 : 1);
+  const rest = [...litNodes, ...shown.filter((node) => deservesLabel(scene, node, visible.length))];
+  const share = visible.length > 1500 ? 0.5 : 1;
+  let room = Math.min((scene.width * scene.height) / PIXELS_PER_LABEL, 70) * share;
   for (const node of new Set([...first, ...rest.slice(0, MOST_CANDIDATES)])) {
     const isFirst = first.has(node);
-    const isQuiet = !isFirst && (isTurn(node) || !model.neighbours[node].length);
+    const isQuiet = lit
+      ? !lit.has(node)
+      : model.nodes[node].kind === "turn" || !model.neighbours[node].length;
     context.font = `${isFirst ? 600 : isQuiet ? 400 : 500} 11.5px ${theme.font}`;
     const text = cut(model.nodes[node].label, isFirst ? 34 : 26);
-    if (place(text, isQuiet ? "--muted" : "--text", placesAround(scene, node, isFirst ? 6 : 2)))
-      room--;
+    const places = placesAround(scene, node, isFirst ? 8 : 2);
+    if (place(text, isQuiet ? "--muted" : "--text", places, node)) room--;
     if (room <= 0) break;
   }
   paintLinkTypes(context, scene, place);

@@ -3,8 +3,9 @@
 import { paintLabels } from "./labels.js";
 
 const TURN = 2 * Math.PI;
-const FADED = 0.34;
 const MOST_ARROWS = 300;
+// Above this, a moving graph shows a sample of its links, and all of them once it rests.
+const MOST_MOVING_LINKS = 7000;
 // Nearness below which a 3D node is drawn fainter, with its opacity.
 const DEPTHS = [
   [0.9, 0.45],
@@ -71,11 +72,14 @@ function fillArrows(context, { screen, size }, links) {
 function paintLinks(context, scene) {
   const { model, isShown, lit, litLinks, theme, until } = scene;
   const isDrawn = (link) => isShown[link.from] && isShown[link.to] && link.seq <= until;
-  const links = model.links.filter(isDrawn);
+  const every = scene.isHurried ? Math.ceil(model.links.length / MOST_MOVING_LINKS) : 1;
+  const links = model.links.filter((link, at) => at % every === 0 && isDrawn(link));
+  // The more lines cross, the fainter each has to be.
+  const crowding = Math.max(1, links.length / 5000, (links.length / model.nodes.length - 1) * 1.5);
   context.strokeStyle = theme.colour("--link");
   // One device pixel is the width that browsers draw fastest.
   context.lineWidth = links.length > 1500 ? 1 / devicePixelRatio : 1;
-  context.globalAlpha = (lit ? 0.45 : 1) * (links.length > 1500 ? 0.42 : 0.7);
+  context.globalAlpha = (lit ? 0.65 : 1) * (links.length > 1500 ? 0.42 / crowding : 0.7);
   strokeLinks(context, scene, links);
   fillArrows(context, scene, links);
   context.strokeStyle = theme.colour("--accent");
@@ -112,6 +116,7 @@ function paintGlow(context, scene, nodes) {
 
 function paintNodes(context, scene, visible) {
   const { screen, groupOf, groups, lit, theme, layout } = scene;
+  const faded = visible.length > 300 ? 0.34 : 0.6;
   // Layers from back to front: the depths, and then whatever is lit.
   const layers = [...DEPTHS, null].map(() => groups.map(() => []));
   for (const node of visible) {
@@ -131,7 +136,7 @@ function paintNodes(context, scene, visible) {
       );
     for (let group = groups.length - 1; group >= 0; group--) {
       context.fillStyle = theme.colour(groups[group][1]);
-      context.globalAlpha = isLit ? 1 : DEPTHS[depth][1] * (lit ? FADED : 1);
+      context.globalAlpha = isLit ? 1 : DEPTHS[depth][1] * (lit ? faded : 1);
       fillNodes(context, scene, layer[group]);
     }
   });

@@ -9,6 +9,7 @@ import { paint, readTheme } from "./painter.js";
 
 const LAYOUT_MILLISECONDS = 9;
 const HEAD_START_MILLISECONDS = 150;
+const REST_MILLISECONDS = 150;
 const SPIN_PIXELS = 0.35;
 
 export class Stage {
@@ -20,6 +21,9 @@ export class Stage {
   #layouts = new Map();
   #frame = 0;
   #wanted = null;
+  #pose = "";
+  #movedAt = 0;
+  #drawnAt = 0;
   #dark = matchMedia("(prefers-color-scheme: dark)");
   #isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
   #observer = new ResizeObserver(() => this.#resize());
@@ -42,6 +46,7 @@ export class Stage {
       marked: new Set(),
       lit: null,
       litLinks: [],
+      labelSides: new Map(),
       until: Infinity,
     };
     this.#observer.observe(this.canvas);
@@ -72,6 +77,7 @@ export class Stage {
 
   set(changes) {
     Object.assign(this.scene, changes);
+    if ("layout" in changes || "lit" in changes) this.scene.labelSides.clear();
     this.redraw();
   }
 
@@ -172,10 +178,11 @@ export class Stage {
     const { camera, scene } = this;
     const { layout, screen, pointed } = scene;
     if (!scene.width || !layout || !scene.groupOf) return;
-    layout.advance(LAYOUT_MILLISECONDS);
+    // Where frames are slow anyway, a fixed slice would take very long to settle.
+    const sinceLast = performance.now() - this.#drawnAt;
+    layout.advance(Math.min(Math.max(sinceLast, LAYOUT_MILLISECONDS), 5 * LAYOUT_MILLISECONDS));
     const isMoving = this.#ease() || !layout.isSettled;
-    const spins = this.isSpinning && pointed < 0;
-    if (spins) camera.turn(SPIN_PIXELS, 0);
+    if (this.isSpinning && pointed < 0) camera.turn(SPIN_PIXELS, 0);
     camera.glide(this.#isStill);
     this.#project();
     if (this.#wanted) {
@@ -186,13 +193,18 @@ export class Stage {
       );
       if (!isMoving) this.#wanted = null;
     }
+    const pose = [camera.zoom, camera.panX, camera.panY, camera.yaw, camera.pitch].join();
+    this.#drawnAt = performance.now();
+    if (isMoving || pose !== this.#pose) [this.#pose, this.#movedAt] = [pose, this.#drawnAt];
+    scene.isHurried = this.#drawnAt - this.#movedAt < REST_MILLISECONDS;
+    if (isMoving) scene.labelSides.clear();
     paint(this.context, scene);
     if (pointed >= 0) {
       const x = Math.min(screen[3 * pointed] + 14, scene.width - 290);
       this.tip.style.translate = `${x}px ${Math.min(screen[3 * pointed + 1] + 14, scene.height - 110)}px`;
     }
     this.canvas.ariaBusy = String(isMoving || Boolean(camera.goal));
-    if (isMoving || spins || camera.goal) this.redraw();
+    if (scene.isHurried || camera.goal) this.redraw();
   }
 
   /** The user has taken the camera. */

@@ -61,6 +61,7 @@ function details(model, index) {
 }
 
 function start() {
+  if (!location.hash) history.replaceState(null, "", "#/graph");
   const bar = h(
     "div.time-travel",
     h("div.brand", h("span.logo", icon("tally")), "Tallybook"),

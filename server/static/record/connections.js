@@ -28,8 +28,17 @@ export function impactSection(record, params) {
   if (!record.source_class) return null;
   const more = (offset) =>
     call("impact", { id: record.id, ...timeOf(params), limit: PER_PAGE, offset });
-  const row = (one) =>
-    recordRow(naming(one, record), one.depth > 1 && h("small.muted", count(one.depth, "step")));
+  const kinds = new Map();
+  const row = (one) => {
+    kinds.set(one.id, one.kind);
+    const text = one.text.replace(one.rests_on, (id) =>
+      kinds.has(id) ? `that ${kinds.get(id)}` : id,
+    );
+    return recordRow(
+      naming({ ...one, text }, record),
+      one.depth > 1 && h("small.muted", count(one.depth, "step")),
+    );
+  };
   return listed("What rests on it", more, row, "Nothing.");
 }
 

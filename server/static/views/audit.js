@@ -7,6 +7,8 @@ import { icon } from "../icons.js";
 import { badge, facts, idLink, paged, prose, statusMark } from "../widgets.js";
 import { balance } from "./balance.js";
 
+// Few at first, so that one check's findings do not bury the other checks.
+const FIRST_FINDINGS = 3;
 const FINDINGS_PER_PAGE = 20;
 const HEADLINES = {
   pass: "The audit passed",
@@ -91,7 +93,7 @@ function finding(one, title) {
         one.ids.map(idLink),
       ),
       facts([
-        ["Expected", one.expected],
+        ["Expected", prose(one.expected)],
         ["Found", one.found],
         ["What to do", prose(one.action)],
       ]),
@@ -128,7 +130,7 @@ export const audit = {
   live: ["as_of", "known_at"],
   async render({ project }, { about: { plain_words: plain } }) {
     const auditing = { project, limit: FINDINGS_PER_PAGE };
-    const report = await call("audit", auditing);
+    const report = await call("audit", { ...auditing, limit: FIRST_FINDINGS });
     const conservation = report.checks.find((check) => check.id === "conservation");
     const isNew = conservation.counts.recorded === 0 && report.verdict !== "fail";
     const element = h(
