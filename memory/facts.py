@@ -138,7 +138,9 @@ def current(
         selection = replace(selection, without=[*selection.without, *distrusted])
     attestations = Attestations(snapshot, view.moment.known)
     facts = []
-    for seq in records.find(snapshot.db, selection, records.BY_KEY, limit, offset):
+    # Every fact has a key. Saying so lets the page be read off the index of keys.
+    keyed = replace(selection, keyed=key is None)
+    for seq in records.find(snapshot.db, keyed, records.BY_KEY, limit, offset):
         event, _ = view.load_live(seq, FactBody, key=key)
         facts.append(
             as_record(

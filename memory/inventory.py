@@ -12,7 +12,6 @@ from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..projections import names, records
-from ..projections.names import ScopeFilter
 from ..projections.records import Selection
 from ..projections.subset import Subset
 from .arguments import Limit, Offset, OnlyEpisode, OnlyProject, OnlyUser
@@ -72,7 +71,7 @@ def store_info(store: Store) -> StoreInfo:
     """
     with store.read() as snapshot:
         db, controls = snapshot.db, snapshot.controls
-        projects = sorted({scope.project for scope in names.scopes(db, ScopeFilter()).values()})
+        projects = names.projects(db)
         return StoreInfo(
             path=str(store.path),
             ledger_id=controls.ledger_id,
@@ -88,7 +87,7 @@ def store_info(store: Store) -> StoreInfo:
             unfinished_erasures=len(controls.unfinished),
             projects=projects[:_MOST_PROJECTS],
             projects_total=len(projects),
-            episodes=len(names.episodes(db)),
+            episodes=len(names.episode_numbers(db)),
             signed_by=snapshot.head.signer,
         )
 
@@ -109,7 +108,9 @@ def list_episodes(
     db = snapshot.db
     subset = Subset(project, user)
     within = subset.selection(db)
-    numbers = sorted(records.episodes_of(db, within) if user else names.episodes(db, project))
+    numbers = sorted(
+        records.episodes_of(db, within) if user else names.episode_numbers(db, project)
+    )
     found = []
     for number in numbers[offset : offset + limit]:
         selection = replace(within, episodes=[number])

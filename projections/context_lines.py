@@ -8,7 +8,8 @@ from ..ledger import clock
 from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from . import links
+from . import links, records
+from .records import Selection
 from .review import Assessment, Breach, JudgedAttempt
 from .standing import standing_of
 from .strong_claims import contradicted_by
@@ -91,10 +92,11 @@ class Lines:
 
     def _outdated(self, turn: Event) -> str:
         snapshot, moment = self._view.snapshot, self._view.moment
-        citing = (
+        citing = [
             seq for seq in links.sources(snapshot.db, turn.seq, "cites") if seq <= moment.known
-        )
-        for event in map(snapshot.event, citing):
+        ]
+        holding = set(records.find(snapshot.db, Selection(seqs=citing, holding_at=moment)))
+        for event in (snapshot.event(seq) for seq in citing if seq not in holding):
             if isinstance(event.body, FactBody) and (
                 standing_of(snapshot, event.header, moment).state in ("superseded", "retracted")
             ):

@@ -105,12 +105,20 @@ def scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:
             for run in (None, wanted.run)
         }
         return {number: one for one in broader if (number := scope_number(db, one)) is not None}
-    query = "SELECT id, project, user, agent, run FROM scopes"
-    if wanted.project is None:
-        rows = db.execute(query)
-    else:
-        rows = db.execute(f"{query} WHERE project = ?", (wanted.project,))
+    columns = ("project",) if wanted.inherits else ("project", "user", "agent", "run")
+    asked = {column: name for column in columns if (name := getattr(wanted, column)) is not None}
+    terms = " AND ".join(f"{column} = :{column}" for column in asked) or "1"
+    rows = db.execute(f"SELECT id, project, user, agent, run FROM scopes WHERE {terms}", asked)
     return {number: one for number, *names in rows if wanted.admits(one := Scope(*names))}
+
+
+def projects(db: apsw.Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT project FROM scopes ORDER BY project")]
+
+
+def episode_numbers(db: apsw.Connection, project: str | None = None) -> list[int]:
+    query = "SELECT id FROM episodes WHERE ?1 IS NULL OR project = ?1 ORDER BY id"
+    return [number for (number,) in db.execute(query, (project,))]
 
 
 def episodes(
