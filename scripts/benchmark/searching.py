@@ -40,10 +40,16 @@ def _recall_common(book: Book, said: Statement, n: int) -> None:
     require(book.recall(query=_common_words(n)).items, "recall to find common words")
 
 
+def _recall_after_write(book: Book, said: Statement, n: int) -> None:
+    book.record_turn(project=ledgers.SCRATCH_PROJECT, episode="now", text=_question(said, n))
+    _recall_question(book, said, n)
+
+
 _WORK: list[tuple[str, Callable[[Book, Statement, int], object], float]] = [
     ("`recall`, a rare word", _recall_rare, _RECALL_SECONDS),
     ("`recall`, a question", _recall_question, _RECALL_SECONDS),
     ("`recall`, three common words", _recall_common, _RECALL_SECONDS),
+    ("One write, then `recall` of a question", _recall_after_write, _RECALL_SECONDS),
     ("`context`", lambda book, said, n: book.context(episode=said.episode), _CONTEXT_SECONDS),
     (
         "`context`, two scopes in view",
@@ -67,10 +73,7 @@ def measure(settings: Settings) -> Table:
     table, samples = by_size("Search, by records in scope", settings.sizes), settings.samples(20)
     with ExitStack() as stack:
         paths = {size: ledgers.conversations(settings, size) for size in settings.sizes}
-        books = {
-            size: stack.enter_context(tallybook.open(path, read_only=True))
-            for size, path in paths.items()
-        }
+        books = {size: stack.enter_context(tallybook.open(path)) for size, path in paths.items()}
         for row, (name, work, target) in enumerate(_WORK):
             first = row * (samples + 1)
             rivals = {size: partial(_ask, work, book, size, first) for size, book in books.items()}

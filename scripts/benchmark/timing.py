@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping
+from random import Random
 from statistics import median
 from typing import TypeVar
 
@@ -22,8 +23,8 @@ def medians(
     """Each rival gets the round's number. Round 0 warms up and is not counted."""
     seconds: dict[K, list[float]] = {name: [] for name in rivals}
     for number in range(samples + 1):
-        order = list(rivals)
-        for name in reversed(order) if number % 2 else order:
+        # In any fixed order, one rival would always find the processor's caches warmer.
+        for name in Random(number).sample(list(rivals), len(rivals)):
             began = clock(cpu_time)
             rivals[name](number)
             seconds[name].append(clock(cpu_time) - began)
