@@ -11,10 +11,10 @@ import apsw
 from ...ledger import file, home, verbatim
 from ...ledger.errors import Conflict, Error, InvalidInput
 from ...ledger.event import is_known
-from ...ledger.snapshot import StoredEvent
+from ...ledger.snapshot import Head, StoredEvent
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...ledger.witness import Witness
+from ...ledger.witness import Witness, WitnessUnavailable
 from ...projections import catalog
 from ..erasure import completion
 from ..erasure.destruction import reapply
@@ -71,6 +71,7 @@ class _Arrival:
         self._ledger_id = reader.opening.ledger_id
         self._erased = set(witness.erased(self._ledger_id))
         self._warnings: list[str] = []
+        self._is_trusted = False
         # The records that are whole in the export, and that this home saw erased.
         self.unerased = 0
 
@@ -95,12 +96,13 @@ class _Arrival:
                     "move it afterwards and run `tallybook adopt`."
                 )
         accepted = self._witness.accepted_keys(self._ledger_id)
+        self._is_trusted = head.signer in head.controls.endorsed_from(accepted)
         if not accepted:
             self._warnings.append(
                 "This home has never written this ledger, so erasures made after the export are "
                 "unknown here. Check who signed it with `tallybook verify --key KEY`."
             )
-        elif head.signer not in head.controls.endorsed_from(accepted):
+        elif not self._is_trusted:
             stranger = f"The export is signed by {head.signer}, which this home has not accepted."
             if self.unerased:
                 # Erasing would put this home's signature on a head that it does not trust.
@@ -110,12 +112,14 @@ class _Arrival:
                     "adopt` on it in this home, which erases them again."
                 )
             self._warnings.append(f"{stranger} Reads are refused until `tallybook adopt`.")
-        self._warnings += [
+        revived = [
             f"The key {change.endorsed_by} was retired after the export, and is valid again in "
             "the new ledger."
             for change in self._witness.remembered(self._ledger_id).key_changes
             if change.retires_endorser and change.endorsed_by in head.controls.active_keys
         ]
+        self._warnings += revived
+        self._is_trusted &= not revived
         return head
 
     def land(self) -> LedgerImport:
@@ -124,14 +128,22 @@ class _Arrival:
             destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(".partial", ".tallybook-", destination.parent) as work:
                 draft = Path(work, "ledger.db")
-                signed = self._build(draft).checkpoint
-                report = self.report(signed.size, signed.note, 0)
+                head, erased = self._build(draft), 0
                 if self.unerased:
-                    report = self._erase_again(draft)
+                    head, erased = self._erase_again(draft)
                 files.publish(draft, destination)
         except (OSError, apsw.Error) as cause:
             raise file.explain_failure(cause, destination) from None
-        return report
+        if self._is_trusted:
+            self._anchor(head)
+        return self.report(head.checkpoint.size, head.checkpoint.note, erased)
+
+    def _anchor(self, head: Head) -> None:
+        """The whole chain was just checked, under a key that this home accepts."""
+        try:
+            self._witness.advance(self._destination, head.ref(), head.recorded_at)
+        except WitnessUnavailable as cause:
+            self._warnings.append(f"It is unanchored until its first write, as {cause}.")
 
     def report(
         self, events: int, checkpoint: str, erased_again: int, *, dry_run: bool = False
@@ -146,27 +158,26 @@ class _Arrival:
             warnings=self._warnings,
         )
 
-    def _build(self, draft: Path) -> SignedHead:
+    def _build(self, draft: Path) -> Head:
         with closing(file.connect_writable(draft, create=True)) as db:
             with db:
                 file.lay_out(db)
                 verbatim.insert_events(db, self.events())
-                signed = self.accepted_head()
-                head = verbatim.insert_head(db, signed.checkpoint)
+                head = verbatim.insert_head(db, self.accepted_head().checkpoint)
                 catalog.rebuild(Transaction(db, head, catalog.apply, anchored=False))
             file.use_wal(db)
-        return signed
+        return head
 
-    def _erase_again(self, draft: Path) -> LedgerImport:
+    def _erase_again(self, draft: Path) -> tuple[Head, int]:
         with closing(Store(draft, catalog.Projector(), create=False)) as store:
             with store.write() as transaction:
                 erased = reapply(transaction, self._erased)
             if obstacle := completion.finish(store):
                 raise Error(f"Nothing was imported: an erasure could not finish, as {obstacle}.")
             with store.read() as snapshot:
-                note = snapshot.head.checkpoint.note
+                head = snapshot.head
         self._warnings.append(
             f"The export holds {len(erased)} record(s) that were erased after it was made. They "
             "are erased in the new ledger, but are still in the export. Delete it."
         )
-        return self.report(snapshot.size, note, len(erased))
+        return head, len(erased)

@@ -65,6 +65,19 @@ def test_an_import_is_the_same_ledger(healthy, path, file, copy, monkeypatch, in
         book.remember(text="It takes writes")
 
 
+@pytest.mark.parametrize("since", ["nothing", "an erasure", "a new home"])
+def test_an_import_is_anchored_in_the_home_that_wrote_it(book, file, copy, monkeypatch, since):
+    memory = book.remember(text="Prefers tea")
+    book.export(file=file)
+    if since == "an erasure":
+        book.erase(ids=[memory.id])
+    elif since == "a new home":
+        monkeypatch.setenv("TALLYBOOK_HOME", str(file.parent / "elsewhere"))
+    import_ledger(file, copy)
+    (anchor,) = (one for one in verify(copy).checks if one.id == "anchor")
+    assert anchor.status == ("warn" if since == "a new home" else "pass")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_saved_another_way_still_imports(healthy, path, file, copy, encoding):
     export(path, file)
