@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...ledger.kinds.base import value_text
+from .formulas import with_guard
 from .state import Item, Kind, State, label_of
 
 # The kinds that the columns fit. Others are exported when asked for.
@@ -13,9 +14,6 @@ COLUMNS = (
     *("project", "user", "agent", "run", "episode", "valid_from", "valid_to", "recorded_at"),
     *("actor", "source_class", "confidence", "evidence", "sources", "metadata", "details"),
 )
-# Text that already begins with apostrophes gets one more, so that the guard can be undone.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
 
 
 def lines(state: State) -> Iterator[str]:
@@ -37,7 +35,6 @@ def _row(item: Item) -> Iterable[str]:
 
 
 def _cell(text: str) -> str:
-    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        text = f"'{text}"
+    text = with_guard(text)
     # Quoted also for a spreadsheet that splits at semicolons or tabs as well as at commas.
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\s]', text) else text
