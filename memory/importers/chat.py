@@ -1,11 +1,13 @@
 """Chat transcripts: JSON or JSON Lines of messages, or of conversations that hold them."""
 
-import json
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections import Counter
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from ...ledger.errors import InvalidInput
 from ...ledger.kinds.records import TurnBody
+from . import chat_blocks, chat_tree
 from .fields import Fields, json_objects, names_in, plain
 from .importer import OWN_EPISODE, Entries, Importer, Item, Place, Skip, guarded, present
 from .source import Source
@@ -15,7 +17,15 @@ _EPISODE = ("episode", "conversationid", "sessionid", "threadid", "chatid")
 _TIME = ("timestamp", "createdat", "createtime", "created", "at", "time", "date")
 _CONTENT = ("content", "parts", "text")
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
-_CALLS = ("tool_use", "server_tool_use", "function", "function_call", "tool_call")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class _Setting(NamedTuple):
+    """What a message takes from its conversation, unless it has its own."""
+
+    episode: str
+    user: str | None
+    at: int | None = None
 
 
 def _is_message(value: object) -> bool:
@@ -34,7 +44,8 @@ def _messages_in(value: dict[str, Any]) -> list[Any] | None:
 
 def _recognises(source: Source) -> bool:
     return any(
-        _is_message(one) or any(map(_is_message, _messages_in(one) or ())) for one in source.opening
+        _is_message(one) or chat_tree.is_tree(one) or any(map(_is_message, _messages_in(one) or ()))
+        for one in source.opening
     )
 
 
@@ -44,78 +55,78 @@ def _read(source: Source) -> Entries:
         if isinstance(found, Skip):
             messages += 1
             yield found
-        elif (held := _messages_in(found[1])) is None:
-            messages += 1
-            where, message = found
-            yield from guarded(where, _turns(source, where, ("", messages), message, OWN_EPISODE))
-        else:
+        elif chat_tree.is_tree(found[1]) or _messages_in(found[1]) is not None:
             conversations += 1
-            yield from guarded(found[0], _conversation(source, *found, held, conversations))
+            yield from guarded(found[0], _conversation(source, *found, conversations))
+        else:
+            messages += 1
+            (where, message), setting = found, _Setting(OWN_EPISODE, source.user)
+            yield from guarded(where, _turns(source, where, ("", messages), message, setting))
 
 
-def _conversation(
-    source: Source, line: str, value: dict[str, Any], messages: list[Any], number: int
-) -> Entries:
-    fields = Fields(value)
-    episode = fields.name(*_EPISODE, "id", "uuid")
-    episode = episode or OWN_EPISODE + (f" #{number}" if number > 1 else "")
+def _conversation(source: Source, line: str, value: dict[str, Any], number: int) -> Entries:
+    fields, label = Fields(value), f"{line}, conversation {number}"
+    own_id = fields.name(*_EPISODE, "id", "uuid") or ""
+    setting = _Setting(
+        own_id or OWN_EPISODE + (f" #{number}" if number > 1 else ""),
+        fields.name("userid") or source.user,
+        source.time(fields.get(*_TIME), label),
+    )
+    is_tree = chat_tree.is_tree(value)
+    messages, others = chat_tree.branches(value) if is_tree else (_messages_in(value) or [], 0)
+    if fields.get("title", "name"):
+        source.note("The titles of conversations were not imported.")
     if system := fields.get("system"):
         messages = [{"role": "system", "content": system}, *messages]
+    # A later export lists the conversations in another order. Any other id might be content.
+    listed = f"conversation {own_id if _UUID.fullmatch(own_id) else number}"
     for index, message in enumerate(messages, 0 if system else 1):
-        where, place = f"{line}, message {index}", (f"conversation {number}", index)
-        yield from guarded(where, _turns(source, where, place, message, episode))
+        where = f"{label}, message {index}"
+        yield from guarded(where, _turns(source, where, (listed, index), message, setting))
+    for _ in range(others):
+        yield Skip(label, "a message is on a branch that an edit or a retry replaced")
 
 
-def _turns(source: Source, where: str, place: Place, value: Any, episode: str) -> Entries:
+def _turns(source: Source, where: str, place: Place, value: Any, setting: _Setting) -> Entries:
     outer = Fields(value)
     message = outer.part("message") if isinstance(outer.get("message"), dict) else outer
-    role = (message.name("role", "sender") or "").lower()
-    if not role:
-        if not outer.has("type") or outer.has("text") or message is not outer:
-            raise InvalidInput("it has no `role`")
+    if role := (message.name("role", "sender") or "").lower():
+        blocks = _blocks(source, message)
+    elif chat_blocks.is_call(value) or chat_blocks.is_result(value):
+        role, blocks = "assistant", [value]
+    elif not outer.has("type") or outer.has("text") or message is not outer:
+        raise InvalidInput("it has no `role`")
+    else:
         yield Skip(where, "it is an entry of the log, not a message")
         return
-    if not message.has(*_CONTENT, "toolcalls"):
-        raise InvalidInput("it has no `content`")
-    at = source.time(outer.get(*_TIME) or message.get(*_TIME), where)
+    at = source.time(outer.get(*_TIME) or message.get(*_TIME), where) or setting.at
     shared = source.scope | present(
-        episode=outer.name(*_EPISODE) or episode, author=message.name("name", "author")
+        episode=outer.name(*_EPISODE) or setting.episode,
+        user=outer.name("userid") or setting.user,
+        author=message.name("name", "author"),
     )
-    blocks = message.items(*_CONTENT) + message.items("toolcalls")
-    # A tool's result travels in a user's message, but no user said it.
-    results = [block for block in blocks if _type_of(block) == "tool_result"]
-    spoken = [block for block in blocks if _type_of(block) != "tool_result"]
-    parts = (("tool", results, "/tool"), (_ROLES.get(role, role), spoken, ""))
-    texts = [(who, "\n".join(_texts(source, some)), suffix) for who, some, suffix in parts]
-    if not any(text.strip() for _, text, _ in texts):
-        yield Skip(where, "the message has no text")
-    for who, text, suffix in texts:
+    runs = Counter[str]()
+    # A tool's result travels in a user's or an assistant's message, but neither said it.
+    for is_result, run in groupby(blocks, chat_blocks.is_result):
+        text = "\n".join(chat_blocks.texts(source, list(run)))
         if text.strip():
+            who, part = ("tool", "/tool") if is_result else (_ROLES.get(role, role), "")
+            runs[part] += 1
+            part += f"/{runs[part]}" if runs[part] > 1 else ""
             body = TurnBody(role=who, text=text, **shared)
-            yield Item(where, (place[0] + suffix, place[1]), body, at)
+            yield Item(where, (place[0] + part, place[1]), body, at)
+    if not runs:
+        yield Skip(where, "the message has no text")
 
 
-def _type_of(block: object) -> str:
-    return str(block.get("type", "text")) if isinstance(block, dict) else ""
-
-
-def _texts(source: Source, blocks: list[Any], depth: int = 0) -> Iterator[str]:
-    for block in blocks:
-        if isinstance(block, str | int | float) and not isinstance(block, bool):
-            yield str(block)
-            continue
-        fields, kind = Fields(block), _type_of(block)
-        if isinstance(text := fields.get("text", "refusal"), str):
-            yield text
-        elif kind in _CALLS:
-            call = fields.part("function") if fields.has("function") else fields
-            given = call.get("input", "arguments")
-            arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-            yield f"[tool call] {call.text('name')} {arguments}"
-        elif fields.has("content", "parts") and depth < 2:
-            yield from _texts(source, fields.items("content", "parts"), depth + 1)
-        elif not fields.has("text"):
-            source.note(f"Content blocks of type {kind[:40]!r} were not imported.")
+def _blocks(source: Source, message: Fields) -> list[Any]:
+    if not message.has(*_CONTENT, "toolcalls", "functioncall"):
+        raise InvalidInput("it has no `content`")
+    if message.get("attachments") or message.get("files"):
+        source.note("Attached files were not imported.")
+    said: list[Any] = next(filter(None, map(message.items, _CONTENT)), [])
+    calls = message.items("toolcalls") + message.items("functioncall")
+    return said + [one | {"type": "tool_call"} if isinstance(one, dict) else one for one in calls]
 
 
 IMPORTER = Importer("chat", _recognises, _read)

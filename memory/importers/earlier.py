@@ -1,7 +1,7 @@
 """Whether a source was imported before: at this path, or as a file that has since been moved."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
@@ -75,25 +75,34 @@ def _recognised(
     snapshot: Snapshot, importer: Importer, source: Source, known: list[History], if_shifted: str
 ) -> History | None:
     """No hash of a file is kept, as it would outlive erasure. Surviving records are compared."""
-    here, opening = path_origin(snapshot, importer, source), _opening(importer, source)
+    here = path_origin(snapshot, importer, source)
     imports = [(history, *one) for history in known for one in history.imports]
+    wanted = {
+        mark
+        for history, event, _ in imports
+        for one in islice(records_of(snapshot, event), _SAMPLE)
+        for mark in _prints(one, history)
+    }
+    outline = _outline(importer, source, wanted)
     doubtful = None
     for history, event, body in sorted(imports, key=lambda one: one[1].header.origin != here):
         sample = list(islice(records_of(snapshot, event), _SAMPLE))
         whole = [one for one in sample if one.body is not None and not one.header.links]
-        found = sum(not opening.prints.isdisjoint(_prints(one, history)) for one in whole)
-        is_alike, has_erased = found * 2 >= len(whole), any(one.body is None for one in sample)
+        found = [one for one in whole if not outline.prints.isdisjoint(_prints(one, history))]
+        is_alike, has_erased = len(found) * 2 >= len(whole), _has_erased(snapshot, event)
         # Different conversations often begin alike, and are saved under one name.
         is_dialogue = set(body.counts) == {TurnBody.KIND}
+        if is_dialogue and any(_is_unmistakable(one, history, outline) for one in found):
+            return history
         if event.header.origin == here:
             if is_alike or has_erased or not is_dialogue:
                 return history
-        elif found and (found == len(whole) or (is_alike and not is_dialogue)):
+        elif found and (found == whole or (is_alike and not is_dialogue)):
             return history
-        elif is_alike and doubtful is None and _has_erased(snapshot, event):
+        elif is_alike and doubtful is None and has_erased:
             has_name = Path(_details(snapshot, event).get("path", "")).name == source.path.name
             starts = [one.header.valid_from for one in sample[:1]]
-            has_shape = min(body.read, 2 * _SAMPLE) == opening.size and starts == opening.starts
+            has_shape = min(body.read, 2 * _SAMPLE) == outline.size and starts == outline.starts
             if found or has_name or has_shape:
                 doubtful = history, event
     if doubtful is None or if_shifted == "import-all":
@@ -108,23 +117,36 @@ def _recognised(
 
 
 @dataclass
-class _Opening:
-    prints: set[bytes]
-    size: int
-    starts: list[int | None]
+class _Outline:
+    """The wanted prints that the source holds anywhere, and the shape of its opening."""
+
+    prints: set[bytes] = field(default_factory=set)
+    size: int = 0
+    starts: list[int | None] = field(default_factory=list)
 
 
-def _opening(importer: Importer, source: Source) -> _Opening:
+def _outline(importer: Importer, source: Source, wanted: set[bytes]) -> _Outline:
+    """Past the opening too, since a source may put its newest records first."""
+    outline = _Outline()
     with closing(entry for entry in importer.read(source)) as entries:
-        first = list(islice(entries, 2 * _SAMPLE))
-    items = [one for one in first if isinstance(one, Item)]
-    prints = set()
-    for item in items:
-        try:
-            prints.add(fingerprint(item.body, item.valid_from, item.valid_to))
-        except (ValueError, TypeError, OverflowError, RecursionError):
-            continue  # The import itself reports it.
-    return _Opening(prints, len(first), [item.valid_from for item in items[:1]])
+        for number, entry in enumerate(entries, 1):
+            is_opening = number <= 2 * _SAMPLE
+            outline.size += is_opening
+            if not is_opening and outline.prints == wanted:
+                break
+            # A greeting deep in another conversation is no sign of the same one.
+            if isinstance(entry, Item) and (is_opening or entry.body.episode != OWN_EPISODE):
+                outline.starts = outline.starts or [entry.valid_from]
+                # The import itself reports what cannot be encoded.
+                with suppress(ValueError, TypeError, OverflowError, RecursionError):
+                    mark = fingerprint(entry.body, entry.valid_from, entry.valid_to)
+                    outline.prints |= {mark} & wanted
+    return outline
+
+
+def _is_unmistakable(turn: Event, history: History, outline: _Outline) -> bool:
+    """The same words at the same time, in an episode that the source itself names."""
+    return turn.header.valid_from is not None and next(_prints(turn, history)) in outline.prints
 
 
 def _prints(event: Event, history: History) -> Iterator[bytes]:
