@@ -11,6 +11,7 @@ from ...ledger.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import MemoryBody
 from ..arguments import Name
+from ..importers.yaml_text import RefusesRepeatedKeys
 from ..writing import json_value
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def parse(text: str) -> MarkdownMemory:
         raise InvalidInput(f"its front matter is not valid ({cause}){advice}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as cause:
         mark = getattr(cause, "problem_mark", None)
-        place = f" at line {mark.line + 2}" if mark else ""
+        place = f" at line {mark.line + 2}: {getattr(cause, 'problem', '')}" if mark else ""
         raise InvalidInput(f"its front matter is not valid YAML{place}") from None
     tags = [front.tags] if isinstance(front.tags, str) else front.tags or []
     body = MemoryBody(
@@ -124,7 +125,9 @@ def _tidy(text: str) -> str:
 def _loader() -> "type[yaml.SafeLoader]":
     import yaml
 
-    loader: Any = type("Loader", (yaml.SafeLoader,), {"yaml_implicit_resolvers": {}})
+    loader: Any = type(
+        "Loader", (RefusesRepeatedKeys, yaml.SafeLoader), {"yaml_implicit_resolvers": {}}
+    )
     for name, pattern in _SCALARS.items():
         loader.add_implicit_resolver(
             f"tag:yaml.org,2002:{name}", re.compile(f"(?:{pattern})$"), None

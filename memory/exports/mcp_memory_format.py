@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 
 import msgspec
+from msgspec.structs import astuple
 
 from ...ledger.kinds.graph import UNTYPED
 from ..graph.flat import FlatEntity, FlatRelation
@@ -34,8 +35,11 @@ class _Entities:
 
 def lines(state: State) -> Iterator[str]:
     entities = _Entities()
+    unvouched = set()
     for item in state.items("entity"):
-        entities.get(item["id"], item["name"], item["type"])
+        entity = entities.get(item["id"], item["name"], item["type"])
+        if entity.entity_type == UNTYPED and not item["confidence"]:
+            unvouched.add(entity.name)
     for item in state.items("observation"):
         entities.get(item["about"], item["name"]).observations.append(item["content"])
     relations = []
@@ -47,7 +51,12 @@ def lines(state: State) -> Iterator[str]:
         else:
             others += 1
             state.counts["relation"] -= 1
+    # The format has no confidence, so a placeholder stays what it was: a name in a relation.
+    placeholders = unvouched & {end for one in relations for end in astuple(one)[:2]}
     for entity in entities.by_id.values():
+        if entity.name in placeholders and not entity.observations:
+            state.counts["entity"] -= 1
+            continue
         entity.observations[:] = dict.fromkeys(entity.observations)
         yield json_text({"type": "entity"} | msgspec.to_builtins(entity)) + "\n"
     for relation in dict.fromkeys(relations):

@@ -64,6 +64,7 @@ def _rows(source: Source) -> rows.Rows:
     reader = csv.reader(
         lines, delimiter=header.delimiter, skipinitialspace=header.is_padded, strict=True
     )
+    width, has_short_row = len(header.names), False
     while True:
         first = header.line + reader.line_num + 1
         try:
@@ -80,6 +81,12 @@ def _rows(source: Source) -> rows.Rows:
         if cells is None:
             return
         if any(map(str.strip, cells)):
+            if not has_short_row and any(header.names[len(cells) :]):
+                has_short_row = True
+                source.note(
+                    f"Line {first} is the first with too few cells ({len(cells)} of {width}). "
+                    "The last columns were taken to be the empty ones."
+                )
             yield _row(header, f"line {first}", cells)
 
 

@@ -42,6 +42,8 @@ class Item(msgspec.Struct, frozen=True):
     known_as: Place | None = None
     # Set if the source has erased this record: the reason that it gives, which may be empty.
     erased_for: str | None = None
+    # The id of the record that it shows, in a file that Tallybook wrote.
+    copy_of: str | None = None
 
 
 class Skip(msgspec.Struct, frozen=True):

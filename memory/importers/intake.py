@@ -1,12 +1,14 @@
 """One pass over a source: each entry is imported, found already present, or skipped."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from ...ledger import chain, progress
-from ...ledger.errors import InvalidInput
+from ...ledger.errors import InvalidInput, NotFound
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
-from ...ledger.kinds.graph import EntityBody
+from ...ledger.kinds.graph import UNTYPED, EntityBody
 from ...ledger.kinds.imports import ImportBody
 from ...ledger.limits import MAX_PAGE_ITEMS
 from ...ledger.transaction import Transaction
@@ -25,6 +27,10 @@ _SHOWN_SUSPECTS = 5
 # With a name, the place by which relations find an entity. It is never stored.
 _BY_NAME = -1
 _HELD = "the source has erased it, and a legal hold keeps it here; import again after its release"
+
+
+def _is_placeholder(body: EntityBody) -> bool:
+    return body.type == UNTYPED and not (body.confidence or body.properties)
 
 
 class Intake:
@@ -143,6 +149,9 @@ class Intake:
             self._take_tombstone(item, origin, bool(here))
             return None
         erased = [known for known in here if known.print is None]
+        if item.copy_of and self._is_erased(item.copy_of):
+            self._skip(Skip(item.where, f"it is a copy of {item.copy_of}, which was erased"))
+            return None
         body, has_lost_evidence = linked(self._transaction, item, self._ids_at)
         if body is None:
             self._keep_out(item, erased)
@@ -169,19 +178,29 @@ class Intake:
             return self._find_present(twin)
         return self._add(item, body, origin, is_at_erased_place=bool(erased))
 
+    def _is_erased(self, record_id: str) -> bool:
+        with suppress(InvalidInput, NotFound):
+            return self._transaction.by_id(record_id).body is None
+        return False
+
     def _ids_at(self, item: Item, field: str, target: Place | Named) -> list[str | None]:
         if isinstance(target, Named):
             target = self._entity_place(item, field, target.name)
         return self._tally.outcome(self._origin(target))
 
     def _entity_place(self, item: Item, end: str, name: str) -> Place:
-        if not self._tally.outcome(self._origin((name, _BY_NAME))):
-            self._source.note(
-                f"The source has no entity for an end of the relation at {item.where}, "
-                "so one with only a name stands for it."
+        origin = self._origin((name, _BY_NAME))
+        if not self._tally.outcome(origin):
+            bare = EntityBody(
+                name=name, project=item.body.project, user=item.body.user, confidence=0.0
             )
-            bare = EntityBody(name=name, project=item.body.project, user=item.body.user)
             self._enter(Item(item.where, (f"{item.place[0]}/{end}", item.place[1]), bare))
+            if any(self._tally.outcome(origin)):
+                self._source.note(
+                    f"The source has no entity {name[:60]!r}, which the relation at {item.where} "
+                    "names. It is counted as one more entity: unless the ledger knows that name, "
+                    "a placeholder with confidence 0."
+                )
         return name, _BY_NAME
 
     def _find_present(self, known: Known) -> str:
@@ -206,7 +225,8 @@ class Intake:
         if isinstance(body, EntityBody):
             own = self._tally.entity_named(body)
             held = self._transaction.by_id(own) if own else self._holdings.entity(body)
-            if held is not None and (own or not self._holdings.already_says(held, body)):
+            is_news = held is not None and (own or not self._holdings.already_says(held, body))
+            if held is not None and is_news and not _is_placeholder(body):
                 body, held = (
                     as_revision(body, held.id, name_of(self._transaction, held.id) or ""),
                     None,

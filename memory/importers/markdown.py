@@ -24,6 +24,7 @@ _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.S | re.M
 _TAG = re.compile(r"(?<!\S)#([\w/-]{1,200})")
 _LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\]\(<?([^()\n:#<>]+\.md)(?:#[^()\n]*)?>?\)")
 _ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|wav|canvas|base)$", re.I)
+_TEMPLATE = re.compile(r"\{\{.*\}\}|<%")
 _TIMES = ("validfrom", "updated", "modified", "created", "date")
 
 
@@ -59,10 +60,10 @@ class _Vault:
     def note(self, path: Path, where: str) -> Entries:
         key = unicodedata.normalize("NFC", str(PurePosixPath(where).with_suffix("")))
         whole = self._source.text_file(path).whole()
-        front, text = _split(whole)
+        front, text = self._split(whole, where)
         fields = Fields(front)
         prose = _CODE.sub(" ", text)
-        tags = [part.lstrip("#") for one in fields.items("tags", "tag") for part in _words(one)]
+        tags = [one.lstrip("#") for one in _listed(fields.get("tags", "tag"), r"[,\s]+")]
         tags += [tag for tag in _TAG.findall(prose) if not tag.isdecimal()]
         body = MemoryBody(
             # A note that is only a name can still be linked to.
@@ -74,14 +75,31 @@ class _Vault:
             },
             **self._source.scope,
         )
-        yield Item(where, (key, 0), body, self._written_at(fields, where))
+        copy_of = str(front.get("tallybook_id", ""))
+        yield Item(where, (key, 0), body, self._written_at(fields, where), copy_of=copy_of)
         linking = _LINK.findall(whole[: len(whole) - len(text)] + prose)
         targets = (re.split(r"\\?\||#", wiki)[0] or unquote(file) for wiki, file in linking)
         self._targets[key] = [one for one in map(str.strip, targets) if one]
         self._paths[_folded(key)] = key
         self._names.setdefault(_folded(PurePosixPath(key).name), []).append(key)
-        for alias in fields.items("aliases", "alias"):
-            self._aliases.setdefault(_folded(str(alias)), []).append(key)
+        for alias in _listed(fields.get("aliases", "alias"), ","):
+            self._aliases.setdefault(_folded(alias), []).append(key)
+
+    def _split(self, whole: str, where: str) -> tuple[dict[str, Any], str]:
+        """Two rules around prose are not front matter."""
+        match = _FRONT_MATTER.match(whole)
+        if match is None or not re.match(r"\s*(#.*\n\s*)*([^\n:]+:(\s|$)|\{|\Z)", match[1]):
+            return {}, whole
+        try:
+            front = parse_yaml("its front matter", match[1], first_line=2)
+        except InvalidInput:
+            if not _TEMPLATE.search(match[1]):
+                raise
+            self._source.note(f"The front matter of {where} is a template's; it is kept as text.")
+            return {}, whole
+        if front is None and not match[1].strip():
+            return {}, whole[match.end() :]
+        return (front, whole[match.end() :]) if isinstance(front, dict) else ({}, whole)
 
     def _written_at(self, fields: Fields, where: str) -> int | None:
         """A date that is a template's or still to come stays in the metadata alone."""
@@ -124,19 +142,11 @@ class _Vault:
         )
 
 
-def _split(whole: str) -> tuple[dict[str, Any], str]:
-    """Two rules around prose are not front matter."""
-    match = _FRONT_MATTER.match(whole)
-    if match is None or not re.match(r"\s*(#.*\n\s*)*([^\n:]+:(\s|$)|\{|\Z)", match[1]):
-        return {}, whole
-    front = parse_yaml("its front matter", match[1], first_line=2)
-    if front is None and not match[1].strip():
-        return {}, whole[match.end() :]
-    return (front, whole[match.end() :]) if isinstance(front, dict) else ({}, whole)
-
-
-def _words(value: object) -> list[str]:
-    return re.split(r"[,\s]+", value) if isinstance(value, str) else []
+def _listed(value: object, separators: str) -> list[str]:
+    """A list's items stay whole. One line of text may hold several."""
+    if isinstance(value, str):
+        return re.split(separators, value)
+    return [one for one in value if isinstance(one, str)] if isinstance(value, list) else []
 
 
 def _read(source: Source) -> Entries:

@@ -62,7 +62,9 @@ def _learn_date_order(source: Source, rows: Rows) -> bool:
 
 
 def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> Entries:
+    copy_of = None
     if is_exported(row):
+        copy_of = str(row["id"])
         if row["kind"] not in (FactBody.KIND, MemoryBody.KIND):
             yield Skip(where, "it is not a fact or a memory; a whole ledger's export carries all")
             return
@@ -90,7 +92,7 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
         raise InvalidInput(f"it has no `{'key' if has_value else 'value'}`")
     else:
         raise InvalidInput("it has neither `key` and `value` nor `text`")
-    yield Item(where, ("row", number), body, *times)
+    yield Item(where, ("row", number), body, *times, copy_of=copy_of)
 
 
 def _scope_and_provenance(fields: Fields) -> dict[str, Any]:

@@ -6,11 +6,27 @@ from ...ledger.errors import InvalidInput
 from ...ledger.limits import check_json
 
 
+class RefusesRepeatedKeys:
+    """For a loader's bases. PyYAML alone keeps the last value, and drops the others unsaid."""
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        import yaml
+
+        node = super().compose_mapping_node(anchor)  # type: ignore[misc]
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                problem = f"{key.value[:60]!r} is there twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
+
+
 def parse_yaml(name: str, text: str, first_line: int = 1) -> Any:
     import yaml
 
     try:
-        value = yaml.load(text, yaml.BaseLoader)
+        value = yaml.load(text, type("Loader", (RefusesRepeatedKeys, yaml.BaseLoader), {}))
     except yaml.MarkedYAMLError as cause:
         line = f" at line {cause.problem_mark.line + first_line}" if cause.problem_mark else ""
         raise InvalidInput(f"{name} is not valid YAML{line}: {cause.problem}.") from None

@@ -44,12 +44,30 @@ def test_the_memory_servers_file(book, sample, form):
         source.write_text(json.dumps({"entities": written[:8], "relations": written[8:]}, indent=2))
     report = book.import_file(path=source)
     assert report.counts == {"entity": 9, "observation": 14, "relation": 7}
-    assert "no entity" in report.notes[0]
+    assert "no entity 'Harbour Feed'" in report.notes[0]
     held = entities(book)
+    assert {name for name, one in held.items() if not one.confidence} == {"Harbour Feed"}
     for one in written[:8]:
         assert held[one["name"]].type == one["entityType"]
         assert [said.content for said in held[one["name"]].observations] == one["observations"]
     assert edges(book) == sorted([r["from"], r["relationType"], r["to"], 1] for r in written[8:])
+
+
+def test_a_placeholder_is_not_exported_as_an_entity(book, sample, tmp_path):
+    source, exported = sample("mcp-memory-sample.jsonl"), tmp_path / "memory.jsonl"
+    book.import_file(path=source)
+    assert book.export(file=exported, format="mcp-memory").counts["entity"] == 8
+    written, original = (
+        sorted(str(json.loads(line)) for line in file.read_bytes().splitlines())
+        for file in (exported, source)
+    )
+    assert written == original
+
+
+def test_a_placeholder_does_not_revise_a_known_entity(book, saved):
+    knows = '{"type": "relation", "from": "Ana", "to": "Bo", "relationType": "knows"}'
+    book.import_file(path=saved("m.json", entity("Ana", "cat") + entity("Bo", "dog") + knows))
+    assert book.import_file(path=saved("m.json", entity("Ana", "cat") + knows)).id is None
 
 
 def entity(name, type, *observations):

@@ -143,6 +143,11 @@ def test_a_column_that_a_fact_cannot_hold_is_reported(book, saved):
     assert "'colour'" in report.notes[0]
 
 
+def test_a_row_with_too_few_cells_is_reported(book, saved):
+    report = book.import_file(path=saved("f.csv", "key,user,value,date\ncity,Porto,2026-01-15\n"))
+    assert "Line 2 is the first with too few cells (3 of 4)" in report.notes[0]
+
+
 def turns(book):
     records = (book.explain(id=one.id).record for one in book.events(kind="turn").items)
     return [(one.episode, one.role, one.text) for one in sorted(records, key=lambda one: one.seq)]
@@ -225,6 +230,38 @@ def test_an_erased_note_does_not_return_under_another_name(book, vault):
 def test_a_link_out_of_the_vault_is_not_followed(book, vault, saved):
     (vault / "Outside.md").symlink_to(saved("private.md", "private"))
     assert "Outside.md" in [one.place for one in book.import_file(path=vault).skips.items]
+
+
+def test_a_vault_with_templates_and_aliases_on_one_line(book, saved):
+    template = "---\ncreated: {{date}}\n---\n# {{title}}"
+    saved("v/Templates/Daily.md", template)
+    saved("v/Home.md", "---\naliases: Start, Index\ntags: [two words]\n---\nHello")
+    report = book.import_file(path=saved("v/Other.md", "[[Index]]").parent)
+    assert report.counts == {"memory": 3, "relation": 1}
+    assert book.memories(key="Templates/Daily").items[0].text == template
+    assert book.memories(key="Home").items[0].tags == ["two words"]
+
+
+def test_a_repeated_yaml_key_is_never_dropped(book, saved):
+    note = saved("v/a.md", "---\ntallybook_id: new\ntags: a\ntags: b\n---\nHello")
+    mapping = saved("m.yaml", "entities: [{table: a, id: id}]\n\n\nentities: [{table: b, id: id}]")
+    for source in (note, mapping):
+        with pytest.raises(tallybook.InvalidInput, match=r"line 4: '\w+' is there twice"):
+            book.import_file(path=source)
+    with pytest.raises(tallybook.Conflict, match="line 4: 'tags' is there twice"):
+        book.markdown_sync(folder=note.parent)
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "markdown"])
+def test_an_export_does_not_bring_back_what_was_erased_since(book, tmp_path, format):
+    secret, copy = book.remember(text="Locker 4417"), tmp_path / "copy"
+    if format == "markdown":
+        book.markdown_sync(folder=copy)
+    else:
+        book.export(file=copy, format=format)
+    book.erase(ids=[secret.id])
+    (skip,) = book.import_file(path=copy).skips.items
+    assert secret.id in skip.reason and not book.memories().items
 
 
 def test_bad_front_matter_names_its_note_and_line(book, vault):
