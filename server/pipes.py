@@ -93,7 +93,8 @@ def private_output() -> Iterator[Output]:
     """Meanwhile, whatever else is printed goes to stderr, where it cannot break a message."""
     public = sys.stdout.fileno()
     private = os.dup(public)
-    os.dup2(sys.stderr.fileno(), public)
+    if sys.stderr:
+        os.dup2(sys.stderr.fileno(), public)
     output = Output(private)
     try:
         yield output
