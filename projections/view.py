@@ -84,14 +84,17 @@ class View:
         return sorted(hidden)
 
     def count(self, selection: Selection) -> int:
-        """Testing every row against a list costs more than counting the listed ones apart."""
-        db, whole = self.snapshot.db, replace(selection, without=())
-        if selection.seqs is not None:
+        """In parts, since testing every row against a list costs more than the counting."""
+        db = self.snapshot.db
+        if selection.seqs is not None or selection.scopes is None:
             return records.count(db, selection)
-        left_out = (
-            records.count(db, replace(whole, seqs=selection.without)) if selection.without else 0
-        )
-        return records.count(db, whole) - left_out
+        whole = replace(selection, without=())
+        parts = [whole]
+        if self.scope_filter.inherits and self.scope_filter.project is not None:
+            parts = [replace(whole, scopes=[number]) for number in selection.scopes]
+        listed = replace(whole, seqs=selection.without)
+        left_out = records.count(db, listed) if selection.without else 0
+        return sum(records.count(db, part) for part in parts) - left_out
 
     def load(
         self, seq: int, body_type: type[B], *, key: str | None = None, episode: str | None = None
