@@ -154,14 +154,21 @@ class _Survivable(_Crash):
         pass
 
 
+def _refuse_changes(call: str) -> None:
+    if call in CHANGES:
+        raise apsw.IOError("disk I/O error")
+
+
 class IOErrors(_Survivable):
     runs = 300
     targets = (*workload.KINDS, "verify")
     calls = CHANGES | {"read"}
 
     def strike(self, disk: Disk, call: str, dice: random.Random) -> None:
-        if dice.random() < 0.6:
-            self.relent(disk)
+        """Once, or from here on for every change, as a disk that has turned read-only."""
+        self.relent(disk)
+        if dice.random() < 0.4:
+            disk.before = _refuse_changes
         raise apsw.IOError("disk I/O error")
 
 

@@ -77,10 +77,13 @@ START = State(frozenset(word for step in _FIRST_STEPS for word in step.words))
 
 
 def plan(dice: random.Random, kinds: Iterable[str]) -> list[Step]:
-    return [
-        _step(kind, f"s{number}", dice.choice(_USERS), dice.choice((2, 10, 60)))
-        for number, kind in enumerate(kinds)
-    ]
+    steps, state = [], START
+    for number, kind in enumerate(kinds):
+        with_records = [one for one in _USERS if any(word.startswith(one) for word in state.live)]
+        user = dice.choice(with_records if kind == "erase" and with_records else _USERS)
+        steps.append(_step(kind, f"s{number}", user, dice.choice((2, 10, 60))))
+        state = steps[-1].after(state)
+    return steps
 
 
 def begin(site: Site) -> None:
