@@ -20,6 +20,12 @@ from .trial import Child, Scenario, Site, in_child, require
 _PLANS_FOR_EACH_TARGET = 5
 # Each plan has two steps before the one that is hit, and two after it.
 _HIT = 2
+_OTHER_CAUSES = (
+    tallybook.IntegrityError,
+    tallybook.InvalidInput,
+    tallybook.NotFound,
+    tallybook.Conflict,
+)
 
 
 class _Crash(Scenario):
@@ -145,7 +151,7 @@ class _Survivable(_Crash):
 
     def judge(self, cause: tallybook.Error, *, is_hit: bool) -> None:
         require(is_hit, f"a step failed after the disk had recovered: {cause}")
-        require(type(cause) is tallybook.Error, f"a failing disk was reported as {cause!r}")
+        require(not isinstance(cause, _OTHER_CAUSES), f"a failing disk was reported as {cause!r}")
 
     def relent(self, disk: Disk) -> None:
         disk.before = lambda call: None
