@@ -1,6 +1,7 @@
 """What every check works from: one snapshot of a ledger that may be damaged."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -100,10 +101,12 @@ class Examination:
             self.erasures = [event for event, _ in self.snapshot.controls.of_kind(ErasureBody)]
             self.erased = self.snapshot.controls.erased
         else:
-            self.erasures = walk.unproved_events(self.db, kind=ErasureBody.KIND)
-            self.erased = {
-                seq: one.seq for one in self.erasures for seq in one.header.linked("erases")
-            }
+            self.erasures, self.erased = [], {}
+            for one in walk.unproved_events(self.db, kind=ErasureBody.KIND):
+                # The chain check reports one whose links cannot be read.
+                with suppress(ValueError):
+                    self.erased.update(dict.fromkeys(one.header.linked("erases"), one.seq))
+                    self.erasures.append(one)
 
     @staticmethod
     def _attempt(read: Callable[[], Any]) -> Any:

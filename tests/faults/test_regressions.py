@@ -7,6 +7,7 @@ import pytest
 
 import tallybook
 from support import check, codes, sql, verify
+from support.ledgers import recompute
 from tallybook.projections.view import View
 
 
@@ -84,3 +85,12 @@ def test_a_lost_page_key_of_the_search_index_fails_verify(path):
         book.rebuild()
         assert book.recall(query=words[-1]).total == 1
     assert verify(path).verdict == "pass"
+
+
+@pytest.mark.parametrize("kind", ["erasure", "erasure_completion", "fact"])
+@pytest.mark.parametrize("is_recomputed", [False, True])
+def test_links_that_are_not_json_give_a_finding(path, healthy, kind, is_recomputed):
+    sql(path, "UPDATE events SET links = '{;' WHERE kind = ?", kind)
+    if is_recomputed:
+        recompute(path)
+    assert check(verify(path), "chain").status == "fail"
