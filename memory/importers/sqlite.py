@@ -25,10 +25,15 @@ def _plain(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else value
 
 
+def _id(value: Any) -> Any:
+    """A data frame saves a column of ids that has gaps as 1.0, 2.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _ids(value: Any) -> list[Any]:
     """One id, a JSON list of them, or ids between commas."""
     if not isinstance(value, str):
-        return [] if value is None else [value]
+        return [] if value is None else [_id(value)]
     try:
         listed = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
     except (ValueError, RecursionError):
@@ -95,12 +100,12 @@ class _Reader:
     def _entity(
         self, part: Entities, where: str, place: Place, row: Row, names: dict[str, str]
     ) -> Entries:
-        if (own_id := self._cell(row, part.id)) is None:
+        if (own_id := _id(self._cell(row, part.id))) is None:
             yield Skip(where, f"its {part.id} is NULL")
             return
         full_id = f"{self._prefix}{part.id_prefix}{own_id}"
-        label = self._cell(row, part.name or part.id)
-        name = f"{part.id_prefix}{own_id}" if label in (None, "") or not part.name else str(label)
+        label = self._cell(row, part.name) if part.name else None
+        name = f"{part.id_prefix}{own_id}" if label in (None, "") else str(label)
         if full_id in self._ids and names.get(name) != full_id:
             raise InvalidInput(
                 f"its id {own_id!r} is that of another entity; give each table an `id_prefix`"
@@ -118,7 +123,7 @@ class _Reader:
         links: Links = {}
         ends = ("subject", part.subject, part.from_prefix), ("object", part.object, part.to_prefix)
         for end, column, prefix in ends:
-            own_id = self._cell(row, column)
+            own_id = _id(self._cell(row, column))
             if own_id is None or (full_id := f"{self._prefix}{prefix}{own_id}") not in self._ids:
                 yield Skip(where, f"its {column} is {'NULL' if own_id is None else 'no entity'}")
                 return
@@ -135,7 +140,7 @@ class _Reader:
         for name, ids in wanted:
             lookup = self._mapping.lookups[name]
             for one in ids:
-                found = list(self._select(lookup if isinstance(lookup, str) else lookup.query, one))
+                found = self._look_up(lookup if isinstance(lookup, str) else lookup.query, one)
                 if not found:
                     yield Skip(f"{where}, evidence {one}", f"the lookup {name!r} finds nothing")
                 for number, evidence in enumerate(found, 1):
@@ -143,6 +148,13 @@ class _Reader:
                     if place not in self._looked_up:
                         self._looked_up.add(place)
                         yield Item(f"{where}, evidence {one}", place, self._memory(evidence))
+
+    def _look_up(self, query: str, wanted: Any) -> list[Row]:
+        """To a column with no declared type, the 7 of "7,8" is not the number 7."""
+        found = list(self._select(query, wanted))
+        if not found and isinstance(wanted, str) and re.fullmatch(r"0|[1-9][0-9]{0,17}", wanted):
+            return list(self._select(query, int(wanted)))
+        return found
 
     def _memory(self, row: Row) -> MemoryBody:
         values = {name: _plain(value) for name, value in row.items() if value not in (None, "")}

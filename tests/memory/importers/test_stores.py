@@ -276,3 +276,20 @@ def test_an_attempt_is_not_repeated_after_its_decision_is_erased(book, sample):
     book.import_file(path=source)
     book.erase(ids=[book.attempts(project="tidewatch").items[0].decision])
     assert book.import_file(path=source).id is None
+
+
+def test_a_mapped_id_is_found_however_it_is_stored(book, saved, tmp_path):
+    sql(
+        tmp_path / "crm.db",
+        """CREATE TABLE people (id, seen); INSERT INTO people VALUES (1, '7, 8'), (2, NULL);
+        CREATE TABLE knows (a REAL, b TEXT); INSERT INTO knows VALUES (1, 2);
+        CREATE TABLE said (id, text); INSERT INTO said VALUES (7, 'Hello'), ('8', 'Bye')""",
+    )
+    mapping = """
+        path: crm.db
+        entities: [{table: people, id: id, evidence: {seen: said}}]
+        relations: [{table: knows, from: a, to: b}]
+        lookups: {said: "SELECT text FROM said WHERE id = ?"}
+    """
+    report = book.import_file(path=saved("crm.yaml", mapping))
+    assert (report.counts, report.skipped) == ({"memory": 2, "entity": 2, "relation": 1}, 0)
