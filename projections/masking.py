@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from ..ledger.kinds.records import FactBody
+
 SECRET = "[masked secret]"
 EMAIL = "[masked email]"
 PHONE = "[masked phone]"
@@ -42,8 +44,14 @@ _SECRET_NAME = (
     r"|(?:api|access|secret|private|signing|encryption|account|master)[ _-]?key"
 )
 _QUOTED = r"""\"(?:[^"\\\n]|\\.){1,512}"|'[^'\n]{1,512}'|`[^`\n]{1,512}`|“[^“”\n]{1,512}”"""
+# Whose it is, as in "password for the wifi".
+_PURPOSE = r"[ _](?:for|to|of|on)(?:[ _][^\s_=:]{1,40}){1,4}"
+_CODE_NAME = r"(?<![a-z])(?:pin(?:[ _-]?(?:code|number))?|cvv|cvc)"
 _ASSIGNED = (
-    rf"(?i)(?P<lead>(?:{_SECRET_NAME})(?:\\?[\"'])?[ \t]{{0,16}}(?:=>|:=|=(?!=)|:(?!:))"
+    rf"(?i)(?P<lead>(?:{_SECRET_NAME}|{_PASSWORD}{_PURPOSE}"
+    rf"|(?:{_CODE_NAME}|{_SECRET_NAME}){_PURPOSE}(?= = )"
+    rf"|{_CODE_NAME}(?=[\"']? ?[:=] ?[\"']?\d{{3}}))"
+    rf"(?:\\?[\"'])?[ \t]{{0,16}}(?:=>|:=|=(?!=)|:(?!:))"
     rf"[ \t]{{0,16}}+)(?![\"'`“]?\[masked )(?P<value>{_QUOTED}|\S+)"
 )
 _SPOKEN = (
@@ -61,9 +69,17 @@ _REMARK = (
 )
 _SECRET_FIELD = (
     rf"(?i)(?:{_SECRET_NAME}|(?:passwords|secrets|api[ _-]?keys)"
-    r"|(?<![a-z])(?:authorization|cookie|pin|cvv|cvc))(?:[ _-]?(?:hash|value))?$"
+    rf"|{_CODE_NAME}|(?<![a-z])(?:authorization|cookie))(?:[ _-]?(?:hash|value))?(?:{_PURPOSE})?$"
 )
 _PHONE_WORD = r"(?:tele)?phone|mobile|cell|tel|fax|whatsapp"
+# Under such a name, that many digits need neither the usual shape nor a checksum.
+_NAMED_NUMBERS = (
+    (SSN, r"ssn|social[ _-]?security", 9),
+    (CARD, r"(?:credit|debit)?card|cc", 12),
+    (IBAN, r"iban", 10),
+    (PHONE, _PHONE_WORD, 7),
+)
+_NUMBER_NAME = r"(?i)(?<![a-z])(?:{})(?:[ _-]?(?:number|num|no\.?))?(?:{})?"
 
 _LOCAL_PART = r"A-Za-z0-9\u00c0-\u052f._%+\-"
 _LABEL = r"A-Za-z0-9\u00c0-\u052f\-"
@@ -131,6 +147,7 @@ def mask_value(value: Any) -> Any:
     """Return a masked copy of a JSON value, however deeply it nests."""
     root = [value]
     pending: list[tuple[Any, Any]] = [(root, 0)]
+    facts = []
     while pending:
         parent, place = pending.pop()
         item = parent[place]
@@ -139,12 +156,23 @@ def mask_value(value: Any) -> Any:
         elif isinstance(item, dict):
             parent[place] = fields = _mask_fields(item)
             pending.extend((fields, name) for name in fields)
+            if _is_shown_fact(item):
+                facts.append((item, fields))
         elif isinstance(item, list | tuple):
             parent[place] = items = list(item)
             pending.extend((items, index) for index in range(len(items)))
         elif isinstance(item, int) and 10**12 <= item < 10**19 and _is_card(str(item)):
             parent[place] = CARD
+    for plain, masked in reversed(facts):
+        if masked["value"] != plain["value"] or masked["text"] == SECRET:
+            masked["text"] = FactBody(key=masked["key"], value=masked["value"]).display_text()
     return root[0]
+
+
+def _is_shown_fact(fields: dict[Any, Any]) -> bool:
+    """Whether `text` repeats the value, as `key = value`."""
+    key, text = fields.get("key"), fields.get("text")
+    return "value" in fields and isinstance(text, str) and text.startswith(f"{key} = ")
 
 
 def _mask_fields(fields: dict[Any, Any]) -> dict[Any, Any]:
@@ -170,10 +198,18 @@ def _mask_named(name: object, item: Any) -> Any:
         return item
     if _compiled(_SECRET_FIELD).search(name):
         return SECRET
-    is_phone = _compiled(rf"(?i)(?<![a-z])(?:{_PHONE_WORD})(?:[ _-]?number)?$").search(name)
-    if is_phone and isinstance(item, str | int) and sum(map(str.isdigit, str(item))) >= 7:
-        return PHONE
+    for mark, words, least in _NAMED_NUMBERS:
+        if _compiled(_NUMBER_NAME.format(words, _PURPOSE) + "$").search(name):
+            return _mask_long_numbers(item, least, mark)
     return item
+
+
+def _mask_long_numbers(item: Any, least: int, mark: str) -> Any:
+    def masked(one: Any) -> Any:
+        is_long = isinstance(one, str | int) and sum(map(str.isdigit, str(one))) >= least
+        return mark if is_long else one
+
+    return [masked(one) for one in item] if isinstance(item, list) else masked(item)
 
 
 Span = tuple[int, int]
@@ -240,7 +276,12 @@ def _mask_numbers(text: str) -> str:
     text = _mask_spans(text, _IBAN, lambda match: _longest(match, _is_iban), IBAN)
     text = _mask_spans(text, _CARD, lambda match: _longest(match, _is_card), CARD)
     text = _compiled(_SSN).sub(rf"\1{SSN}", text)
-    return _compiled(_PHONE).sub(rf"\1{PHONE}", text)
+    text = _compiled(_PHONE).sub(rf"\1{PHONE}", text)
+    for mark, words, least in _NAMED_NUMBERS:
+        lead = rf"{_NUMBER_NAME.format(words, _PURPOSE)}[\"']?(?: is|:| ?=)? ?[\"']?"
+        number = rf"(?P<number>(?:[A-Z]{{2}})?\d(?:[ -]?\d){{{least - 1},33}}){_END}"
+        text = _mask_spans(text, lead + number, lambda match: match.span("number"), mark)
+    return text
 
 
 def _longest(match: re.Match[str], is_valid: Callable[[str], bool]) -> Span | None:

@@ -5,7 +5,8 @@ text cut in the middle of a secret would no longer look like one. So events are 
 read, after their proof, and this connection's projections are made again from the masked events.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from inspect import signature
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -76,19 +77,15 @@ class _MaskedSnapshot(Snapshot):
         masked = self._masks.bodies
         return ((seq, masked.get(seq, body)) for seq, body in super().unproved_bodies())
 
-    def unproved_matches(
-        self,
-        first: int,
-        last: int,
-        kind: str | None = None,
-        scopes: Sequence[int] | None = None,
-        episodes: Sequence[int] | None = None,
-        actor: str | None = None,
-    ) -> list[int]:
-        if actor is not None and actor not in self._masks.real_names and mask_text(actor) != actor:
+    def unproved_matches(self, *filters: Any, **named: Any) -> list[int]:
+        """Of the filters only `actor` is text, and the file holds it unmasked."""
+        plain = super().unproved_matches
+        given = signature(plain).bind(*filters, **named).arguments
+        if (actor := given.get("actor")) in self._masks.real_names:
+            given["actor"] = self._masks.real_names[actor]
+        elif actor and mask_text(actor) != actor:
             return []
-        actor = actor and self._masks.real_names.get(actor, actor)
-        return super().unproved_matches(first, last, kind, scopes, episodes, actor)
+        return plain(**given)
 
 
 def _hide_projections(action: int, table: str | None, _: Any, schema: str | None, __: Any) -> int:

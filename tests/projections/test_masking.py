@@ -153,3 +153,52 @@ def test_deep_nesting():
 @given(st.dictionaries(st.text() | st.emails(), st.text() | st.integers()))
 def test_no_field_is_lost(fields):
     assert len(mask_value(fields)) == len(fields)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "kind"),
+    [
+        ("ssn", "123456789", "ssn"),
+        ("customer_ssn", 123456789, "ssn"),
+        ("Social Security number of Ana", "123 45 6789", "ssn"),
+        ("card number", "1234567890123456", "card"),
+        ("credit_card", 1234567890123456, "card"),
+        ("iban", "370400440532013000", "iban"),
+        ("IBAN", "DE00370400440532013000", "iban"),
+        ("phone", 912000111, "phone"),
+        ("password for wifi", "hunter" + "2", "secret"),
+        ("api_key_for_billing", "abc" + "def", "secret"),
+        ("pin code", 1234, "secret"),
+        ("PIN for the front door", 1234, "secret"),
+    ],
+)
+def test_a_key_gives_its_value_away_in_a_fact_and_in_its_text(key, value, kind):
+    mark = f"[masked {kind}]"
+    masked = {"key": key, "value": mark, "text": f"{key} = {mark}"}
+    assert mask_value({"key": key, "value": value, "text": f"{key} = {value}"}) == masked
+    assert mask_value(masked) == masked
+    assert mask_value({key: value}) == {key: mark}
+    assert mask_text(f"{key} = {value}") == masked["text"]
+
+
+def test_a_facts_text_hides_whatever_its_value_hides():
+    value = {"cookie": "oatmeal", "ssn": [123456789]}
+    masked = mask_value({"key": "login", "value": value, "text": f"login = {value}"})
+    assert masked["text"].startswith("login = {")
+    assert "oatmeal" not in str(masked) and "1234" not in str(masked)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("card", "ace of spades"),
+        ("card number", 4242),
+        ("discard", 1234567890123456),
+        ("password policy", "rotate yearly"),
+        ("spin", 1200),
+        ("tokens for summary", 500),
+    ],
+)
+def test_a_key_that_only_looks_telling_hides_nothing(key, value):
+    fact = {"key": key, "value": value, "text": f"{key} = {value}"}
+    assert mask_value(fact) == fact

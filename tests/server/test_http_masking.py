@@ -153,6 +153,15 @@ def test_what_is_not_masked_can_still_be_searched(server):
     assert server.call("recall", query="quilla", all_scopes=True)["total"] == 0
 
 
+def test_a_number_that_only_its_key_gives_away_is_masked(book, path):
+    book.record_fact(key="ssn", value="987654321")
+    book.record_fact(key="password for wifi", value=PASSWORD)
+    with serving(path, mask=True) as server:
+        texts = [event["text"] for event in server.call("events", kind="fact")["items"]]
+        assert sorted(texts) == ["password for wifi = [masked secret]", "ssn = [masked ssn]"]
+        assert server.call("recall", query="987654321")["total"] == 0
+
+
 def test_masked_names_stay_apart_and_can_be_asked_for(server):
     facts = server.call("current", all_scopes=True)["items"]
     users = {fact["value"]: fact["user"] for fact in facts if fact["user"]}
