@@ -57,7 +57,7 @@ CHECKS = {
         "Were the facts that people stated written down?",
         "Conversations are scanned for plain statements of fact, which are then looked for among "
         "the records. The scan follows rules, and misses some statements.",
-        "statements",
+        "messages and expected facts",
     ),
     "deletion": PlainCheck(
         "Erasure",

@@ -33,6 +33,7 @@ from .guard import Guard
 
 Handler = Callable[[Request], Awaitable[Response]]
 
+_JSON = "application/json"
 # The system's own table cannot be trusted: on Windows it may call a script plain text.
 _MEDIA_TYPES = {
     ".html": "text/html",
@@ -65,7 +66,7 @@ def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIA
     app = Starlette(
         routes=[
             *(Route(path, _answering(one), methods=[method]) for method, path, one in handlers),
-            Route("/mcp", _Mounted(mcp.handle_request), methods=["POST"]),
+            Route("/mcp", _McpRoute(mcp.handle_request), methods=["POST"]),
         ],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.run(),
@@ -171,14 +172,18 @@ def _answering(handler: Handler) -> Handler:
     return answer
 
 
-class _Mounted:
+class _McpRoute:
     """Starlette would take a bare function or method for a handler of requests."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app(scope, receive, send)
+        app = self._app
+        # The SDK would refuse it in plain text.
+        if not Request(scope).headers.get("content-type", "").lower().startswith(_JSON):
+            app = as_response(InvalidInput(f"Send the header `Content-Type: {_JSON}`."))
+        await app(scope, receive, send)
 
 
 async def _no_route(request: Request, cause: Exception) -> Response:

@@ -5,6 +5,7 @@
 
 import { call, request } from "./api.js";
 import { fill, h } from "./dom.js";
+import { createHealth } from "./health.js";
 import { createPanel } from "./record/panel.js";
 import { go, refreshLinks, route } from "./route.js";
 import { createSidebar, signInPage } from "./shell.js";
@@ -78,14 +79,16 @@ function onShortcut(event) {
 }
 
 function start(about) {
-  const app = { about, info: null };
+  const health = createHealth();
+  const app = { about, health, info: null };
   const sidebar = createSidebar(VIEWS, about);
   const time = createTimeTravel();
   const outlet = createOutlet(app);
   const panel = createPanel();
   const skip = h("button.skip", { onclick: () => outlet.element.focus() }, "Skip to the content");
   const body = h("div.workspace", outlet.element, panel.element);
-  fill(document.body, h("div.shell", skip, sidebar.element, h("div.column", time.element, body)));
+  const column = h("div.column", health.element, time.element, body);
+  fill(document.body, h("div.shell", skip, sidebar.element, column));
 
   function refresh() {
     const { view: name, params } = route();
@@ -100,7 +103,9 @@ function start(about) {
     refreshLinks();
     sidebar.update(name);
     time.update(params, view.aboutTime);
-    outlet.show(name, view, params);
+    health.update(name, params);
+    // The audit waits for the view, so as not to slow it.
+    outlet.show(name, view, params).finally(health.audit);
     panel.update(params);
   }
 

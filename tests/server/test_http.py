@@ -225,3 +225,8 @@ async def test_two_agents_share_one_ledger_over_mcp(path, options):
             assert seen.structured_content["items"][0]["value"] == "Ghent"
             assert "erase" not in {tool.name for tool in (await two.list_tools()).tools}
             assert (await two.call_tool("erase", {"key": "city"})).is_error
+
+
+def test_mcp_refuses_another_content_type_in_json(book, path):
+    with serving(path) as server:
+        assert failure(server.http.post("/mcp", content="{}")) == (400, "InvalidInput")

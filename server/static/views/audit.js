@@ -128,9 +128,11 @@ export const audit = {
   waiting: "Running the eight checks…",
   aboutTime: "The audit always covers the ledger as it is now",
   live: ["as_of", "known_at"],
-  async render({ project }, { about: { plain_words: plain } }) {
+  async render({ project }, { about: { plain_words: plain }, health }) {
     const auditing = { project, limit: FINDINGS_PER_PAGE };
-    const report = await call("audit", { ...auditing, limit: FIRST_FINDINGS });
+    const running = call("audit", { ...auditing, limit: FIRST_FINDINGS });
+    if (!project) health.follow(running);
+    const report = await running;
     const conservation = report.checks.find((check) => check.id === "conservation");
     const isNew = conservation.counts.recorded === 0 && report.verdict !== "fail";
     const element = h(

@@ -45,6 +45,21 @@ def test_a_damaged_ledger_fails_and_shows_nothing_forged(path, story, viewer, ex
     assert "Paris" not in page.inner_text("body")
 
 
+def test_a_hidden_record_is_announced_on_every_view(path, story, viewer, expect):
+    shown = viewer()
+    health = shown.visit("decisions").locator(".health")
+    expect(health).to_have_attribute("data-verdict", "pass")
+    expect(health).to_be_hidden()
+    sql(path, "DELETE FROM records WHERE seq IN (SELECT seq FROM events WHERE kind = 'decision')")
+    shown.page.reload()
+    expect(shown.page.locator("main")).to_contain_text("No decisions")
+    expect(health).to_contain_text("failed its audit")
+    shown.visit("erasures")
+    health.get_by_role("link", name="See the audit").click()
+    expect(shown.page.locator("h1")).to_have_text("The audit failed")
+    expect(health).to_be_hidden()
+
+
 def test_the_panel_says_why_a_fact_is_believed(story, viewer, expect):
     page = viewer().visit("events", record=story["Ghent"])
     panel = page.locator(".panel")
@@ -59,20 +74,17 @@ def test_the_panel_says_why_a_fact_is_believed(story, viewer, expect):
     expect(panel.locator("mark")).to_have_text("GHENT")
 
 
-@pytest.mark.parametrize(
-    ("text", "value", "marked"),
-    [
-        ("Zoë and Zoey", "zoe", ["Zoë"]),
-        ("明天在东京开会", "东京", ["东京"]),
-        ("😀 It costs 12,500 or 125", {"a": [12500, "(x"]}, ["12,500"]),
-        ("filler " * 400 + "a Multi  User mode", "multi-user", ["Multi  User"]),
-    ],
-    ids=["accents", "unspaced", "nested", "far in"],
-)
-def test_the_value_is_marked_however_it_was_spelled(book, viewer, text, value, marked):
-    turn = book.record_turn(episode="e1", text=text)
-    fact = book.record_fact(key="k", value=value, evidence=[turn.id])
-    assert viewer().visit("events", record=fact.id).locator("mark").all_inner_texts() == marked
+def test_the_value_is_marked_however_it_was_spelled(book, viewer):
+    shown = viewer()
+    for text, value, marked in [
+        ("Zoë and Zoey", "zoe", "Zoë"),
+        ("明天在东京开会", "东京", "东京"),
+        ("😀 It costs 12,500 or 125", {"a": [12500, "(x"]}, "12,500"),
+        ("filler " * 400 + "a Multi  User mode", "multi-user", "Multi  User"),
+    ]:
+        turn = book.record_turn(episode="e1", text=text)
+        fact = book.record_fact(key=marked, value=value, evidence=[turn.id])
+        assert shown.visit("events", record=fact.id).locator("mark").all_inner_texts() == [marked]
 
 
 def test_a_long_text_and_a_large_number_are_shown_whole(book, viewer, expect):
@@ -158,7 +170,7 @@ def test_one_project_can_be_chosen(book, viewer, expect):
 
 def test_an_empty_ledger_explains_each_view_by_keyboard(book, viewer, expect):
     page = viewer().visit("audit")
-    expect(page.locator(".notice")).to_contain_text("no records yet")
+    expect(page.locator("main .notice")).to_contain_text("no records yet")
     advice = ["Nothing to draw", "No decisions", "Nothing has been erased", "Nothing to tidy"]
     for key, text in enumerate([*advice, "Ask what your users", "The ledger was created"], 2):
         page.keyboard.press(str(key))
@@ -190,7 +202,7 @@ def test_the_token_is_asked_for_and_shared_between_tabs(story, viewer, expect):
 
 
 def test_every_view_fits_a_phone_and_names_its_controls(story, viewer):
-    shown = viewer()
+    shown = viewer(mask=True)
     shown.page.set_viewport_size({"width": 390, "height": 800})
     unnamed = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
         .filter((one) => !(one.ariaLabel || one.labels?.length || one.textContent.trim()))
@@ -200,3 +212,6 @@ def test_every_view_fits_a_phone_and_names_its_controls(story, viewer):
         page = shown.visit(view)
         assert page.evaluate(unnamed) == []
         assert [page.locator(one).evaluate(overflow) for one in ("html", "main")] == [0, 0], view
+        assert page.locator(".ledger").get_by_text("masked").is_visible()
+    hint = shown.visit("coverage").get_by_text("One a line")
+    assert hint.bounding_box()["width"] > 200

@@ -1,0 +1,47 @@
+// Whether the ledger can be trusted, on every view. A read proves the records that it shows, but
+// only an audit notices one that is hidden, so without this a damaged ledger could look fine.
+
+import { call } from "./api.js";
+import { fill, h } from "./dom.js";
+import { href } from "./route.js";
+import { statusMark } from "./widgets.js";
+
+const WARNINGS = {
+  fail: "This ledger failed its audit. Records may be missing or out of place here.",
+  unknown: "This ledger could not be audited, so records may be missing here.",
+};
+
+export function createHealth() {
+  const element = h("div.notice.health", { role: "status", hidden: true });
+  let verdict = null;
+  let isOnScreen = false;
+  let asked = null;
+
+  function draw() {
+    element.dataset.verdict = verdict ?? "";
+    element.hidden = !WARNINGS[verdict] || isOnScreen;
+    if (element.hidden) return fill(element);
+    element.dataset.tone = verdict === "fail" ? "fail" : "warn";
+    const link = h("a", { href: href({ project: null }, "audit") }, "See the audit");
+    return fill(element, statusMark(element.dataset.tone), h("span.grow", WARNINGS[verdict]), link);
+  }
+
+  /** `report` is an audit of the whole ledger, under way. */
+  function follow(report) {
+    asked = report;
+    report
+      .then((done) => done.verdict)
+      .catch((error) => (error.status === 404 ? "missing" : "unknown"))
+      .then((latest) => {
+        if (asked === report) verdict = latest;
+        draw();
+      });
+  }
+
+  function update(view, params) {
+    isOnScreen = view === "audit" && !params.project;
+    draw();
+  }
+
+  return { element, update, follow, audit: () => asked ?? follow(call("audit", { limit: 1 })) };
+}
