@@ -45,7 +45,7 @@ _SHARES: dict[Section, tuple[float, str]] = {
     "decisions_due": (0.1, "{} due decisions (review)"),
     "current_values": (0.3, "{} values (current)"),
     "recent_turns": (0.2, "{} turns (recall)"),
-    "memories": (0.15, "{} memories (memories)"),
+    "memories": (0.15, "{} memories (recall)"),
     "failed_attempts": (0.05, "{} failed attempts (attempts)"),
     "active_summaries": (0.15, "{} summaries (recall)"),
 }

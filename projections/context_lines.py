@@ -7,11 +7,10 @@ it cannot pose as a heading or as another record.
 from ..ledger import clock
 from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
+from ..ledger.kinds.decisions import DecisionBody
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from . import links, records
-from .records import Selection
+from . import decisions, outdated
 from .review import Assessment, Breach, JudgedAttempt
-from .standing import standing_of
 from .strong_claims import contradicted_by
 from .view import View
 
@@ -60,6 +59,9 @@ class Lines:
         elif isinstance(body, TurnBody):
             speaker = body.role if body.author is None else f"{body.author} ({body.role})"
             text = f"{_quoted(speaker, _NAME_CHARS)}: {self._cut(body.text)}{self._outdated(event)}"
+        elif isinstance(body, DecisionBody):
+            status = decisions.state_of(self._view.snapshot, event, body, self._view.moment).status
+            text = f"decision ({status}) {self._cut(body.display_text())}"
         else:
             text = (f"{body.KIND} " if with_kind else "") + self._cut(body.display_text())
         return _line(text, event, body)
@@ -91,14 +93,5 @@ class Lines:
         return f" (conflict: a stronger source, {held.source_class} {stronger.id}, says {value})"
 
     def _outdated(self, turn: Event) -> str:
-        snapshot, moment = self._view.snapshot, self._view.moment
-        citing = [
-            seq for seq in links.sources(snapshot.db, turn.seq, "cites") if seq <= moment.known
-        ]
-        holding = set(records.find(snapshot.db, Selection(seqs=citing, holding_at=moment)))
-        for event in (snapshot.event(seq) for seq in citing if seq not in holding):
-            if isinstance(event.body, FactBody) and (
-                standing_of(snapshot, event.header, moment).state in ("superseded", "retracted")
-            ):
-                return " (a fact drawn from this has since changed)"
-        return ""
+        has_changed = any(outdated.changed_since(self._view, turn))
+        return " (a fact drawn from this has since changed)" if has_changed else ""

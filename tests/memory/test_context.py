@@ -103,3 +103,18 @@ def test_it_shows_only_its_own_scope(book):
     book.record_turn(episode="e", text="Ana's words", user="ana")
     book.remember(text="Ana's note", user="ana")
     assert book.context(user="bo", episode="e", query="Ana").text == ""
+
+
+def test_a_value_that_was_only_restated_has_not_changed(book):
+    for _ in range(2):
+        book.record_turn(
+            episode="e", text="I live in Porto.", facts=[{"key": "city", "value": "Porto"}]
+        )
+    assert "has since changed" not in book.context().text
+
+
+def test_a_recalled_decision_shows_its_status(book):
+    decision = book.record_decision(title="Queue", chosen="Kafka")
+    for status in ("in_progress", "failed"):
+        book.update_decision(id=decision.id, status=status)
+    assert "decision (failed)" in book.context(query="kafka").text
