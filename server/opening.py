@@ -1,6 +1,7 @@
 """Opening a ledger for one operation, so that only a write that succeeds creates one."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,18 +60,30 @@ def _may_create(operation: Operation) -> bool:
     return operation.effect == "write" and appends
 
 
+def read_empty(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
+    """What a ledger with no records would answer."""
+    with _throwaway(path) as store:
+        return method.run(store, operation, arguments)
+
+
+@contextmanager
+def _throwaway(path: Path) -> Iterator[Store]:
+    import tempfile
+
+    with (
+        tempfile.TemporaryDirectory(prefix="tallybook-") as folder,
+        closing(Store(Path(folder, path.name), Projector(), home_folder=Path(folder))) as store,
+    ):
+        yield store
+
+
 def _rehearse(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
     """Try the write on a throwaway ledger, committing nothing.
 
     Deleting a new ledger after a refusal instead could lose another process's first write.
     """
-    import tempfile
-
     operation.validate(arguments)
-    with (
-        tempfile.TemporaryDirectory(prefix="tallybook-") as folder,
-        closing(Store(Path(folder, path.name), Projector(), home_folder=Path(folder))) as store,
-    ):
+    with _throwaway(path) as store:
         if "dry_run" in operation.parameters:
             return method.run(store, operation, arguments | {"dry_run": True})
         if operation.runs_on is Transaction:

@@ -15,7 +15,7 @@ from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.store import Store
 from ..memory.operation import REQUIRED, Operation
 from .access import Access
-from .opening import is_missing, run_once
+from .opening import is_missing, read_empty, run_once
 from .pool import BookPool
 from .shapes import Shape, parse_json, shape_of
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 # Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
 _THREADS = {"lookup": 4, "audit": 2, "write": 1}
 _LARGE_BLOCK_BYTES = 16 << 20
+_FIRST_QUESTIONS = ("context", "recall", "current", "history", "review", "attempts")
 _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 
 
@@ -69,6 +70,9 @@ class Service:
             arguments["project"] = self.project
         identity = file.identity(self.path)
         if (identity is None or identity != self._opened) and is_missing(self.path):
+            # An agent that may write starts by asking what it remembers, before its first write.
+            if self.access.allow_write and operation.name in _FIRST_QUESTIONS:
+                return read_empty(self.path, operation, arguments)
             return run_once(self.path, operation, arguments)
         with self.books.borrow() as book:
             self._opened = identity

@@ -146,3 +146,11 @@ async def test_context_is_a_resource_and_a_prompt(healthy):
         assert "Ghent" in expected["text"]
         with pytest.raises(MCPError, match="budget"):
             await client.get_prompt("context", {"budget": "lots"})
+
+
+async def test_an_agent_that_may_write_can_ask_before_there_is_a_ledger(path):
+    async with connect(path, "--allow-write") as client:
+        assert (await answer(client, "context"))["text"] == ""
+        assert (await answer(client, "recall", query="anything"))["total"] == 0
+        assert "no ledger" in await refusal(client, "audit")
+    assert not path.exists()
