@@ -177,5 +177,6 @@ def has_stale_page_keys(db: apsw.Connection) -> bool:
     _open_vocabulary(db)
     query = "SELECT CAST(term AS BLOB) FROM search_postings WHERE term >= CAST(? AS TEXT) LIMIT 1"
     # The first byte of a page key names the index, not the word.
-    keys = list(db.execute("SELECT substr(term, 2) FROM search_idx WHERE length(term) > 1"))
+    listing = "SELECT substr(CAST(term AS BLOB), 2) FROM search_idx WHERE length(term) > 1"
+    keys = list(db.execute(listing))
     return any(not (db.execute(query, (key,)).get or b"").startswith(key) for (key,) in keys)

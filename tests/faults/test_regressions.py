@@ -94,3 +94,9 @@ def test_links_that_are_not_json_give_a_finding(path, healthy, kind, is_recomput
     if is_recomputed:
         recompute(path)
     assert check(verify(path), "chain").status == "fail"
+
+
+def test_a_page_key_of_another_type_does_not_stop_an_erasure(path, healthy):
+    sql(path, "INSERT INTO search_idx VALUES (999, 12345, 4)")
+    with tallybook.open(path) as book:
+        assert book.erase(ids=[healthy.memory.id]).status == "finished"

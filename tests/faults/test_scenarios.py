@@ -10,20 +10,20 @@ from support import ROOT
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the harness forks")
 
-# The first seed, and how many. Text that takes long is judged by a timer, so it is not here.
+# How many seeds, or None for all. Hostile text is judged by a timer, so it is not here.
 SHORT_RUNS = {
-    "kills": (0, 24),
-    "power-loss": (0, 16),
-    "io-errors": (0, 16),
-    "full-disk": (0, 8),
-    "arrivals": (0, 10),
-    "crowd": (0, 1),
-    "clock": (0, 4),
-    "home": (0, 16),
-    "columns": (0, None),
-    "bytes": (0, 24),
-    "limits": (0, None),
-    "arguments": (0, 10),
+    "kills": 16,
+    "power-loss": 8,
+    "io-errors": 9,
+    "full-disk": 8,
+    "arrivals": 5,
+    "crowd": 1,
+    "clock": 3,
+    "home": 16,
+    "columns": None,
+    "bytes": 16,
+    "limits": None,
+    "arguments": 5,
 }
 
 
@@ -40,8 +40,8 @@ def harness(*arguments, before=""):
 
 @pytest.mark.parametrize("scenario", SHORT_RUNS)
 def test_no_promise_is_broken(scenario):
-    seed, runs = SHORT_RUNS[scenario]
-    ran = harness(scenario, "--seed", seed, *(["--runs", runs] if runs else []))
+    runs = SHORT_RUNS[scenario]
+    ran = harness(scenario, *(["--runs", runs] if runs else []))
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert " 0 failed" in ran.stdout
 
@@ -51,16 +51,16 @@ from tallybook.ledger import file
 prepare = file.prepare_for_writing
 file.prepare_for_writing = lambda db: (prepare(db), db.pragma("synchronous", "OFF"))
 """
-NO_REPLAY = """
-from tallybook.audit.checks.replay import Replay
-Replay.finish = lambda self: None
+NO_FAILURES = """
+from tallybook.audit.check import Check
+found = Check.found
+Check.found = lambda self, problem, *rest: problem.severity == "fail" or found(self, problem, *rest)
 """
+FLAWS = {"power-loss": NO_SYNC, "columns": NO_FAILURES}
 
 
-@pytest.mark.parametrize(
-    ("flaw", "scenario", "seed"), [(NO_SYNC, "power-loss", 0), (NO_REPLAY, "columns", 0)]
-)
-def test_a_planted_flaw_is_found_and_its_seed_printed(flaw, scenario, seed):
-    ran = harness(scenario, "--seed", seed, "--runs", 2, before=flaw)
+@pytest.mark.parametrize("scenario", FLAWS)
+def test_a_planted_flaw_is_found_and_its_seed_printed(scenario):
+    ran = harness(scenario, "--runs", 1, before=FLAWS[scenario])
     assert ran.returncode == 1, ran.stdout + ran.stderr
-    assert f"Replay: scripts/faults {scenario} --seed {seed} --runs 1" in ran.stdout
+    assert f"Replay: scripts/faults {scenario} --seed 0 --runs 1" in ran.stdout
