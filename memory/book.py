@@ -84,10 +84,10 @@ class Book(HasStore):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<tallybook.Book {self.path}>"
+        return f"<tallybook.Book {self.file}>"
 
     @property
-    def path(self) -> Path:
+    def file(self) -> Path:
         return self._store.path
 
     def close(self) -> None:
@@ -160,7 +160,7 @@ class Book(HasStore):
     observations = method(lambda: tallybook.memory.graph.listing.observations)
     neighbors = method(lambda: tallybook.memory.graph.walks.neighbors)
     traverse = method(lambda: tallybook.memory.graph.walks.traverse)
-    find_path = method(lambda: tallybook.memory.graph.walks.find_path)
+    path = method(lambda: tallybook.memory.graph.walks.path)
     graph = method(lambda: tallybook.memory.graph.overview.graph)
     worklist = method(lambda: tallybook.memory.graph.worklist.worklist)
 

@@ -17,7 +17,7 @@ _WORDING = {
     "stale": ("Stale facts", "Check each, then `confirm` or `retract` it."),
     "hubs": ("Hubs", "Consider splitting each into narrower entities."),
     "islands": ("Islands", "`link` each to the rest, if it belongs there."),
-    "unlinked": ("Unlinked records", "`link` each to something, or leave it."),
+    "unlinked": ("Without a relation", "`link` each to something, or leave it."),
 }
 
 

@@ -144,7 +144,7 @@ def traverse(
 
 
 @operation("read")
-def find_path(
+def path(
     snapshot: Snapshot,
     *,
     start: NodeName,

@@ -102,7 +102,7 @@ class Crowd(Scenario):
         book.context(user="doomed")
 
     def _verify(self, book: tallybook.Book) -> None:
-        require_no_alarm(book.path, but=workload.UNFINISHED)
+        require_no_alarm(book.file, but=workload.UNFINISHED)
 
     def _erase(self, book: tallybook.Book) -> None:
         book.remember(text=f"doomed {os.urandom(8).hex()}", user="doomed")

@@ -30,7 +30,7 @@ class Step:
     words: tuple[str, ...] = ()
 
     def run(self, book: tallybook.Book) -> None:
-        folder = book.path.parent
+        folder = book.file.parent
         match self.kind:
             case "write":
                 self._record(book, self.words[0])

@@ -163,7 +163,8 @@ FAULTS = {
     "signature edited": (
         lambda h: sql(
             h.path,
-            "UPDATE head SET checkpoint = substr(checkpoint, 1, length(checkpoint) - 9) || 'AAAAAAA=' || char(10)",
+            "UPDATE head SET checkpoint = substr(checkpoint, 1, length(checkpoint) - 9) || ?",
+            "AAAAAAA=\n",
         ),
         "bad_head",
     ),

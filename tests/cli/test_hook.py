@@ -81,7 +81,7 @@ def test_a_tampered_ledger_is_reported_and_not_served(healthy):
 def test_a_busy_ledger_still_gives_context(book):
     book.remember(text="The staging host is heron-2")
     with book.batch():
-        reply = hook(book.path, "UserPromptSubmit", prompt="staging host?")
+        reply = hook(book.file, "UserPromptSubmit", prompt="staging host?")
     assert "heron-2" in reply["hookSpecificOutput"]["additionalContext"]
     assert "busy" in reply["systemMessage"]
 

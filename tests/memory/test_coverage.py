@@ -78,7 +78,7 @@ def test_a_bad_file_names_the_place(tmp_path, text, cause):
 
 def test_the_command(stocked, tmp_path):
     (tmp_path / "q.txt").write_text("Which locker, again?\n\nzeppelin\n")
-    arguments = ("coverage", "--db", stocked.path, "--questions", tmp_path / "q.txt")
+    arguments = ("coverage", "--db", stocked.file, "--questions", tmp_path / "q.txt")
     assert json.loads(cli(*arguments, "--json").stdout)["misses"]["total"] == 1
     assert "cellar" in cli(*arguments).stdout.split("Never reached")[1]
 

@@ -46,7 +46,7 @@ def test_meaning_finds_what_shares_no_word(book, embedded):
     assert "meaning" not in found.unavailable
     assert book.verify().verdict == "pass"
     assert not book.embed(off=True).enabled
-    assert (book.recall(query="which dog breed?").total, vectors(book.path)) == (0, {})
+    assert (book.recall(query="which dog breed?").total, vectors(book.file)) == (0, {})
 
 
 def test_a_reader_embeds_a_few_in_memory_and_counts_the_rest(book, path, embedded):

@@ -58,7 +58,7 @@ def test_any_text_is_found(book, stored, query):
     assert texts(book, query) == []
     book.remember(text=stored)
     assert texts(book, query) == [stored]
-    with tallybook.open(book.path, read_only=True) as reader:
+    with tallybook.open(book.file, read_only=True) as reader:
         assert texts(reader, query) == [stored]
 
 

@@ -34,7 +34,7 @@ def test_the_periodic_review_catches_a_rollback_and_keeps_its_checkpoint(
 def request(book, folder, *more, **options):
     arguments = ["--user", "u17", "--identifiers", "Ana Silva", "--reason", "gdpr-17"]
     arguments += ["--actor", "dana", "--key", book.checkpoint().key]
-    return script("erasure_request", book.path, folder, *arguments, *more, **options)
+    return script("erasure_request", book.file, folder, *arguments, *more, **options)
 
 
 def test_the_erasure_request_ends_in_a_checked_receipt(book, path, tmp_path):

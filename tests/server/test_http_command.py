@@ -59,7 +59,7 @@ def post(base, token, operation, **arguments):
 
 def test_it_prints_its_address_opens_the_browser_and_stops_quietly(book, browser):
     os.mkfifo(browser)
-    with started(book.path) as process:
+    with started(book.file) as process:
         url = process.stdout.readline().split()[1]
         assert browser.read_text() == url
         base, view, given = parts(url)
@@ -74,7 +74,7 @@ def test_it_prints_its_address_opens_the_browser_and_stops_quietly(book, browser
 
 def test_a_chosen_token_is_used_and_never_printed(book, browser, monkeypatch):
     monkeypatch.setenv("TALLYBOOK_TOKEN", "chosen-token")
-    with started(book.path, "--no-browser", "--allow-write", "--json") as process:
+    with started(book.file, "--no-browser", "--allow-write", "--json") as process:
         printed = "".join(iter(process.stdout.readline, "}\n")) + "}"
         base = json.loads(printed)["url"]
         assert post(base, "chosen-token", "remember", text="x").status_code == 200
@@ -88,7 +88,7 @@ def test_ctrl_c_does_not_wait_for_an_audit(book, browser):
 tallybook.audit.engine.run = lambda *_: print("auditing", flush=True) or time.sleep(600)
 tallybook.cli.main.main()"""
     program = (sys.executable, "-P", "-c", code)
-    with started(book.path, "--no-browser", program=program) as process:
+    with started(book.file, "--no-browser", program=program) as process:
         base, _, given = parts(process.stdout.readline().split()[1])
         connection = http.client.HTTPConnection(base.removeprefix("http://"))
         connection.request(
@@ -109,7 +109,7 @@ def test_the_mcp_server_ends_with_its_input_though_a_viewer_is_open(book, browse
         {"id": 2, "method": "tools/call", "params": {"name": "open_viewer"}},
     ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen([TALLYBOOK, "mcp", "--db", book.path], **pipes) as process:
+    with subprocess.Popen([TALLYBOOK, "mcp", "--db", book.file], **pipes) as process:
         try:
             for message in messages:
                 print(json.dumps(message | {"jsonrpc": "2.0"}), file=process.stdin, flush=True)
@@ -124,7 +124,7 @@ def test_the_mcp_server_ends_with_its_input_though_a_viewer_is_open(book, browse
 def test_a_port_in_use_is_an_error(book, browser):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = cli("serve", "--db", book.path, "--port", port)
+        result = cli("serve", "--db", book.file, "--port", port)
     assert (result.returncode, result.stdout) == (2, "")
     assert f"Port {port} is in use" in result.stderr and not browser.exists()
 
@@ -152,7 +152,7 @@ async def test_open_viewer_starts_one_read_only_viewer(book, browser):
     fact = book.record_fact(key="city", value="Ghent")
     server = StdioServerParameters(
         command=TALLYBOOK,
-        args=["mcp", "--db", str(book.path), "--allow-write"],
+        args=["mcp", "--db", str(book.file), "--allow-write"],
         env={name: os.environ[name] for name in ("TALLYBOOK_HOME", "BROWSER")},
     )
     async with Client(server) as client:

@@ -21,7 +21,7 @@ async function ask(query, reading, nodeKinds) {
 }
 
 async function path(start, end, reading) {
-  const found = await call("find_path", { start, end, ...reading });
+  const found = await call("path", { start, end, ...reading });
   return found.found ? [found.start, ...found.steps.map((step) => step.node)] : null;
 }
 

@@ -34,7 +34,7 @@ const SECTIONS = {
     "These are linked only among themselves. `link` them to the rest if they belong there.",
     (score) => count(score, "record"),
   ],
-  unlinked: ["Unlinked records", "`link` each to something, or leave it.", null],
+  unlinked: ["Without a relation", "`link` each to something, or leave it.", null],
 };
 
 function task(name, { nodes, score }) {

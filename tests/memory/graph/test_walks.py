@@ -42,7 +42,7 @@ def test_walks_agree_with_a_naive_search(book, direction):
     walk = book.traverse(node="a", depth=20, direction=direction)
     assert {"a": 0} | {step.node.label: step.depth for step in walk.items} == distance
     for end in {name for pair in pairs for name in pair}:
-        route = book.find_path(start="a", end=end, direction=direction)
+        route = book.path(start="a", end=end, direction=direction)
         assert (route.found, len(route.steps)) == (end in distance, distance.get(end, 0))
         names = ["a", *(step.node.label for step in route.steps)]
         assert arcs.issuperset(pairwise(names))
@@ -56,7 +56,7 @@ def test_min_trust_filters_before_the_cut(book):
     assert [s.node.label for s in book.neighbors(node="hub", min_trust=0.5, limit=1).items] == [
         "sure"
     ]
-    assert not book.find_path(start="sure", end="rumour 1", min_trust=0.5).found
+    assert not book.path(start="sure", end="rumour 1", min_trust=0.5).found
     assert book.neighbors(node="hub", types=["other"]).total == 0
 
 
@@ -157,5 +157,5 @@ def test_the_graph_over_the_command_line(path):
     run("link", "--subject", "Ada", "--type", "works_at", "--object", "Acme")
     shown = run("neighbors", "--node", "Ada")
     assert "- likes tea, and cake" in shown and "Ada works_at Acme" in shown
-    assert json.loads(run("find-path", "--start", "Acme", "--end", "Ada", "--json"))["found"]
+    assert json.loads(run("path", "--start", "Acme", "--end", "Ada", "--json"))["found"]
     assert run("worklist") == "# Worklist\n\nNothing to do.\n"

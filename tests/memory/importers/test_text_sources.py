@@ -279,7 +279,7 @@ def test_exported_state_comes_back_as_it_was(book, tmp_path, format):
     book.record_entity(name="Ana")
     exported = tmp_path / f"state.{format}"
     options = "--format", format, "--kinds", "fact,memory,entity"
-    assert cli("export", exported, *options, "--db", book.path).returncode == 0
+    assert cli("export", exported, *options, "--db", book.file).returncode == 0
     with tallybook.open(tmp_path / "other.db") as other:
         assert other.import_file(path=exported).skipped == 1
         assert {one.key: one.value for one in other.current().items} == values

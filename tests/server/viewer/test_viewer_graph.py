@@ -147,9 +147,9 @@ def test_the_exported_file_works_with_no_network(story, viewer, expect, tmp_path
 def test_the_command_exports_masked_and_is_recorded(book, page, expect, tmp_path):
     memory = book.remember(text="Write to quilla@zorbex.example", user="ana", project="north")
     saved = tmp_path / "graph.html"
-    assert cli("export-graph", saved, "--db", book.path, "--as-of", "soon").returncode == 2
-    assert cli("export-graph", saved, "--db", book.path, "--mask").returncode == 0
-    assert "already exists" in cli("export-graph", saved, "--db", book.path).stderr
+    assert cli("export-graph", saved, "--db", book.file, "--as-of", "soon").returncode == 2
+    assert cli("export-graph", saved, "--db", book.file, "--mask").returncode == 0
+    assert "already exists" in cli("export-graph", saved, "--db", book.file).stderr
     assert "quilla" not in saved.read_text("utf-8")
     page.goto(f"{saved.as_uri()}#/graph?record={memory.id}")
     expect(page.locator(".statement")).to_have_text("Write to [masked email]")
