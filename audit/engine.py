@@ -1,7 +1,7 @@
 """Running the checks over one shared pass, and making the report."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -41,15 +41,19 @@ _UNREADABLE = (IntegrityError, *file.DAMAGE, TypeError, ValueError, OverflowErro
 
 
 def run(path: Path, home: Path, options: Options) -> Report:
+    with examining(path, home, options) as exam:
+        return report_on(exam)
+
+
+@contextmanager
+def examining(path: Path, home: Path, options: Options) -> Iterator[Examination]:
     # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
     store = Store(path, Projector(), read_only=True, home_folder=home)
-    with closing(store), store.connection() as db:
-        exam = Examination(store, db, options)
-        with closing(exam.replay):
-            return _report(exam)
+    with closing(store), store.connection() as db, closing(Examination(store, db, options)) as exam:
+        yield exam
 
 
-def _report(exam: Examination) -> Report:
+def report_on(exam: Examination) -> Report:
     checks = [check(exam) for check in CHECKS if exam.options.runs(check.ID)]
     stopped: set[Check] = set()
 

@@ -79,6 +79,9 @@ class Examination:
         self._recent: list[dict[int, Event]] = []
         self._unsound: set[int] = set()
 
+    def close(self) -> None:
+        self.replay.close()
+
     def _begin(self) -> None:
         # As for any reader: the witness first, and once more if a restore came between.
         for _ in range(2):
@@ -169,8 +172,8 @@ class Examination:
 
     def ids_of(self, *seqs: int | None) -> list[str]:
         """The ids that rows claim, whether or not they are intact."""
-        found = (walk.unproved_events(self.db, seq=seq) for seq in seqs if seq is not None)
-        return [event.id for events in found for event in events]
+        found = (walk.unproved_id(self.db, seq) for seq in seqs if seq is not None)
+        return list(filter(None, found))
 
     def state_of(self, header: Header) -> State:
         if header.seq in self.erased:

@@ -1,6 +1,6 @@
 """What must outlive a ledger's file, so that a restore undoes no erasure and no key change."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -17,6 +17,14 @@ class ErasedOrigin(msgspec.Struct, frozen=True, array_like=True):
     valid_to: int | None
 
 
+class Mention(msgspec.Struct, frozen=True, array_like=True):
+    """A record that held an erased value. `of` is the seq of that erasure's oldest target."""
+
+    seq: int
+    hash: bytes
+    of: int
+
+
 class KeyChange(msgspec.Struct, frozen=True, array_like=True):
     key: str
     endorsed_by: str
@@ -29,6 +37,7 @@ class Remembered(msgspec.Struct, frozen=True):
     erased: list[tuple[int, bytes]] = []
     origins: list[ErasedOrigin] = []
     key_changes: list[KeyChange] = []
+    mentions: list[Mention] = []
 
     def __bool__(self) -> bool:
         return bool(self.erased or self.origins or self.key_changes)
@@ -38,19 +47,24 @@ class Remembered(msgspec.Struct, frozen=True):
             sorted({*self.erased, *other.erased}),
             list(dict.fromkeys([*self.origins, *other.origins])),
             list(dict.fromkeys([*self.key_changes, *other.key_changes])),
+            list(dict.fromkeys([*self.mentions, *other.mentions])),
         )
 
 
-def remembered_of(controls: Iterable[Event], erased: Iterable[Event]) -> Remembered:
+def remembered_of(controls: Iterable[Event], read: Callable[[int], Event | None]) -> Remembered:
+    """`read` gives None for an event that damage hides."""
     found = Remembered()
-    for event in controls:
-        if isinstance(body := event.body, KeyBody) and body.endorsed_by:
+    for control in controls:
+        if isinstance(body := control.body, KeyBody) and body.endorsed_by:
             found.key_changes.append(KeyChange(body.key, body.endorsed_by, body.retires_endorser))
-    for event in erased:
-        header = event.header
-        found.erased.append((header.seq, event.hash))
-        if header.origin is not None:
-            found.origins.append(
-                ErasedOrigin(header.origin, header.kind, header.valid_from, header.valid_to)
-            )
+        targets = control.header.linked("erases")
+        for event in filter(None, map(read, targets)):
+            header = event.header
+            found.erased.append((header.seq, event.hash))
+            if header.origin is not None:
+                found.origins.append(
+                    ErasedOrigin(header.origin, header.kind, header.valid_from, header.valid_to)
+                )
+        for event in filter(None, map(read, control.header.linked("mentions"))):
+            found.mentions.append(Mention(event.seq, event.hash, min(targets)))
     return found

@@ -216,6 +216,13 @@ class Snapshot:
         query = f"SELECT seq FROM events WHERE {' AND '.join([*used, 'seq BETWEEN ? AND ?'])}"
         return sorted(seq for (seq,) in self.db.execute(query, (*used.values(), first, last)))
 
+    def unproved_next_change(self, after: int) -> int | None:
+        """When anything next begins or ends. An erased version or retraction still does."""
+        query = """SELECT min(iif(valid_from > ?1, valid_from, valid_to)) FROM events
+            WHERE valid_from > ?1 OR valid_to > ?1"""
+        moment: int | None = self.db.execute(query, (after,)).get
+        return moment
+
     def size_at(self, moment: int) -> int:
         """How many events had been recorded by then. Always a whole commit."""
         low, high = 0, self.size

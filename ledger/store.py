@@ -18,7 +18,7 @@ from .event import Event
 from .keys import Signer
 from .kinds.control import GenesisBody, KeyBody
 from .proven import ProvenTree
-from .remembered import Remembered, remembered_of
+from .remembered import remembered_of
 from .snapshot import Head, Snapshot, load_head
 from .transaction import Transaction
 from .tree import Frontier
@@ -275,7 +275,8 @@ class Store:
             not transaction.anchored or transaction.signer is not self._signer
         ):
             self._accept_keys(transaction)
-        remembered = _to_remember(transaction)
+        added = transaction.controls.events[len(transaction.head.controls.events) :]
+        remembered = remembered_of(added, transaction.event) if added else None
         self._head = None
         db.execute("COMMIT")
         transaction.committed()
@@ -315,14 +316,6 @@ class Store:
         if self._witness_warning != str(cause):
             self._witness_warning = str(cause)
             log.warning("A rollback of %s would go unnoticed: %s", self.path, cause)
-
-
-def _to_remember(transaction: Transaction) -> Remembered | None:
-    added = transaction.controls.events[len(transaction.head.controls.events) :]
-    if not added:
-        return None
-    erased = (seq for event in added for seq in event.header.linked("erases"))
-    return remembered_of(added, map(transaction.event, erased))
 
 
 def _before_genesis(db: apsw.Connection) -> Head:

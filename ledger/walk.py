@@ -10,7 +10,7 @@ import msgspec
 
 from . import chain
 from .errors import IntegrityError, tampered
-from .event import HEADER_WIDTH, Event, Header, decode_body, encode_json
+from .event import HEADER_WIDTH, Event, Header, decode_body, encode_json, is_record_id
 from .file import DAMAGE
 from .kinds import BODIES
 from .kinds.base import Control
@@ -192,6 +192,15 @@ def unproved_events(db: apsw.Connection, *, seq: int | None = None, kind: str = 
         return [event for event in map(event_of, rows) if event]
     except DAMAGE:
         return []
+
+
+def unproved_id(db: apsw.Connection, seq: int) -> str | None:
+    """The id that a row claims, however damaged the rest of it is."""
+    try:
+        claimed = f"r{seq}-{db.execute('SELECT tag FROM events WHERE seq = ?', (seq,)).get}"
+    except DAMAGE:
+        return None
+    return claimed if is_record_id(claimed) else None
 
 
 def require_sound_chain(db: apsw.Connection, head: Head) -> None:

@@ -15,7 +15,7 @@ from msgspec.structs import astuple
 from . import file
 from .errors import Error
 from .kinds.control import HeadRef
-from .remembered import ErasedOrigin, KeyChange, Remembered
+from .remembered import ErasedOrigin, KeyChange, Mention, Remembered
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS heads (
@@ -34,6 +34,10 @@ CREATE TABLE IF NOT EXISTS key_changes (
 CREATE TABLE IF NOT EXISTS erased_origins (
     ledger_id TEXT, origin TEXT, kind TEXT, valid_from INTEGER, valid_to INTEGER,
     PRIMARY KEY (ledger_id, origin)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS mentions (
+    ledger_id TEXT, seq INTEGER, hash BLOB, erased_seq INTEGER,
+    PRIMARY KEY (ledger_id, seq, hash, erased_seq)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS erased (
     ledger_id TEXT, seq INTEGER, hash BLOB, PRIMARY KEY (ledger_id, seq, hash)
@@ -83,10 +87,12 @@ class Witness:
         keys = (
             "SELECT key, endorsed_by, retires FROM key_changes WHERE ledger_id = ? ORDER BY rowid"
         )
+        mentions = "SELECT seq, hash, erased_seq FROM mentions WHERE ledger_id = ?"
         return Remembered(
             self.erased(ledger_id),
             [ErasedOrigin(*row) for row in self._rows(origins, ledger_id)],
             [KeyChange(key, by, bool(retires)) for key, by, retires in self._rows(keys, ledger_id)],
+            [Mention(*row) for row in self._rows(mentions, ledger_id)],
         )
 
     def advance(self, ledger_path: Path, head: HeadRef, recorded_at: int) -> None:
@@ -112,15 +118,13 @@ class Witness:
             query = "INSERT OR IGNORE INTO accepted_keys VALUES (?, ?)"
             db.executemany(query, ((ledger_id, key) for key in keys))
 
-    def record_erased(self, ledger_id: str, events: Iterable[tuple[int, bytes]]) -> None:
-        self.remember(ledger_id, Remembered(erased=list(events)))
-
     def remember(self, ledger_id: str, more: Remembered) -> None:
         with self._writing(synced=True) as db:
             for table, rows in (
                 ("erased VALUES (?, ?, ?)", more.erased),
                 ("erased_origins VALUES (?, ?, ?, ?, ?)", map(astuple, more.origins)),
                 ("key_changes VALUES (?, ?, ?, ?)", map(astuple, more.key_changes)),
+                ("mentions VALUES (?, ?, ?, ?)", map(astuple, more.mentions)),
             ):
                 db.executemany(f"INSERT OR IGNORE INTO {table}", ((ledger_id, *r) for r in rows))
 

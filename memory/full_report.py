@@ -1,27 +1,23 @@
 """The eight checks, a reviewer's own checks and the overview, all of one snapshot."""
 
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from ..audit import engine, overview
-from ..audit.examination import Examination, Options
+from ..audit.examination import Options
 from ..audit.report import Report, worst
 from ..ledger import file
 from ..ledger.errors import IntegrityError, NotFound
 from ..ledger.store import Store
-from ..projections.catalog import Projector
 from .inspection import run_check
 
 
 def full_report(store: Store, options: Options, own: Mapping[str, Callable[..., object]]) -> Report:
     """The report's checkpoint answers for every part of it, whatever is written meanwhile."""
-    fresh = Store(store.path, Projector(), read_only=True, home_folder=store.home)
-    with closing(fresh), fresh.connection() as db:
-        exam = Examination(fresh, db, options)
-        with closing(exam.replay):
-            report = engine._report(exam)
+    with engine.examining(store.path, store.home, options) as exam:
+        report = engine.report_on(exam)
         results = report.checks + [run_check(store, exam, *one) for one in own.items()]
         report = replace(report, checks=results, verdict=worst(one.status for one in results))
         # The findings say why a damaged or refused ledger cannot be described.

@@ -72,7 +72,7 @@ def adopt(store: Store, *, reason: Reason = None, actor: Actor = None) -> Adopti
             ),
             links=writing.append_note(transaction, NoteBody(actor=actor, reason=reason)),
         )
-        erased_again = reapply(transaction, store.witness.erased(head.controls.ledger_id))
+        erased_again = reapply(transaction, store.witness.remembered(head.controls.ledger_id))
         store.witness.accept_keys(head.controls.ledger_id, keys)
         if is_abandoned:
             store.witness.archive(store.path)

@@ -17,7 +17,7 @@ from . import names, records, trust
 from .names import ScopeFilter
 from .records import Selection
 from .trust import Strength
-from .view import View, _precedence
+from .view import View, precedence
 
 
 class Contradiction(msgspec.Struct, frozen=True):
@@ -89,16 +89,14 @@ def _rivals(view: View, event: Event, body: FactBody) -> Iterator[int]:
 
 
 def _overridden_scopes(view: View, own: Scope) -> list[int]:
-    if not any(closeness := _precedence(own)):
+    if not any(closeness := precedence(own)):
         return []
     scopes = view.scopes
     if not view.scope_filter.inherits:
         inherited = ScopeFilter(own.project, own.user, own.agent, own.run, inherits=True)
         scopes = names.scopes(view.snapshot.db, inherited)
-    lower = [
-        n for n, s in scopes.items() if s.project == own.project and _precedence(s) < closeness
-    ]
-    return sorted(lower, key=lambda number: _precedence(scopes[number]), reverse=True)
+    lower = [n for n, s in scopes.items() if s.project == own.project and precedence(s) < closeness]
+    return sorted(lower, key=lambda number: precedence(scopes[number]), reverse=True)
 
 
 def _standing_value(view: View, head: Header) -> int | None:

@@ -177,7 +177,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
             terms.append("r.key = :key")
             bindings["key"] = self.key
         if self.keyed:
-            terms.append("r.slot IS NOT NULL")
+            terms.append("r.key IS NOT NULL")
         if self.without:
             terms.append("r.seq NOT IN (SELECT value FROM json_each(:without))")
             bindings["without"] = json_list(self.without)

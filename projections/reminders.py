@@ -73,7 +73,7 @@ def _kept(view: View) -> _Verdicts:
         verdicts.is_due, verdicts.until, verdicts.has_seen_all_times = {}, FOREVER, False
     # Left for the second call, so that a process which asks once does not pay for it.
     if verdicts.is_due and not verdicts.has_seen_all_times:
-        verdicts.end_by(_next_change(view, verdicts.since))
+        verdicts.end_by(view.snapshot.unproved_next_change(verdicts.since))
         verdicts.has_seen_all_times = True
         return _kept(view)
     verdicts.since = at
@@ -94,11 +94,3 @@ def _after_new_events(view: View, verdicts: _Verdicts, size_before: int) -> _Ver
             if moment is not None and moment > view.moment.at:
                 verdicts.end_by(moment)
     return verdicts
-
-
-def _next_change(view: View, after: int) -> int | None:
-    """From the headers, since an erased version or retraction still takes effect."""
-    query = """SELECT min(iif(valid_from > ?1, valid_from, valid_to)) FROM events
-        WHERE valid_from > ?1 OR valid_to > ?1"""
-    moment: int | None = view.snapshot.db.execute(query, (after,)).get
-    return moment

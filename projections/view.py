@@ -20,7 +20,7 @@ from .standing import Standing, standing_of
 B = TypeVar("B", bound=Scoped)
 
 
-def _precedence(scope: Scope) -> tuple[bool, bool, bool]:
+def precedence(scope: Scope) -> tuple[bool, bool, bool]:
     return scope.run is not None, scope.user is not None, scope.agent is not None
 
 
@@ -68,7 +68,7 @@ class View:
         if not self.scope_filter.inherits or len(self.scopes) < 2:
             return ()
         db = self.snapshot.db
-        closest_first = sorted(self.scopes, key=lambda n: _precedence(self.scopes[n]), reverse=True)
+        closest_first = sorted(self.scopes, key=lambda n: precedence(self.scopes[n]), reverse=True)
         within = {n: replace(self.holding(kind, key=key), scopes=[n]) for n in closest_first}
         occupied = [n for n in closest_first if records.find(db, within[n], limit=1)]
         hidden: set[int] = set()

@@ -1,7 +1,7 @@
 """The MCP server, for any transport."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -47,16 +47,10 @@ def build_server(
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
-    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            if params.name not in allowed:
-                raise NotFound(_why_absent(service, params.name, allowed))
-            reply = await allowed[params.name].call(params.arguments or {})
-        except Error as cause:
-            return _failure(f"{type(cause).__name__}: {cause}")
-        except Exception as cause:
-            log.error("The tool %s failed unexpectedly: %r", params.name, cause)
-            return _failure(f"Error: `{params.name}` failed unexpectedly with {cause!r:.300}.")
+    async def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        if name not in allowed:
+            raise NotFound(_why_absent(service, name, allowed))
+        reply = await allowed[name].call(arguments)
         text = types.TextContent(type="text", text=as_text(reply))
         return types.CallToolResult(content=[text], structured_content=reply)
 
@@ -66,9 +60,26 @@ def build_server(
         version=VERSION,
         instructions=instructions or _instructions(service),
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=tool_handler(answer),
         **(handlers or context_offers.handlers(service)),
     )
+
+
+def tool_handler(
+    answer: Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]],
+) -> Callable[[Any, types.CallToolRequestParams], Awaitable[types.CallToolResult]]:
+    """Any failure of `answer` reaches the agent as a result that it can read."""
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            return await answer(params.name, params.arguments or {})
+        except Error as cause:
+            return _failure(f"{type(cause).__name__}: {cause}")
+        except Exception as cause:
+            log.error("The tool %s failed unexpectedly: %r", params.name, cause)
+            return _failure(f"Error: `{params.name}` failed unexpectedly with {cause!r:.300}.")
+
+    return call_tool
 
 
 def _instructions(service: Service) -> str:

@@ -1,6 +1,5 @@
 """The nine tools of the official MCP memory server, with its argument and result shapes."""
 
-import logging
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -15,10 +14,8 @@ from ..memory.book import Book
 from ..memory.graph import flat
 from ..memory.method import run
 from ..memory.operation import Operation
-from .mcp_server import _failure
+from .mcp_server import tool_handler
 from .service import Service
-
-log = logging.getLogger("tallybook")
 
 GRAPH_URI = "memory://knowledge-graph"
 _WRITES = (
@@ -48,15 +45,8 @@ def build_memory_server(service: Service) -> Server[Any]:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
-    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        arguments = params.arguments or {}
-        try:
-            return _reply(await _call(service, params.name, arguments), arguments)
-        except Error as cause:
-            return _failure(f"{type(cause).__name__}: {cause}")
-        except Exception as cause:
-            log.error("The tool %s failed unexpectedly: %r", params.name, cause)
-            return _failure(f"Error: `{params.name}` failed unexpectedly with {cause!r:.300}.")
+    async def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        return _reply(await _call(service, name, arguments), arguments)
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
         graph = types.Resource(
@@ -85,7 +75,7 @@ def build_memory_server(service: Service) -> Server[Any]:
         version=VERSION,
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=tool_handler(answer),
         on_list_resources=list_resources,
         on_read_resource=read_resource,
     )

@@ -5,7 +5,6 @@ from collections.abc import Container, Sequence
 from ...ledger import clock
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
-from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.records import DismissalBody
 from ...ledger.witness import WitnessUnavailable
 from ...projections import catalog, holds, search
@@ -93,10 +92,6 @@ PROBE_IN_BYTES = Problem(
 )
 
 
-def _is_reapplied(erasure: Event) -> bool:
-    return isinstance(erasure.body, ErasureBody) and "reapplied" in erasure.body.selectors
-
-
 class Deletion(Check):
     ID = "deletion"
     PROBLEMS = (
@@ -181,11 +176,6 @@ class Deletion(Check):
         if seqs:
             self.notes.append("Backups, exports, snapshots and freed disk blocks are out of reach.")
             self._check_projections(seqs)
-        if any(one.seq in erasures and _is_reapplied(one) for one in exam.erasures):
-            self.notes.append(
-                "An erasure that was applied again, as after a restore, lists no mentions. "
-                "Use a probe to find them."
-            )
         if not (seqs or self._probes or exam.snapshot):
             return
         for erasure in exam.head().controls.unfinished.values():

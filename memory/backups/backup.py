@@ -9,12 +9,11 @@ import apsw
 
 from ...ledger import file as ledger_file
 from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput
-from ...ledger.home import sync_folder
 from ...ledger.kinds.backups import BackupBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Head, bodies_among, load_head
 from ...ledger.store import Store
-from .. import writing
+from .. import files, writing
 from ..arguments import Actor, FilePath, Reason, doc
 from ..erasure.completion import finish_in_passing
 from ..operation import operation
@@ -97,19 +96,12 @@ def unsound(what: str, cause: str) -> IntegrityError:
 
 
 def _new_path(name: str, ledger: Path) -> Path:
-    try:
-        target = ledger_file.resolve(name)
-    except ValueError:
-        raise InvalidInput("`file` is not a valid path.") from None
+    target = files.resolved(name, "file")
     if os.path.lexists(os.path.expanduser(name)) or os.path.lexists(target):
-        raise _exists(target)
-    if str(target).removeprefix(str(ledger)) in ("-wal", "-shm", "-journal"):
+        raise Conflict(f"{target} already exists, and a backup never overwrites. Name a new file.")
+    if target in files.ledger_files(ledger):
         raise InvalidInput(f"SQLite uses {target} for the ledger itself. Name another file.")
     return target
-
-
-def _exists(target: Path) -> Conflict:
-    return Conflict(f"{target} already exists, and a backup never overwrites. Name a new file.")
 
 
 def _copy(db: apsw.Connection, partial: Path, target: Path) -> None:
@@ -124,13 +116,6 @@ def _publish(partial: Path, target: Path) -> None:
     try:
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
-        try:
-            os.link(partial, target)
-        except OSError:
-            # Some file systems have no hard links, and a rename alone would overwrite.
-            if os.path.lexists(target):
-                raise _exists(target) from None
-            partial.rename(target)
-        sync_folder(target.parent)
+        files.publish(partial, target)
     except OSError as cause:
         raise Error(f"Cannot write {target}: {cause.strerror}.") from None

@@ -9,7 +9,7 @@ from ...ledger import checkpoint, clock, home
 from ...ledger.errors import Conflict, IntegrityError, InvalidInput
 from ...ledger.event import encode_json
 from ...ledger.keys import VerifierKey
-from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered, remembered_of
+from ...ledger.remembered import ErasedOrigin, KeyChange, Mention, Remembered, remembered_of
 from ...ledger.store import Store
 from .. import writing
 from ..operation import operation
@@ -33,11 +33,12 @@ class Listed(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     made_at: int
     erased: list[tuple[int, bytes]]
     origins: list[ErasedOrigin]
+    mentions: list[Mention]
     endorsements: list[Endorsement]
 
     def remembered(self) -> Remembered:
         changes = [KeyChange(e.key, e.endorsed_by, e.retires_endorser) for e in self.endorsements]
-        return Remembered(self.erased, self.origins, changes)
+        return Remembered(self.erased, self.origins, changes, self.mentions)
 
 
 @operation("read", local=True)
@@ -50,7 +51,7 @@ def erasure_list(store: Store) -> ErasureList:
     writing.refuse_in_batch(store, "erasure_list")
     with store.read() as snapshot:
         controls = snapshot.controls
-        known = remembered_of((), map(snapshot.event_as_found, controls.erased))
+        known = remembered_of(controls.events, snapshot.event_as_found)
         made_at = snapshot.now
     # The witness also knows what was erased from events that an earlier restore dropped.
     known |= store.witness.remembered(controls.ledger_id)
@@ -62,7 +63,12 @@ def erasure_list(store: Store) -> ErasureList:
             "Run this where the ledger is written."
         )
     listed = Listed(
-        controls.ledger_id, made_at, known.erased, known.origins, endorsements_in(controls)
+        controls.ledger_id,
+        made_at,
+        known.erased,
+        known.origins,
+        known.mentions,
+        endorsements_in(controls),
     )
     text, _ = checkpoint.sign_note(signer, f"{_FIRST_LINE}\n{encode_json(listed).decode()}\n")
     return ErasureList(text=text, erased=len(known.erased), made_at=clock.to_datetime(made_at))

@@ -45,7 +45,7 @@ def prepare(
     catalog.Projector().prepare_to_write(transaction)
     _repeat_key_changes(transaction, known.key_changes, home_folder)
     event = transaction.append(body, links=writing.append_note(transaction, note))
-    erased_again = reapply(transaction, known.erased)
+    erased_again = reapply(transaction, known)
     if erased_again or head.controls.unfinished:
         # Removing a record from the search index can leave pieces of its words behind.
         catalog.rebuild(transaction)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,7 +84,7 @@ def _compare(
     )
     # Before the comparison, which damage may cut short.
     if is_same_ledger and is_signed:
-        replaced.remembered = remembered_of(controls.events, _erased(live, replaced))
+        replaced.remembered = _remembered(live, replaced.warnings)
     replaced.common_size = common = _common_size(head, backup)
     replaced.dropped = live.size - common
     if witnessed and witnessed.head.ledger_id == controls.ledger_id:
@@ -139,18 +138,19 @@ def _common_size(live: Head, backup: Head) -> int:
     return bisect_left(range(1, most + 1), True, key=differs)
 
 
-def _erased(live: Snapshot, replaced: Replaced) -> Iterator[Event]:
-    unreadable = 0
-    for seq in live.controls.erased:
-        try:
-            yield live.event_as_found(seq)
-        except _UNREADABLE:
-            unreadable += 1
-    if unreadable:
-        replaced.warnings.append(
-            f"Damage hides {unreadable} of the live file's erased events. They are erased again "
+def _remembered(live: Snapshot, warnings: list[str]) -> Remembered:
+    def read(seq: int) -> Event | None:
+        with suppress(*_UNREADABLE):
+            return live.event_as_found(seq)
+        return None
+
+    remembered = remembered_of(live.controls.events, read)
+    if hidden := len(live.controls.erased) - len(set(remembered.erased)):
+        warnings.append(
+            f"Damage hides {hidden} of the live file's erased events. They are erased again "
             "only if this home or the erasure list knows them."
         )
+    return remembered
 
 
 def _copies(live: Snapshot, event: Event) -> list[Copy]:

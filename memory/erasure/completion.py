@@ -9,6 +9,7 @@ from ...ledger import residue, wal
 from ...ledger.errors import Error
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody
+from ...ledger.remembered import remembered_of
 from ...ledger.snapshot import bodies_among
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -63,7 +64,7 @@ def _finish(store: Store, wait_seconds: float) -> str | None:
                 transaction.delete_bodies(targets)
                 catalog.rebuild(transaction)
             elif not residue.unused_space_holds_text(transaction.db):
-                _complete(store, transaction, pending, targets)
+                _complete(store, transaction, pending)
                 return None
     return "old bytes are still in the file after it was rewritten"
 
@@ -78,11 +79,9 @@ def _has_rows(transaction: Transaction, targets: list[int]) -> bool:
     )
 
 
-def _complete(
-    store: Store, transaction: Transaction, pending: list[Event], targets: list[int]
-) -> None:
+def _complete(store: Store, transaction: Transaction, pending: list[Event]) -> None:
     # The witness comes first, so that no receipt exists for an erasure that a restore could undo.
-    hashes = [(seq, transaction.head.tree.event_hash(seq)) for seq in targets]
-    store.witness.record_erased(transaction.controls.ledger_id, hashes)
+    remembered = remembered_of(pending, transaction.event_as_found)
+    store.witness.remember(transaction.controls.ledger_id, remembered)
     links = {"completes": [erasure.seq for erasure in pending]}
     transaction.append(CompletionBody(checked=CHECKED), links=links)

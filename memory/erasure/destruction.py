@@ -1,13 +1,15 @@
 """The first step of an erasure: one commit that names its targets and deletes their content."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import starmap
 
 from ...ledger.errors import Conflict
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.holds import ReleaseBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
 from ...projections import catalog, holds
 from ..writing import append_note
@@ -67,13 +69,24 @@ def _release_holds_with_terms_in(transaction: Transaction, seqs: set[int]) -> No
         transaction.append(ReleaseBody(), links={"releases": released})
 
 
-def reapply(transaction: Transaction, erased: Iterable[tuple[int, bytes]]) -> list[Event]:
-    """Erase again each (seq, hash) that was erased from another copy and is whole in this one."""
+def reapply(transaction: Transaction, known: Remembered) -> list[Event]:
+    """Erase again what was erased from another copy and is whole in this one."""
+
+    def held(seq: int, digest: bytes) -> Event | None:
+        event = transaction.event(seq) if 1 <= seq <= transaction.size else None
+        return event if event and event.hash == digest and event.body is not None else None
+
     lineage = Lineage({}, {})
-    for seq, digest in erased:
-        if 1 <= seq <= transaction.size and (event := transaction.event(seq)).hash == digest:
-            lineage.add(event, "selected")
-    targets = list(with_dependents(transaction, lineage).events.values())
+    for event in filter(None, starmap(held, known.erased)):
+        lineage.add(event, "selected")
+    targets = with_dependents(transaction, lineage).events
+    mentions = {one.seq for one in known.mentions if one.of in targets and held(one.seq, one.hash)}
     if targets:
-        destroy(transaction, targets, selectors=("reapplied",), note=NoteBody())
-    return targets
+        destroy(
+            transaction,
+            list(targets.values()),
+            selectors=("reapplied",),
+            note=NoteBody(),
+            mentions=list(mentions - targets.keys()),
+        )
+    return list(targets.values())

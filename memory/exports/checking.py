@@ -8,9 +8,9 @@ from typing import Literal
 from ...ledger.checkpoint import Checkpoint
 from ...ledger.errors import IntegrityError
 from ...ledger.keys import VerifierKey
+from .. import files
 from ..arguments import FilePath
 from ..results import Result
-from . import files
 from .ledger_format import Content
 from .ledger_reading import SignedHead, reading
 

@@ -12,7 +12,7 @@ import msgspec
 from ...ledger import file as ledger_file
 from ...ledger.errors import Conflict, InvalidInput
 from ...ledger.store import Store
-from . import files
+from .. import files
 
 STDOUT = ("-", "/dev/stdout")
 

@@ -16,10 +16,10 @@ from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...ledger.witness import Witness, WitnessUnavailable
 from ...projections import catalog
+from .. import files
 from ..erasure import completion
 from ..erasure.destruction import reapply
 from ..results import Result
-from . import files
 from .ledger_reading import Reader, SignedHead, reading
 
 
@@ -69,7 +69,8 @@ class _Arrival:
         self._witness = witness
         self._destination = destination
         self._ledger_id = reader.opening.ledger_id
-        self._erased = set(witness.erased(self._ledger_id))
+        self._known = witness.remembered(self._ledger_id)
+        self._erased = set(self._known.erased)
         self._warnings: list[str] = []
         self._is_trusted = False
         # The records that are whole in the export, and that this home saw erased.
@@ -115,7 +116,7 @@ class _Arrival:
         revived = [
             f"The key {change.endorsed_by} was retired after the export, and is valid again in "
             "the new ledger."
-            for change in self._witness.remembered(self._ledger_id).key_changes
+            for change in self._known.key_changes
             if change.retires_endorser and change.endorsed_by in head.controls.active_keys
         ]
         self._warnings += revived
@@ -171,7 +172,7 @@ class _Arrival:
     def _erase_again(self, draft: Path) -> tuple[Head, int]:
         with closing(Store(draft, catalog.Projector(), create=False)) as store:
             with store.write() as transaction:
-                erased = reapply(transaction, self._erased)
+                erased = reapply(transaction, self._known)
             if obstacle := completion.finish(store):
                 raise Error(f"Nothing was imported: an erasure could not finish, as {obstacle}.")
             with store.read() as snapshot:

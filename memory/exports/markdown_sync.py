@@ -16,13 +16,13 @@ from ...ledger.transaction import Transaction
 from ...projections.names import ScopeFilter
 from ...projections.standing import moment_of
 from ...projections.view import View
-from .. import writing
+from .. import files, writing
 from ..arguments import Actor, FilePath, Name, OnlyProject, OnlyUser, doc
 from ..inventory import note_of
 from ..operation import operation
 from ..results import Result
 from ..retraction import retract
-from . import files, recording
+from . import recording
 from .markdown_file import render
 from .markdown_plan import Planner, Step
 

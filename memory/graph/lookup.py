@@ -12,7 +12,7 @@ from ...projections import records
 from ...projections.graph import Graph
 from ...projections.standing import standing_of
 from ...projections.text import fold
-from ...projections.view import _precedence
+from ...projections.view import precedence
 from .. import writing
 
 _SUGGEST_AMONG = 2_000
@@ -45,7 +45,7 @@ def find_entity(graph: Graph, name: str, *, or_scheduled: bool = False) -> Event
     if len(nodes) > 1 and not is_layered and len({body.scope() for body, _ in found}) > 1:
         ids = ", ".join(snapshot.header(seq).id for seq in sorted(nodes)[:10])
         raise InvalidInput(f"{name!r} names an entity in several scopes. Use an id: {ids}.")
-    _, closest = max(found, key=lambda one: _precedence(one[0].scope()))
+    _, closest = max(found, key=lambda one: precedence(one[0].scope()))
     return snapshot.event(graph.node_of(closest))
 
 

@@ -343,3 +343,9 @@ def test_rebuild_repairs_what_is_derived(healthy, fault):
     with tallybook.open(healthy.path) as book:
         book.rebuild()
         assert book.verify(probe=["555-0142"]).verdict == "pass"
+
+
+def test_a_finding_names_a_record_whose_content_is_no_longer_json(healthy):
+    sql(healthy.path, "UPDATE bodies SET body = '{' WHERE seq = ?", healthy.ghent.seq)
+    (finding,) = check(verify(healthy.path), "chain").findings
+    assert (finding.code, finding.ids) == ("wrong_commitment", [healthy.ghent.id])

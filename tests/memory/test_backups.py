@@ -241,6 +241,33 @@ def test_a_new_machine_needs_the_erasure_list(history, path, saved, tmp_path, mo
         assert restore_to(tmp_path / "again.db", file=saved).erased_again == 1
 
 
+@pytest.mark.parametrize("known_from", ["live file", "witness", "erasure list"])
+def test_a_restore_keeps_the_warning_of_a_mention(path, saved, tmp_path, monkeypatch, known_from):
+    with tallybook.open(path) as book:
+        book.record_fact(key="locker", value="4417", sources=["form"])
+        book.record_fact(key="pin", value=SECRET, sources=["form"])
+        book.remember(text="Locker 4417 sticks.")
+        mention = book.remember(text=f"The pin was {SECRET}.")
+        book.erase(key="locker")
+        book.dismiss(finding=deletion_findings(path)[0].id, reason="harmless")
+        book.backup(file=saved)
+        book.erase(key="pin")
+        book.remember(text="Written after the backup.")
+        (tmp_path / "list").write_text(book.erasure_list().text)
+    if known_from != "live file":
+        lose(path)
+    if known_from != "witness":
+        monkeypatch.setenv("TALLYBOOK_HOME", str(tmp_path / "new home"))
+    restore_to(path, file=saved, erasures=tmp_path / "list" if "list" in known_from else None)
+    assert [(one.code, one.ids) for one in deletion_findings(path)] == [
+        ("mention_remains", [mention.id])
+    ]
+
+
+def deletion_findings(path):
+    return verify(path, only=["deletion"]).checks[0].findings
+
+
 def test_a_bad_erasure_list_changes_nothing(history, path, saved, tmp_path):
     with tallybook.open(path) as book, tallybook.open(tmp_path / "other.db") as other:
         text, before = book.erasure_list().text, book.checkpoint()

@@ -87,7 +87,9 @@ def test_each_flag_opens_exactly_its_operations(path, fact, rights, effects):
 
 def test_writing_and_erasing(path):
     with serving(path, allow_write=True, allow_erase=True) as server:
-        assert failure(server.post("current")) == (404, "NotFound")
+        assert server.post("current").json()["items"] == []
+        assert failure(server.post("events")) == (404, "NotFound")
+        assert not path.exists()
         assert not path.exists()
         first = server.call("record_fact", key="locker", value="zq4417", idempotency_key="k")
         clash = server.post("record_fact", key="locker", value="other", idempotency_key="k")
