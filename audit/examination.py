@@ -1,7 +1,7 @@
 """What every check works from: one snapshot of a ledger that may be damaged."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,8 @@ from ..projections import catalog, records
 from ..projections.records import Moment, Selection
 from ..projections.standing import State, standing_in
 from ..projections.subset import Subset
+from . import replay_process
+from .replay_process import ReplayProcess
 
 _RECENT_BATCHES = 4
 _EPISODE_BATCH = 256
@@ -60,6 +62,9 @@ class Examination:
         self.head_failure: str | None = None
         self.mismatch: Mismatch | None = None
         self._begin()
+        self._replaying = self._start_replay_process()
+        # Whether the second process found the file's projections equal to a replay.
+        self.is_replay_confirmed = False
         self.size = self.snapshot.size if self.snapshot else 0
         self.now = self.snapshot.now if self.snapshot else clock.now()
         self.moment = Moment(self.now, clock.FOREVER, knows_all=True)
@@ -70,17 +75,38 @@ class Examination:
         self.is_partial = bool(
             self.subset.episode and self.snapshot and self.has_current_projections
         )
-        self.replay = apsw.Connection(":memory:")
-        self.replay.pragma("temp_store", "MEMORY")
-        catalog.create(self.replay)
-        self.replay.execute("BEGIN")
+        self._replay = apsw.Connection(":memory:")
+        self._replay.pragma("temp_store", "MEMORY")
+        catalog.create(self._replay)
+        self._replay.execute("BEGIN")
         self.faults: list[Fault] = []
         self.examined = 0
         self._recent: list[dict[int, Event]] = []
         self._unsound: set[int] = set()
 
     def close(self) -> None:
-        self.replay.close()
+        if self._replaying:
+            self._replaying.close()
+        self._replay.close()
+
+    def _start_replay_process(self) -> ReplayProcess | None:
+        options, snapshot = self.options, self.snapshot
+        # Reasoning from the file's own tables needs the chain check's look at its pages, and text
+        # that is planted in a table which no replay makes must not explain a probe.
+        if options.only or options.probes or self.subset.episode or snapshot is None:
+            return None
+        if not replay_process.is_worthwhile(snapshot.size):
+            return None
+        with suppress(OSError), ExitStack() as stack:
+            process = stack.enter_context(closing(ReplayProcess(self.store.path, self.store.home)))
+            commits = self.db.pragma("data_version")
+            if process.begins_at(snapshot.head.checkpoint.note):
+                # With no commit from before its snapshot began until after, both read the same.
+                self._begin()
+                if self.snapshot and self.db.pragma("data_version") == commits:
+                    stack.pop_all()
+                    return process
+        return None
 
     def _begin(self) -> None:
         # As for any reader: the witness first, and once more if a restore came between.
@@ -117,6 +143,11 @@ class Examination:
             return read()
         except file.DAMAGE:
             return None
+
+    @property
+    def replay(self) -> apsw.Connection:
+        """The projections that the examined events make. They are whole only after the pass."""
+        return self.db if self.is_replay_confirmed else self._replay
 
     @property
     def truth(self) -> apsw.Connection:
@@ -185,7 +216,7 @@ class Examination:
             pass
 
     def batches(self) -> Iterator[list[Event]]:
-        """The one pass that all checks share. Each batch is already in the replay."""
+        """The one pass that all checks share."""
         for batch in (
             self._proved_episode() if self.is_partial else map(self._decoded, self._walked())
         ):
@@ -193,21 +224,26 @@ class Examination:
                 {event.header.seq: event for event in batch},
                 *self._recent[:_RECENT_BATCHES],
             ]
-            erased = self.erased
-            # Content that was put back has no place in the projections.
-            surviving = (
-                [
-                    Event(event.header, event.hash, None) if event.header.seq in erased else event
-                    for event in batch
-                ]
-                if erased
-                else batch
-            )
-            try:
-                catalog.apply(self.replay, surviving)
-            except file.DAMAGE as cause:
-                self.faults.append(Fault("malformed_event", None, "events that replay", str(cause)))
+            if self._replaying is None:
+                self._apply(batch)
             yield batch
+        if self._replaying:
+            self.is_replay_confirmed = not self.faults and self._replaying.passes()
+            self._replaying.close()
+            self._replaying = None
+            if not self.is_replay_confirmed:
+                for rows in ChainWalk(self.db, lambda reported_already: None).batches():
+                    self._apply(list(filter(None, map(walk.event_of, rows))))
+                    progress.report("Replaying", rows[-1][0] if rows else 0, self.size)
+
+    def _apply(self, batch: list[Event]) -> None:
+        if erased := self.erased:
+            # Content that was put back has no place in the projections.
+            batch = [Event(e.header, e.hash, None) if e.seq in erased else e for e in batch]
+        try:
+            catalog.apply(self._replay, batch)
+        except file.DAMAGE as cause:
+            self.faults.append(Fault("malformed_event", None, "events that replay", str(cause)))
 
     def _walked(self) -> Iterator[list[walk.Row]]:
         chain = ChainWalk(self.db, self.faults.append)

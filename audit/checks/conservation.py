@@ -97,9 +97,9 @@ class Conservation(Check):
         self.examined = recorded = self._surviving + len(gone)
         # One side is counted from the chain, the other from the tables that reads use.
         replayed = self._states(exam.truth) | {"erased": erased}
-        held = (
-            self._states(exam.db) | {"erased": erased} if exam.has_current_projections else replayed
-        )
+        held = replayed
+        if exam.has_current_projections and exam.truth is not exam.db:
+            held = self._states(exam.db) | {"erased": erased}
         self.counts = Counter({"recorded": recorded} | {name: held[name] for name in _STATES})
         if held != replayed or sum(held[name] for name in _STATES) != recorded:
             total = sum(held[name] for name in _STATES)

@@ -91,7 +91,7 @@ class Replay(Check):
             )
         if not exam.has_current_projections:
             self.notes.append("The file's projections were not compared. Reads do not use them.")
-        elif self._schema_is_sound():
+        elif not exam.is_replay_confirmed and self._schema_is_sound():
             self._compare_part() if exam.is_partial else self._compare_all()
 
     def _schema_is_sound(self) -> bool:
