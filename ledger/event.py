@@ -1,7 +1,8 @@
 """Events: a header with no user text, and a body that can be erased."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 
 import msgspec
 
@@ -76,20 +77,23 @@ class UnknownBody(Body, frozen=True):
 
 
 def is_known(header: Header) -> bool:
-    body_type = BODIES.get(header.kind)
-    return body_type is not None and header.version <= body_type.VERSION
+    return _is_readable(header.kind, header.version)
 
 
-@cache
-def _body_decoder(kind: str) -> msgspec.json.Decoder[Body]:
-    return msgspec.json.Decoder(BODIES[kind])
+def _is_readable(kind: str, version: int) -> bool:
+    return kind in BODIES and version <= BODIES[kind].VERSION
+
+
+@lru_cache(256)
+def _body_decoder(kind: str, version: int) -> Callable[[bytes], Body]:
+    if not _is_readable(kind, version):
+        return lambda stored: UnknownBody()
+    return msgspec.json.Decoder(BODIES[kind]).decode
 
 
 def decode_body(header: Header, stored: bytes) -> Body:
-    if not is_known(header):
-        return UnknownBody()
     try:
-        return _body_decoder(header.kind).decode(stored)
+        return _body_decoder(header.kind, header.version)(stored)
     except (ValueError, RecursionError):
         raise tampered(f"The body of {header.id} is not a valid {header.kind}") from None
 

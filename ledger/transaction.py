@@ -31,6 +31,18 @@ _INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (HEADER_WIDTH + 2)
 _INSERT_BODY = "INSERT INTO bodies VALUES (?, ?, CAST(? AS TEXT))"
 _FLUSH_EVENTS = 2_000
 _FLUSH_BYTES = 16 << 20
+_TAG_BYTES = 4
+_MOST_DRAWS = 256
+
+
+def _tags_and_salts() -> Iterator[tuple[str, bytes]]:
+    """The longer a batch grows, the more it asks of the system at once."""
+    width, draws = _TAG_BYTES + chain.SALT_BYTES, 1
+    while True:
+        pool = os.urandom(width * draws)
+        for start in range(0, len(pool), width):
+            yield pool[start : start + _TAG_BYTES].hex(), pool[start + _TAG_BYTES : start + width]
+        draws = min(draws * 4, _MOST_DRAWS)
 
 
 @dataclass(slots=True)
@@ -69,13 +81,15 @@ class Transaction(Snapshot):
         self._project = project
         self._frontier = head.tree.frontier.copy()
         self._last_hash = head.hash
+        self._linker = chain.Linker()
+        self._random = _tags_and_salts()
         self._pending: list[Event] = []
         self._rows: list[tuple[Any, ...]] = []
         self._bodies: list[tuple[int, bytes, bytes] | None] = []
         self._pending_bytes = 0
         self._marks: list[_Nested] = []
         self._broken = False
-        # What callers remember about unflushed events, as name to seq. Cleared by a flush.
+        # What callers remember until the next flush, mostly the seqs of waiting events by name.
         self.memo: dict[object, int] = {}
 
     @property
@@ -123,14 +137,13 @@ class Transaction(Snapshot):
                 f"This {body.KIND} takes {len(stored):,} bytes, and the limit is 1 MiB. "
                 "Split it into several records."
             )
-        random = os.urandom(chain.SALT_BYTES + 4)
-        salt, seq = random[4:], self.size + 1
+        (tag, salt), seq = next(self._random), self.size + 1
         header = Header(
             seq,
             self.recorded_at,
             body.KIND,
             body.VERSION,
-            random[:4].hex(),
+            tag,
             scope,
             slot,
             episode,
@@ -140,8 +153,7 @@ class Transaction(Snapshot):
             origin,
             self.controls.latest,
         )
-        commitment = chain.commit_to(salt, stored)
-        digest = chain.link(self._last_hash, commitment, encode_json(header))
+        commitment, digest = self._linker.hashes(self._last_hash, encode_json(header), salt, stored)
         event = Event(header, digest, None if withhold_body else body)
         if isinstance(body, Control):
             self.controls = self.controls.extended([event])

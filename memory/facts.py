@@ -100,20 +100,30 @@ def record_fact(
     standing = writing.standing_after_write(transaction, header)
     if event.body is None:
         return as_record(RecordedFact, event, standing)
-    found: dict[str, Any] = {"reopened": reopened_by(transaction, [event])}
+    reopened, verified, conflict = reopened_by(transaction, [event]), False, None
     if header.seq <= size_before:
         moment = moment_of(transaction)
-        found["verified"] = bool(Attestations(transaction, moment.known).valid_for(event))
-        found["trust"] = trust.trust_of(transaction, event, moment).value
+        verified = bool(Attestations(transaction, moment.known).valid_for(event))
+        trusted = trust.trust_of(transaction, event, moment).value
+    elif header.valid_from is None and body.confidence == 1:
+        trusted = 1.0
     else:
         half_lives = max(transaction.now - header.start, 0) / (trust.HALF_LIFE_DAYS * DAY)
-        found["trust"] = round(body.confidence * 0.5**half_lives, 4)
+        trusted = round(body.confidence * 0.5**half_lives, 4)
     # Looking for a conflict would write out a batch's waiting events, so a batch goes without.
     is_alone = size_before == transaction.head.tree.size
     if is_alone and header.slot != header.seq and standing.state == "live":
         view = Reviewer(transaction, moment_of(transaction)).view(body.scope())
-        found["conflict"] = _conflict(view, event)
-    return as_record(RecordedFact, event, standing, **found)
+        conflict = _conflict(view, event)
+    return as_record(
+        RecordedFact,
+        event,
+        standing,
+        reopened=reopened,
+        verified=verified,
+        trust=trusted,
+        conflict=conflict,
+    )
 
 
 @operation("read", workflow=True)

@@ -5,7 +5,8 @@ no such record. Kinds and authors' names are held as checksums, not as text.
 """
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 from zlib import crc32
 
@@ -28,22 +29,33 @@ CREATE INDEX {{db}}.records_by_ending ON records (until) WHERE until < {FOREVER}
 FIELDS = ("scope", "episode", "kind", "length", "first_name", "last_name")
 ROW = struct.Struct(f"<q{len(FIELDS)}I")
 _BLOCK_ROWS = 126  # The most that fit a page of the file.
-_BLOCK_BYTES = _BLOCK_ROWS * ROW.size
-_NO_ROW, _NO_BLOCK = bytes(ROW.size), bytes(_BLOCK_BYTES)
+_ROW_BYTES = ROW.size
+_BLOCK_BYTES = _BLOCK_ROWS * _ROW_BYTES
+_NO_ROW, _NO_BLOCK = bytes(_ROW_BYTES), bytes(_BLOCK_BYTES)
 
 
 def code(word: str) -> int:
     return crc32(word.encode())
 
 
-def _rows(indexed: Iterable[tuple[Event, str]]) -> Iterator[tuple[int, bytes]]:
-    names: dict[str | None, Sequence[int]] = {None: (0, 0)}
+@lru_cache(64)
+def _kind_code(kind: str) -> int:
+    return code(kind)
+
+
+def _rows(indexed: Iterable[tuple[Event, str]]) -> list[tuple[int, bytes]]:
+    names: dict[str | None, tuple[int, ...]] = {None: (0, 0)}
+    rows, pack, count = [], ROW.pack, terms.count
     for event, text in indexed:
         header, author = event.header, getattr(event.body, "author", None)
         if author not in names:
-            names[author] = [code(word) for word in terms.of_name(str(author))]
-        numbers = header.scope or 0, header.episode or 0, code(header.kind), terms.count(text)
-        yield header.seq, ROW.pack(header.start, *numbers, *names[author])
+            names[author] = tuple(map(code, terms.of_name(str(author))))
+        first, last = names[author]
+        scope, episode, kind = header.scope or 0, header.episode or 0, _kind_code(header.kind)
+        rows.append(
+            (header.seq, pack(header.start, scope, episode, kind, count(text), first, last))
+        )
+    return rows
 
 
 def _block(db: apsw.Connection, number: int) -> bytes:
@@ -52,15 +64,18 @@ def _block(db: apsw.Connection, number: int) -> bytes:
 
 
 def _span(seq: int) -> slice:
-    start = seq % _BLOCK_ROWS * ROW.size
-    return slice(start, start + ROW.size)
+    start = seq % _BLOCK_ROWS * _ROW_BYTES
+    return slice(start, start + _ROW_BYTES)
 
 
 def _write(db: apsw.Connection, rows: Iterable[tuple[int, bytes]]) -> None:
-    for number, group in groupby(rows, lambda row: row[0] // _BLOCK_ROWS):
-        block = bytearray(_block(db, number))
-        for seq, row in group:
-            block[_span(seq)] = row
+    blocks: dict[int, bytearray] = {}
+    for seq, row in rows:
+        number, start = divmod(seq * _ROW_BYTES, _BLOCK_BYTES)
+        if number not in blocks:
+            blocks[number] = bytearray(_block(db, number))
+        blocks[number][start : start + _ROW_BYTES] = row
+    for number, block in blocks.items():
         if block == _NO_BLOCK:
             db.execute(f"DELETE FROM {TABLE} WHERE block = ?", (number,))
         else:
@@ -76,7 +91,7 @@ def remove(db: apsw.Connection, seqs: Iterable[int]) -> None:
 
 
 def has(db: apsw.Connection, event: Event, text: str) -> bool:
-    seq, row = next(_rows([(event, text)]))
+    ((seq, row),) = _rows([(event, text)])
     return _block(db, seq // _BLOCK_ROWS)[_span(seq)] == row
 
 

@@ -93,7 +93,9 @@ def scope_number(db: apsw.Connection, scope: Scope) -> int | None:
 
 
 def episode_number(db: apsw.Connection, project: str, name: str) -> int | None:
-    return next(iter(episodes(db, project, name)), None)
+    query = "SELECT min(id) FROM episodes WHERE name = ? AND project = ?"
+    number: int | None = db.execute(query, (name, project)).get
+    return number
 
 
 def scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:

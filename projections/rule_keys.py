@@ -36,6 +36,10 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 PROJECTION = Projection((Table("rule_keys", "key, seq"),), _SCHEMA, _apply, _forget)
 
 
+def exist(db: apsw.Connection) -> bool:
+    return bool(db.execute("SELECT EXISTS (SELECT 1 FROM rule_keys)").get)
+
+
 def is_named(db: apsw.Connection, key: str) -> bool:
     return db.execute("SELECT 1 FROM rule_keys WHERE key = ? LIMIT 1", (key,)).get is not None
 

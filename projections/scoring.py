@@ -56,6 +56,13 @@ def best_places(scores: Floats, most: int | None) -> Ints:
     return places[np.lexsort((-places, -scores[places]))][:most]
 
 
+def _scored(scores: Floats) -> Ints | slice:
+    """An index that takes in the places which scored: just those where few did, and else all."""
+    has_score = scores > 0
+    is_few = np.count_nonzero(has_score) < len(scores) // 8
+    return np.flatnonzero(has_score) if is_few else slice(None)
+
+
 class Scoring:
     """`scores` ranks. `raw` and `looked_up` hold each signal's own value, by place."""
 
@@ -119,9 +126,9 @@ class Scoring:
 
     def _match(self, meaning: Meaning | None) -> _Weights:
         self.raw["lexical"] = bm25 = self.lexical.bm25
-        best = float(bm25.max())
-        share = bm25 / best if best else bm25.copy()
+        best = float(bm25.max()) or 1.0
         if meaning is not None and meaning.has_vector.any():
+            share = bm25 / best
             self.raw["meaning"] = cosines = meaning.cosines
             near = np.maximum(cosines, 0) / max(float(cosines.max()), 0.001)
             # A record whose vector is still to come is judged by its words alone.
@@ -129,8 +136,10 @@ class Scoring:
             self.scores = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
             return _WITH_MEANING
         # The z-score as a share of the best one, in which the deviation cancels.
-        mean = min(float(share.mean()), _HIGHEST_MEAN)
-        self.scores = np.maximum((share - mean) / (1 - mean), _FAINT * share)
+        matched = _scored(bm25)
+        share = bm25[matched] / best
+        mean = min(float(share.sum()) / len(bm25), _HIGHEST_MEAN)
+        self.scores[matched] = np.maximum((share - mean) / (1 - mean), _FAINT * share)
         return _WORDS_ALONE
 
     def _spread_through_episodes(self, weights: _Weights) -> None:
@@ -184,10 +193,11 @@ class Scoring:
             self.scores *= 1 + (_AUTHOR_FACTOR - 1) * named
 
     def _apply_age_and_trust(self) -> None:
-        moment = self._view.moment
-        half_lives = ((self.candidates.start - moment.at) / _RECENCY_HALF_LIFE).astype(np.float32)
-        self.raw["recency"] = recency = np.exp2(half_lives.clip(-60, 0)).astype(float)
-        self.scores *= 1 + _RECENCY_BONUS * recency
+        moment, scored = self._view.moment, _scored(self.scores)
+        half_lives = (self.candidates.start[scored] - moment.at) / _RECENCY_HALF_LIFE
+        self.raw["recency"] = recency = np.zeros(len(self.scores))
+        recency[scored] = np.exp2(half_lives.astype(np.float32).clip(-60, 0))
+        self.scores[scored] *= 1 + _RECENCY_BONUS * recency[scored]
         shortlist = best_places(self.scores, _SHORTLIST)
         seqs = self.candidates.seqs[shortlist].tolist()
         trusts = trust.trusts(self._db, Selection(seqs=seqs), moment, self._filters.half_life_days)

@@ -25,6 +25,8 @@ def medians(
     for number in range(samples + 1):
         # In any fixed order, one rival would always find the processor's caches warmer.
         for name in Random(number).sample(list(rivals), len(rivals)):
+            # Otherwise one rival's sync would also wait for what the other left unwritten.
+            os.sync()
             began = clock(cpu_time)
             rivals[name](number)
             seconds[name].append(clock(cpu_time) - began)
