@@ -33,8 +33,11 @@ _MAX_QUOTED_VALUE_SPACES = 2
 _FRAME = re.compile(
     r"(?:(?:please|now|ok|okay|can you|could you|let['’]s),? )*"
     r"(?:pretend|imagine|suppose|assume|hypothetically|role-?play|act as|translate|proofread"
-    r"|rewrite|rephrase|summari[sz]e|(?:fix|correct|check) (?:the|my) (?:grammar|spelling))\b"
-    r"|.*\b(?:wrote|writes|said|says|reads|sent|examples?|sample|template|draft|text|e-?mail"
+    r"|rewrite|rephrase|summari[sz]e|(?:fix|correct|check) (?:the|my) (?:grammar|spelling))\b",
+    re.IGNORECASE,
+)
+_INTRODUCTION = re.compile(
+    r"\b(?:wrote|writes|said|says|reads|sent|examples?|sample|template|draft|text|e-?mail"
     r"|message|story|logs?|output|code|script|this|following):$",
     re.IGNORECASE,
 )
@@ -56,7 +59,7 @@ def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
         for sentence in _split(line):
             if len(sentence) > MAX_SENTENCE_CHARS:
                 continue
-            if _FRAME.match(sentence) if sentence[-1] == ":" else _FRAME.match(sentence, 0, 40):
+            if _FRAME.match(sentence) or (sentence[-1] == ":" and _INTRODUCTION.search(sentence)):
                 return
             if "?" not in sentence[-3:]:
                 if not _UNMARKED_QUESTION.match(sentence):

@@ -91,6 +91,21 @@ class Candidates:
         return self._places.take(listed, mode="clip")
 
     @cached_property
+    def has_authors(self) -> bool:
+        return bool(self.first_name.any())
+
+    @cached_property
+    def mean_length(self) -> float:
+        return float(self.length.mean())
+
+    def authored_by(self, word: str) -> Mask:
+        if not self.has_authors:
+            return np.zeros(len(self), bool)
+        code = features.code(word)
+        named: Mask = (self.first_name == code) | (self.last_name == code)
+        return named
+
+    @cached_property
     def by_episode(self) -> tuple[Ints, Ints]:
         """The places of the turns, episode by episode, and the episode of each, counted from 0."""
         turns = np.flatnonzero(self.is_turn)

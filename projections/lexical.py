@@ -8,8 +8,8 @@ import numpy as np
 from blake3 import blake3
 
 from ..ledger.snapshot import Snapshot
-from . import cache, features, search
-from .candidates import Candidates, Floats, Ints, Mask, numbers
+from . import cache, search
+from .candidates import Candidates, Floats, Ints, numbers
 
 # As FTS5 has them. A word in over half of the records weighs next to nothing.
 _K1, _B, _LEAST_WEIGHT = 1.2, 0.75, 1e-6
@@ -32,12 +32,6 @@ class Lexical(msgspec.Struct, frozen=True):
         ]
 
 
-def authored_by(candidates: Candidates, word: str) -> Mask:
-    code = features.code(word)
-    named: Mask = (candidates.first_name == code) | (candidates.last_name == code)
-    return named
-
-
 def _postings(snapshot: Snapshot, word: str, stem: str) -> _Postings:
     def read() -> _Postings:
         return _counted(numbers(search.occurrences(snapshot.db, word)))
@@ -51,8 +45,10 @@ def _postings(snapshot: Snapshot, word: str, stem: str) -> _Postings:
 
 
 def _counted(seqs: Ints) -> _Postings:
-    firsts = np.flatnonzero(np.diff(seqs, prepend=-1) != 0)
-    return seqs[firsts], np.diff(firsts, append=len(seqs))
+    is_edge = np.ones(len(seqs) + 1, bool)
+    is_edge[1:-1] = seqs[1:] != seqs[:-1]
+    edges = np.flatnonzero(is_edge)
+    return seqs[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) -> Lexical:
@@ -62,14 +58,14 @@ def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) ->
     """
     size = len(candidates)
     bm25, having = np.zeros(size), {}
-    per_word = _K1 * _B / max(float(candidates.length.mean()), 1.0)
+    per_word = _K1 * _B / max(candidates.mean_length, 1.0)
     stems = {search.stem(snapshot.db, word) or word: word for word in words}
     for stem, word in stems.items():
         seqs, counts = _postings(snapshot, word, stem)
         places = candidates.places(seqs)
         places, counts = places[places >= 0], counts[places >= 0]
         having[word] = places
-        if (authored := authored_by(candidates, word)).any():
+        if (authored := candidates.authored_by(word)).any():
             every = authored.astype(np.int64)
             every[places] += counts
             places = np.flatnonzero(every != 0)

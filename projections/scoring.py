@@ -8,7 +8,7 @@ from ..ledger.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from . import date_cues, features, graph, outdated, terms, trust, uses
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
-from .lexical import Lexical, authored_by, lexical
+from .lexical import Lexical, lexical
 from .meaning import Meaning, meaning_of
 from .recall_filters import Filters
 from .records import Selection
@@ -45,12 +45,13 @@ _FEWEST_CHECKED = 50
 def best_places(scores: Floats, most: int | None) -> Ints:
     """The places that scored, best first, and among equals newest first."""
     groups = len(scores) // _GROUP_SIZE
-    floor = 0.0
-    if most and most <= groups:
+    floor, is_above = 0.0, scores > 0
+    if most and most <= groups < np.count_nonzero(is_above):
         # At least `most` scores reach the best of that many groups, and few pass it.
         bests = scores[: groups * _GROUP_SIZE].reshape(_GROUP_SIZE, groups).max(axis=0)
         floor = np.sort(bests)[-most]
-    places = np.flatnonzero(scores > floor)
+        is_above = scores > floor
+    places = np.flatnonzero(is_above)
     if most and floor and len(places) < most:
         places = np.concatenate((places, np.flatnonzero(scores == floor)[-most:]))
     return places[np.lexsort((-places, -scores[places]))][:most]
@@ -117,7 +118,7 @@ class Scoring:
             self.vectors_missing = int(np.count_nonzero(~meaning.has_vector))
         if not self.candidates.is_turn.any():
             self.unavailable["neighbours"] = "No turns were searched."
-        elif not self.candidates.first_name.any():
+        elif not self.candidates.has_authors:
             self.unavailable["author"] = "No turn that was searched has an author."
         if not self.candidates.has_ties:
             self.unavailable["graph"] = "No relations or observations are in view."
@@ -188,7 +189,7 @@ class Scoring:
             self.scores[dated] = np.maximum(self.scores[dated], _FAINT) * weights.date
         self.raw["author"] = named = np.zeros(len(found), bool)
         for word in terms.naming(query):
-            named |= authored_by(found, word)
+            named |= found.authored_by(word)
         if named.any():
             self.scores *= 1 + (_AUTHOR_FACTOR - 1) * named
 
