@@ -176,8 +176,7 @@ def history(
 ) -> Page[Fact]:
     """List every value that a key has had, oldest first, each with its state.
 
-    Call it to see how a value changed. Erased values are not listed; `temporal` shows where they
-    were.
+    Call it to see how a value changed. Erased values are not listed.
     """
     view = view_of(snapshot, reading).with_future()
     selection = view.begun(FactBody.KIND, key=key)

@@ -42,12 +42,12 @@ _HEADINGS: dict[Section, str] = {
 }
 # In order of priority: each section's share of the room, and how to get what it leaves out.
 _SHARES: dict[Section, tuple[float, str]] = {
-    "decisions_due": (0.1, "{} due decisions (review)"),
-    "current_values": (0.3, "{} values (current)"),
-    "recent_turns": (0.2, "{} turns (recall)"),
-    "memories": (0.15, "{} memories (recall)"),
-    "failed_attempts": (0.05, "{} failed attempts (attempts)"),
-    "active_summaries": (0.15, "{} summaries (recall)"),
+    "decisions_due": (0.1, "{} due decision{s} (review)"),
+    "current_values": (0.3, "{} value{s} (current)"),
+    "recent_turns": (0.2, "{} turn{s} (recall)"),
+    "memories": (0.15, "{} memor{ies} (recall)"),
+    "failed_attempts": (0.05, "{} failed attempt{s} (attempts)"),
+    "active_summaries": (0.15, "{} summar{ies} (recall)"),
 }
 _RELEVANT_SHARE = 0.75
 _TITLES_SHARE = 0.1
@@ -67,7 +67,11 @@ class Block(msgspec.Struct, frozen=True):
 
 
 def _left_out_line(counts: dict[Section, int]) -> str:
-    parts = [wording.format(counts[name]) for name, (_, wording) in _SHARES.items() if counts[name]]
+    parts = [
+        wording.format(count, s="s" * (count > 1), ies="ies" if count > 1 else "y")
+        for name, (_, wording) in _SHARES.items()
+        if (count := counts[name])
+    ]
     return f"Left out: {', '.join(parts)}." if parts else ""
 
 

@@ -19,7 +19,10 @@ _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 _MOST_CHARS = 16 * _MOST_TOKENS
-_NO_EXTRA = "Embeddings need an extra. Run `pip install 'tallybook[embeddings]'`."
+_NO_EXTRA = (
+    "Embeddings need the extra `tallybook[embeddings]`. "
+    'In a clone of Tallybook, run `pip install ".[embeddings]"`.'
+)
 
 
 class Embedder:

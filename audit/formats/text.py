@@ -28,7 +28,7 @@ def finding_lines(check: CheckResult) -> list[str]:
 
 
 def detail_lines(check: CheckResult) -> list[str]:
-    counts = [f"{count} {name.replace('_', ' ')}" for name, count in check.counts.items() if count]
+    counts = [f"{name.replace('_', ' ')} {count}" for name, count in check.counts.items() if count]
     return [f"{check.id}: {one}" for one in (", ".join(counts), *check.notes) if one]
 
 
