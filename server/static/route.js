@@ -4,7 +4,8 @@ const TIME = ["as_of", "known_at"];
 const KEPT = [...TIME, "project"];
 
 export function route() {
-  const [, view, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash);
+  // With no view, the question mark may be left out: #token=secret.
+  const [, view, query] = /^#?\/?(?:([^?=]*)(?:\?|$))?(.*)$/s.exec(location.hash);
   return { view: view || "audit", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 

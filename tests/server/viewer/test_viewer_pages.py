@@ -201,6 +201,13 @@ def test_the_token_is_asked_for_and_shared_between_tabs(story, viewer, expect):
     expect(other.locator("h1")).to_have_text("Erasures")
 
 
+def test_a_fragment_of_only_the_token_opens_the_audit(story, viewer, expect):
+    shown = viewer()
+    shown.page.goto(f"{shown.server.url}/#token={shown.server.token}")
+    expect(shown.page.locator("h1")).to_contain_text("The audit passed")
+    assert shown.page.url.endswith("/#/audit")
+
+
 def test_every_view_fits_a_phone_and_names_its_controls(story, viewer):
     shown = viewer(mask=True)
     shown.page.set_viewport_size({"width": 390, "height": 800})
