@@ -78,6 +78,8 @@ class Examination:
         self._replay = apsw.Connection(":memory:")
         self._replay.pragma("temp_store", "MEMORY")
         catalog.create(self._replay)
+        if [*options.only] == ["replay"] and not self.subset:
+            catalog.drop_indexes(self._replay)
         self._replay.execute("BEGIN")
         self.faults: list[Fault] = []
         self.examined = 0

@@ -1,7 +1,7 @@
 """The records that a recall may return, as arrays. Every filter applies here, before any cut."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,18 @@ from .records import Selection
 from .view import View
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 _TIE_KINDS = (RelationBody.KIND, MergeBody.KIND, *graph.DETAIL_KINDS)
 _CACHED_VIEWS = 4
 # Ties that were read once stay cached, while look-ups are repeated after each write.
 _TIES_PER_LOOKUP = 10
+_FEW_EVENTS = 16
+
+# glibc keeps freed memory for reuse only up to twice the largest block that it has freed. Freeing
+# this one spares each search a thousand page faults for its arrays.
+bytes(16 << 20)
 
 
 def numbers(joined: str | None) -> Ints:
@@ -43,15 +48,28 @@ def among(values: NDArray[Any], wanted: Iterable[int]) -> Mask:
     return found
 
 
+def _ends_nothing(snapshot: Snapshot, added: range) -> bool:
+    return len(added) <= _FEW_EVENTS and not any(map(records.may_end, map(snapshot.header, added)))
+
+
 class _Ledger:
     """The features of the whole ledger, each at its record's seq."""
 
-    def __init__(self, snapshot: Snapshot, held: bytes = b"") -> None:
-        self.stored = stored = features.load(snapshot.db, snapshot.size, held)
-        self.start = np.frombuffer(stored, "<i8")[:: features.ROW.size // 8].copy()
-        self.rows = np.frombuffer(stored, "<u4").reshape(len(self.start), -1)
+    def __init__(self, snapshot: Snapshot, old: "_Ledger | None" = None, old_size: int = 0) -> None:
+        """`old` is what this was at `old_size`, if events were only added since."""
+        self.stored: bytes = features.load(snapshot.db, snapshot.size, old.stored if old else b"")
+        self.start = np.frombuffer(self.stored, "<i8")[:: features.ROW.size // 8].copy()
+        self.rows = np.frombuffer(self.stored, "<u4").reshape(len(self.start), -1)
         self.scope, self.kind = self.field("scope").copy(), self.field("kind").copy()
-        self.ending, self.until = map(numbers, features.endings(snapshot.db))
+        self.name_codes: set[int] = set(old.name_codes if old else ())
+        for name in ("first_name", "last_name"):
+            self.name_codes.update(self.field(name)[old_size:].tolist())
+        self.ending: Ints
+        self.until: Ints
+        if old and _ends_nothing(snapshot, range(old_size + 1, snapshot.size + 1)):
+            self.ending, self.until = old.ending, old.until
+        else:
+            self.ending, self.until = map(numbers, features.endings(snapshot.db))
 
     def field(self, name: str) -> NDArray[np.uint32]:
         return self.rows[:, 2 + features.FIELDS.index(name)]
@@ -75,10 +93,8 @@ class Candidates:
         self._places = np.full(len(chosen) + 1, -1)
         self._places[self.seqs] = np.arange(len(self.seqs))
         self.start: Ints = ledger.start[self.seqs]
-        self.episode, self.first_name, self.last_name, self.length = (
-            ledger.field(name)[self.seqs]
-            for name in ("episode", "first_name", "last_name", "length")
-        )
+        self._ledger = ledger
+        self.length = self._field("length").astype(np.float32)
         self.kind = ledger.kind[self.seqs]
         self.is_turn: Mask = self.kind == features.code(TurnBody.KIND)
 
@@ -90,35 +106,47 @@ class Candidates:
         listed = seqs if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
         return self._places.take(listed, mode="clip")
 
+    def _field(self, name: str) -> NDArray[np.uint32]:
+        return self._ledger.field(name)[self.seqs]
+
+    @cached_property
+    def _names(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        return self._field("first_name"), self._field("last_name")
+
     @cached_property
     def has_authors(self) -> bool:
-        return bool(self.first_name.any())
+        return any(self._ledger.name_codes) and bool(self._names[0].any())
 
     @cached_property
     def mean_length(self) -> float:
-        return float(self.length.mean())
+        return float(self.length.mean(dtype=float))
 
-    def authored_by(self, word: str) -> Mask:
-        if not self.has_authors:
-            return np.zeros(len(self), bool)
-        code = features.code(word)
-        named: Mask = (self.first_name == code) | (self.last_name == code)
-        return named
+    def authored_by(self, words: Iterable[str]) -> Mask | None:
+        """None if no word is the first or last name of any author."""
+        codes = self._ledger.name_codes.intersection(map(features.code, words))
+        if not codes:
+            return None
+        first, last = self._names
+        return among(first, codes) | among(last, codes)
+
+    def count(self, kind: str) -> int:
+        return int(np.count_nonzero(self.kind == features.code(kind)))
 
     @cached_property
     def by_episode(self) -> tuple[Ints, Ints]:
         """The places of the turns, episode by episode, and the episode of each, counted from 0."""
         turns = np.flatnonzero(self.is_turn)
-        turns = turns[np.argsort(self.episode[turns], kind="stable")]
-        episodes = self.episode[turns]
+        episodes = self._ledger.field("episode")[self.seqs[turns]]
+        order = np.argsort(episodes, kind="stable")
+        turns, episodes = turns[order], episodes[order]
         return turns, np.cumsum(np.diff(episodes, prepend=episodes[:1]) != 0)
 
 
 def candidates(view: View, filters: Filters) -> Candidates:
     snapshot, moment = view.snapshot, view.moment
     held = cache.of(snapshot)
-    ledger = held.get(
-        "ledger", lambda: _Ledger(snapshot), extend=lambda old, _: _Ledger(snapshot, old.stored)
+    ledger: _Ledger = held.get(
+        "ledger", partial(_Ledger, snapshot), extend=partial(_Ledger, snapshot)
     )
     if filters.tags or filters.min_trust:
         return _chosen(view, ledger, filters)

@@ -75,6 +75,13 @@ def create(db: apsw.Connection, schema: str = "main") -> None:
     )
 
 
+def drop_indexes(db: apsw.Connection) -> None:
+    """For tables that will only be compared. Applying events needs none."""
+    query = "SELECT name FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL"
+    for (name,) in db.execute(query).fetchall():
+        db.execute(f"DROP INDEX {name}")
+
+
 def stored_versions(db: apsw.Connection) -> tuple[int, str] | None:
     """The projection and Unicode versions that made the file's tables."""
     try:

@@ -1,6 +1,6 @@
 """The block for a prompt: what fits a token budget, in a fixed order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from itertools import chain, islice
 from typing import Literal
 
@@ -13,7 +13,7 @@ from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from . import names, records, reminders
 from .context_lines import Lines, estimate_tokens
-from .recall import rank
+from .recall import rank, totals
 from .records import Selection
 from .review import Reviewer
 from .view import View
@@ -78,7 +78,9 @@ def _left_out_line(counts: dict[Section, int]) -> str:
 class _Sources:
     """Each section's lines, best first, read only as far as they are taken."""
 
-    def __init__(self, view: View, budget: int, episode: str | None, recent_turns: int) -> None:
+    def __init__(
+        self, view: View, budget: int, episode: str | None, recent_turns: int, *, has_query: bool
+    ) -> None:
         self.view, self._episode = view, episode
         self._most_lines = budget // _SHORTEST_LINE_TOKENS + _MOST_MISFITS
         self.lines = Lines(view, max(budget // 2, 40))
@@ -90,12 +92,17 @@ class _Sources:
         self._reviewer = Reviewer(view.snapshot, view.moment)
         self._due = reminders.due_decisions(view, self._reviewer)
         self._failed = reminders.failed_attempts(view)
+        if has_query:
+            turns, facts, memories = totals(view, (TurnBody.KIND, FactBody.KIND, MemoryBody.KIND))
+            turns = turns if episode is None else view.count(self._turns)
+        else:
+            turns, facts, memories = map(view.count, (self._turns, self._facts, self._memories))
         self.totals: dict[Section, int] = {
-            "recent_turns": view.count(self._turns),
-            "current_values": view.count(self._facts),
+            "recent_turns": turns,
+            "current_values": facts,
             "decisions_due": len(self._due),
             "failed_attempts": len(self._failed),
-            "memories": view.count(self._memories),
+            "memories": memories,
             "active_summaries": view.count(self._summaries),
         }
         self._recent_turns = list(islice(self._newest(self._turns), recent_turns))
@@ -121,8 +128,14 @@ class _Sources:
             if is_live or body.title:
                 yield event, self.lines.title(event, body)
 
-    def relevant(self, query: str) -> Iterator[tuple[Section, Line]]:
-        for seq, _ in rank(self.view, query, limit=_MOST_HITS):
+    def relevant(self, query: str, related: Sized) -> Iterator[tuple[Section, Line]]:
+        """`related` is that section so far. Once it is full, older turns are not even read."""
+        hits = [seq for seq, _ in rank(self.view, query, limit=_MOST_HITS)]
+        turns = records.find(self.view.snapshot.db, Selection(seqs=hits, kinds=[TurnBody.KIND]))
+        older_turns = set(turns).difference(self._recent_turns)
+        for seq in hits:
+            if seq in older_turns and len(related) >= _MOST_RELATED:
+                continue
             if seq in self._due:
                 yield "decisions_due", self._due_decision(seq)
             elif seq in self._failed:
@@ -217,11 +230,11 @@ def build(
     query: str | None = None,
     recent_turns: int = RECENT_TURNS,
 ) -> Block:
-    sources = _Sources(view, budget, episode, recent_turns)
+    sources = _Sources(view, budget, episode, recent_turns, has_query=query is not None)
     draft = _Draft(budget - estimate_tokens(_left_out_line(sources.totals)))
     if query is not None:
         keep = int(draft.room * (1 - _RELEVANT_SHARE))
-        for section, line in sources.relevant(query):
+        for section, line in sources.relevant(query, draft.sections["related"]):
             if section != "related" or len(draft.sections[section]) < _MOST_RELATED:
                 draft.add(section, line, keep)
     # Each section first gets its share, then whatever the others did not use.

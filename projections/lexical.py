@@ -16,7 +16,7 @@ _K1, _B, _LEAST_WEIGHT = 1.2, 0.75, 1e-6
 _CACHED_WORDS = 128
 
 # The seqs that have a word, and how often each does.
-_Postings = tuple[Ints, Ints]
+_Postings = tuple[Ints, Floats]
 
 
 class Lexical(msgspec.Struct, frozen=True):
@@ -48,7 +48,7 @@ def _counted(seqs: Ints) -> _Postings:
     is_edge = np.ones(len(seqs) + 1, bool)
     is_edge[1:-1] = seqs[1:] != seqs[:-1]
     edges = np.flatnonzero(is_edge)
-    return seqs[edges[:-1]], edges[1:] - edges[:-1]
+    return seqs[edges[:-1]], (edges[1:] - edges[:-1]).astype(np.float32)
 
 
 def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) -> Lexical:
@@ -57,18 +57,19 @@ def lexical(snapshot: Snapshot, candidates: Candidates, words: Sequence[str]) ->
     Otherwise a name would favour the turns that address a person over the turns by that person.
     """
     size = len(candidates)
-    bm25, having = np.zeros(size), {}
+    bm25, having = np.zeros(size, np.float32), {}
     per_word = _K1 * _B / max(candidates.mean_length, 1.0)
     stems = {search.stem(snapshot.db, word) or word: word for word in words}
     for stem, word in stems.items():
         seqs, counts = _postings(snapshot, word, stem)
         places = candidates.places(seqs)
-        places, counts = places[places >= 0], counts[places >= 0]
+        is_candidate = places >= 0
+        places, counts = places[is_candidate], counts[is_candidate]
         having[word] = places
-        if (authored := candidates.authored_by(word)).any():
-            every = authored.astype(np.int64)
+        if (authored := candidates.authored_by([word])) is not None:
+            every = authored.astype(np.float32)
             every[places] += counts
-            places = np.flatnonzero(every != 0)
+            places = np.flatnonzero(every > 0)
             counts = every[places]
         weight = max(math.log((size - len(places) + 0.5) / (len(places) + 0.5)), _LEAST_WEIGHT)
         damping = _K1 * (1 - _B) + per_word * candidates.length[places]

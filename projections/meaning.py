@@ -75,7 +75,7 @@ def meaning_of(snapshot: Snapshot, query: str, seqs: Ints) -> Meaning | str:
         matrix = lasting["vectors"] = _Matrix(fingerprint)
     matrix.follow(snapshot)
     matrix.fill(snapshot, model, seqs)
-    has_vector, cosines = matrix.has[seqs], np.zeros(len(seqs))
+    has_vector, cosines = matrix.has[seqs], np.zeros(len(seqs), np.float32)
     asked = np.frombuffer(model.embed(query), np.int8)
     cosines[has_vector] = _cosines(matrix.rows, seqs[has_vector], asked)
     return Meaning(cosines, has_vector)
@@ -94,7 +94,7 @@ def _cosines(rows: NDArray[np.int8], seqs: Ints, asked: NDArray[np.int8]) -> Flo
         mean = _unit(rows[seqs[:: len(seqs) // _MEAN_SAMPLE + 1]]).mean(axis=0)
     query = _unit(asked[None])[0] - mean
     query /= max(float(np.linalg.norm(query)), 1e-6)
-    cosines = np.zeros(len(seqs))
+    cosines = np.zeros(len(seqs), np.float32)
     for start in range(0, len(seqs), _CHUNK_ROWS):
         centred = _unit(rows[seqs[start : start + _CHUNK_ROWS]])
         centred -= mean

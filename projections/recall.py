@@ -1,5 +1,7 @@
 """Ranking the records in view against a question."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from .outdated import Outdated
@@ -54,6 +56,13 @@ def explained(view: View, query: str, filters: Filters, limit: int, offset: int)
     ]
     total = int((scoring.scores > 0).sum())
     return Ranking(matches, total, scoring.unavailable, scoring.vectors_missing)
+
+
+def totals(view: View, kinds: Iterable[str]) -> list[int]:
+    """How many records of each kind a query searches. Beside one, this is quicker than SQL."""
+    from .candidates import candidates
+
+    return list(map(candidates(view, _UNFILTERED).count, kinds))
 
 
 def findable(view: View) -> list[int]:

@@ -78,6 +78,12 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
         db.executemany(query, [retraction[:2] for retraction in retractions])
 
 
+def may_end(header: Header) -> bool:
+    """Whether applying this event can give any record, itself included, an `until`."""
+    is_later_version = header.slot not in (None, header.seq)
+    return is_later_version or header.valid_to is not None or header.kind == RetractionBody.KIND
+
+
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("DELETE FROM records WHERE seq = ?", [(event.seq,) for event in events])
 

@@ -70,7 +70,7 @@ class Scoring:
     def __init__(self, view: View, query: str, filters: Filters) -> None:
         self._view, self._db, self._filters = view, view.snapshot.db, filters
         self.candidates: Candidates = candidates(view, filters)
-        self.scores: Floats = np.zeros(len(self.candidates))
+        self.scores: Floats = np.zeros(len(self.candidates), np.float32)
         self.raw: dict[str, Floats | Mask] = {}
         self.looked_up: dict[str, dict[int, float]] = {}
         self.lexical = Lexical(self.scores, {})
@@ -134,12 +134,12 @@ class Scoring:
             near = np.maximum(cosines, 0) / max(float(cosines.max()), 0.001)
             # A record whose vector is still to come is judged by its words alone.
             near = np.where(meaning.has_vector, near, share)
-            self.scores = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
+            self.scores[:] = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
             return _WITH_MEANING
         # The z-score as a share of the best one, in which the deviation cancels.
         matched = _scored(bm25)
         share = bm25[matched] / best
-        mean = min(float(share.sum()) / len(bm25), _HIGHEST_MEAN)
+        mean = min(float(share.sum(dtype=float)) / len(bm25), _HIGHEST_MEAN)
         self.scores[matched] = np.maximum((share - mean) / (1 - mean), _FAINT * share)
         return _WORDS_ALONE
 
@@ -151,15 +151,15 @@ class Scoring:
         self.scores[others] += weights.episode * np.sqrt(self.scores[others])
         if not len(turns):
             return
-        own, beside = self.scores[turns], np.zeros(len(turns))
+        own, beside = self.scores[turns], np.zeros(len(turns), np.float32)
         for distance, weight in _NEIGHBOURS:
-            passed = (episodes[distance:] == episodes[:-distance]) * weight
+            passed = (episodes[distance:] == episodes[:-distance]) * np.float32(weight)
             np.maximum(beside[distance:], passed * own[:-distance], out=beside[distance:])
             np.maximum(beside[:-distance], passed * own[distance:], out=beside[:-distance])
-        best = np.zeros(episodes[-1] + 1)
+        best = np.zeros(episodes[-1] + 1, np.float32)
         np.maximum.at(best, episodes, own)
         for name, values in (("neighbours", beside), ("episode", weights.episode * best[episodes])):
-            self.raw[name] = bonus = np.zeros(len(self.scores))
+            self.raw[name] = bonus = np.zeros_like(self.scores)
             bonus[turns] = values
             self.scores += bonus
 
@@ -169,7 +169,7 @@ class Scoring:
         scores, seqs = self.scores, self.candidates.seqs
         is_name = among(self.candidates.kind, map(features.code, (EntityBody.KIND, AliasBody.KIND)))
         seeds = {*best_places(scores, _GRAPH_SEEDS), *best_places(scores * is_name, 1)}
-        bonus, distances = np.zeros(len(scores)), self.looked_up.setdefault("graph_distance", {})
+        bonus, distances = np.zeros_like(scores), self.looked_up.setdefault("graph_distance", {})
         for seed in sorted(seeds):
             near = graph.within(self._view, [int(seqs[seed])], _GRAPH_HOPS, _GRAPH_REACH)
             for place, hops in zip(self.candidates.places(near), near.values(), strict=True):
@@ -187,17 +187,15 @@ class Scoring:
                 if period.start <= latest and period.end > earliest:
                     dated |= (start >= period.start) & (start < period.end)
             self.scores[dated] = np.maximum(self.scores[dated], _FAINT) * weights.date
-        self.raw["author"] = named = np.zeros(len(found), bool)
-        for word in terms.naming(query):
-            named |= found.authored_by(word)
-        if named.any():
-            self.scores *= 1 + (_AUTHOR_FACTOR - 1) * named
+        if (named := found.authored_by(terms.naming(query))) is not None:
+            self.raw["author"] = named
+            self.scores *= 1 + np.float32(_AUTHOR_FACTOR - 1) * named
 
     def _apply_age_and_trust(self) -> None:
         moment, scored = self._view.moment, _scored(self.scores)
-        half_lives = (self.candidates.start[scored] - moment.at) / _RECENCY_HALF_LIFE
-        self.raw["recency"] = recency = np.zeros(len(self.scores))
-        recency[scored] = np.exp2(half_lives.astype(np.float32).clip(-60, 0))
+        ages = (moment.at - self.candidates.start[scored]).astype(np.float32)
+        self.raw["recency"] = recency = np.zeros_like(self.scores)
+        recency[scored] = np.exp2((ages * (-1 / _RECENCY_HALF_LIFE)).clip(-60, 0))
         self.scores[scored] *= 1 + _RECENCY_BONUS * recency[scored]
         shortlist = best_places(self.scores, _SHORTLIST)
         seqs = self.candidates.seqs[shortlist].tolist()

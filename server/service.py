@@ -23,7 +23,6 @@ T = TypeVar("T")
 
 # Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
 _THREADS = {"lookup": 4, "audit": 2, "write": 1}
-_LARGE_BLOCK_BYTES = 16 << 20
 _FIRST_QUESTIONS = ("context", "recall", "current", "history", "review", "attempts")
 _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 
@@ -41,7 +40,6 @@ class Service:
         # The file that is known to be a ledger, which saves asking SQLite on every call.
         self._opened: tuple[int, int] | None = None
         self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
-        _keep_freed_memory()
 
     def __enter__(self) -> Self:
         return self
@@ -77,14 +75,6 @@ class Service:
         with self.books.borrow() as book:
             self._opened = identity
             return getattr(book, operation.name)(**arguments)
-
-
-def _keep_freed_memory() -> None:
-    """Spare each search hundreds of page faults for its arrays.
-
-    glibc keeps freed memory for reuse only up to twice the largest block that it has freed.
-    """
-    bytes(_LARGE_BLOCK_BYTES)
 
 
 def is_scoped_by_project(operation: Operation) -> bool:

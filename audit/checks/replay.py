@@ -97,7 +97,8 @@ class Replay(Check):
     def _schema_is_sound(self) -> bool:
         with closing(apsw.Connection(":memory:")) as blank:
             file.lay_out(blank)
-            expected = _definitions(blank) | _definitions(self.exam.replay)
+            catalog.create(blank)
+            expected = _definitions(blank)
         held = _definitions(self.exam.db)
         changed = [name for name, definition in expected.items() if held.get(name) != definition]
         for name in changed:

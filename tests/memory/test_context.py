@@ -118,3 +118,24 @@ def test_a_recalled_decision_shows_its_status(book):
     for status in ("in_progress", "failed"):
         book.update_decision(id=decision.id, status=status)
     assert "decision (failed)" in book.context(query="kafka").text
+
+
+@pytest.mark.parametrize("episode", [None, "e"])
+def test_a_query_does_not_change_what_is_counted(full, episode):
+    before = full.store_info().events
+    full.record_fact(key="setting 1", value="own", user="ana")
+    full.record_fact(key="setting 2", value="newer")
+    full.record_fact(key="trial", value=1, valid_from="2020-01-01", valid_to="2021-01-01")
+    full.record_fact(key="later", value=1, valid_from="2999-01-01")
+    full.remember(text="Broad", key="note")
+    full.remember(text="Close", key="note", user="ana")
+    full.record_turn(episode="other", text="From a fast clock.", at="2999-01-01")
+    full.retract(id=full.remember(text="Withdrawn").id)
+    full.erase(key="setting 3")
+    views = [{}, {"user": "ana"}, {"all_scopes": True}, {"as_of": "2020-06-01"}]
+    for view in [*views, {"known_at": before}]:
+        plain, asked = (
+            full.context(budget=1, episode=episode, query=query, **view) for query in (None, "note")
+        )
+        assert asked.left_out == plain.left_out, view
+    assert full.context(budget=1, query="note").left_out["current_values"] == 151

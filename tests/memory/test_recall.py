@@ -362,3 +362,26 @@ def test_a_query_with_no_words_says_so(book):
     book.remember(text="party")
     assert "lexical" in book.recall(query="?!").unavailable
     assert "lexical" not in book.recall(query="party").unavailable
+
+
+def test_an_open_book_ranks_after_each_kind_of_write_as_a_new_one_does(book, path):
+    first = book.record_fact(key="tide", value="high")
+    memory = book.remember(text="The tide table is wrong")
+    for write in (
+        lambda: book.record_turn(episode="e", author="Ana", text="Watch the tide"),
+        lambda: book.record_turn(episode="f", author="Bo Lind", text="Another tide"),
+        lambda: book.record_fact(key="tide", value="low"),
+        lambda: book.record_fact(
+            key="old tide", value="neap", valid_from="2020-01-01", valid_to="2021-01-01"
+        ),
+        lambda: book.retract(id=memory.id),
+    ):
+        book.recall(query="Lind's tide")
+        write()
+        with tallybook.open(path, read_only=True) as fresh:
+            held, new = (
+                [(hit.id, hit.reasons) for hit in one.recall(query="Lind's tide").items]
+                for one in (book, fresh)
+            )
+        assert held == new
+    assert len(held) == 3 and not {first.id, memory.id} & {hit for hit, _ in held}
