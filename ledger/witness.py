@@ -43,6 +43,9 @@ CREATE TABLE IF NOT EXISTS erased (
     ledger_id TEXT, seq INTEGER, hash BLOB, PRIMARY KEY (ledger_id, seq, hash)
 ) STRICT, WITHOUT ROWID;
 """
+_ADVANCE = """INSERT INTO heads VALUES (?1, ?2, ?3, ?4, ?5)
+ON CONFLICT DO UPDATE SET ledger_id = ?2, size = ?3, root = ?4, recorded_at = ?5
+WHERE recorded_at < ?5"""
 
 
 class WitnessedHead(msgspec.Struct, frozen=True):
@@ -100,26 +103,24 @@ class Witness:
 
         It is not synced. A witness that lags behind its ledger raises no alarm.
         """
-        with self._writing(synced=False) as db:
-            db.execute(
-                """INSERT INTO heads VALUES (?1, ?2, ?3, ?4, ?5)
-                ON CONFLICT DO UPDATE SET ledger_id = ?2, size = ?3, root = ?4, recorded_at = ?5
-                WHERE recorded_at < ?5""",
-                (bytes(ledger_path), head.ledger_id, head.size, head.root, recorded_at),
-            )
+        row = (bytes(ledger_path), head.ledger_id, head.size, head.root, recorded_at)
+        try:
+            self._writer().execute(_ADVANCE, row)
+        except (apsw.Error, OSError) as cause:
+            raise self._unwritable(cause) from None
 
     def archive(self, ledger_path: Path) -> None:
-        with self._writing(synced=True) as db:
+        with self._synced() as db:
             query = "INSERT INTO archived_heads SELECT * FROM heads WHERE path = ?"
             db.execute(query, (bytes(ledger_path),))
 
     def accept_keys(self, ledger_id: str, keys: Iterable[str]) -> None:
-        with self._writing(synced=True) as db:
+        with self._synced() as db:
             query = "INSERT OR IGNORE INTO accepted_keys VALUES (?, ?)"
             db.executemany(query, ((ledger_id, key) for key in keys))
 
     def remember(self, ledger_id: str, more: Remembered) -> None:
-        with self._writing(synced=True) as db:
+        with self._synced() as db:
             for table, rows in (
                 ("erased VALUES (?, ?, ?)", more.erased),
                 ("erased_origins VALUES (?, ?, ?, ?, ?)", map(astuple, more.origins)),
@@ -150,13 +151,9 @@ class Witness:
             raise WitnessUnavailable(f"the witness {self.path} cannot be read: {cause}") from None
 
     @contextmanager
-    def _writing(self, *, synced: bool) -> Iterator[apsw.Connection]:
-        self._drop_if_replaced()
+    def _synced(self) -> Iterator[apsw.Connection]:
         try:
-            db = self._db if self._writable and self._db else self._open_for_writing()
-            if not synced:
-                yield db
-                return
+            db = self._writer()
             db.pragma("synchronous", "FULL")
             try:
                 with db:
@@ -164,12 +161,16 @@ class Witness:
             finally:
                 db.pragma("synchronous", "NORMAL")
         except (apsw.Error, OSError) as cause:
-            self.close()
-            raise WitnessUnavailable(
-                f"the witness {self.path} cannot be written: {cause}"
-            ) from None
+            raise self._unwritable(cause) from None
 
-    def _open_for_writing(self) -> apsw.Connection:
+    def _unwritable(self, cause: Exception) -> WitnessUnavailable:
+        self.close()
+        return WitnessUnavailable(f"the witness {self.path} cannot be written: {cause}")
+
+    def _writer(self) -> apsw.Connection:
+        self._drop_if_replaced()
+        if self._writable and self._db:
+            return self._db
         self.close()
         self._db = db = file.connect_writable(self.path, create=True)
         db.transaction_mode = "IMMEDIATE"
