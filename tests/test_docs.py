@@ -66,6 +66,7 @@ def test_the_readme_lists_every_page():
 def test_every_finding_is_documented_and_caused_by_a_test():
     codes = {problem.code for check in CHECKS for problem in check.PROBLEMS}
     page = (ROOT / "docs" / "checks.md").read_text("utf-8")
-    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    files = [*(ROOT / "tests").rglob("test_*.py"), ROOT / "tests" / "support" / "tampering.py"]
+    tests = "".join(path.read_text("utf-8") for path in files)
     assert [code for code in codes if f"`{code}`" not in page] == []
     assert [code for code in codes if f'"{code}"' not in tests] == []
