@@ -55,10 +55,9 @@ class ReplayProcess:
 
     def close(self) -> None:
         self._process.kill()
-        # Closing its input writes out whatever it was too late to read.
+        # Leaving the block closes the pipes and waits. Unread input makes the closing fail.
         with suppress(OSError), self._process:
             pass
-        self._process.wait()
 
 
 def _line(*values: object) -> bytes:

@@ -65,6 +65,7 @@ def remembered_of(controls: Iterable[Event], read: Callable[[int], Event | None]
                 found.origins.append(
                     ErasedOrigin(header.origin, header.kind, header.valid_from, header.valid_to)
                 )
+        oldest = min(targets, default=0)
         for event in filter(None, map(read, control.header.linked("mentions"))):
-            found.mentions.append(Mention(event.seq, event.hash, min(targets)))
+            found.mentions.append(Mention(event.seq, event.hash, oldest))
     return found

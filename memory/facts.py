@@ -105,8 +105,6 @@ def record_fact(
         moment = moment_of(transaction)
         verified = bool(Attestations(transaction, moment.known).valid_for(event))
         trusted = trust.trust_of(transaction, event, moment).value
-    elif header.valid_from is None and body.confidence == 1:
-        trusted = 1.0
     else:
         half_lives = max(transaction.now - header.start, 0) / (trust.HALF_LIFE_DAYS * DAY)
         trusted = round(body.confidence * 0.5**half_lives, 4)
