@@ -31,7 +31,7 @@ from . import metrics, openapi
 from .failures import Forbidden, WrongMethod, as_json, as_response
 from .guard import Guard
 
-Handler = Callable[[Request], Awaitable[Response]]
+Handler = Callable[["_Routes", Request], Awaitable[Response]]
 
 _JSON = "application/json"
 # The system's own table cannot be trusted: on Windows it may call a script plain text.
@@ -51,22 +51,11 @@ def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIA
         json_response=True,
         max_request_body_size=MAX_REQUEST_BYTES,
     )
-    routes = _Routes(service)
-    handlers: list[tuple[str, str, Handler]] = [
-        ("GET", "/", routes.static_file),
-        ("GET", "/static/{name:path}", routes.static_file),
-        ("GET", "/health", routes.health),
-        ("GET", "/openapi.json", routes.openapi),
-        ("GET", "/metrics", routes.metrics),
-        ("GET", "/about", routes.about),
-        ("POST", "/graph.html", routes.graph_page),
-        ("POST", "/receipt.html", routes.receipt_page),
-        ("POST", "/api/{name}", routes.operation),
-    ]
+    routes, over_mcp = _Routes(service), _McpRoute(mcp.handle_request)
     app = Starlette(
         routes=[
-            *(Route(path, _answering(one), methods=[method]) for method, path, one in handlers),
-            Route("/mcp", _McpRoute(mcp.handle_request), methods=["POST"]),
+            Route(path, _answering(routes, one) if one else over_mcp, methods=[method])
+            for (method, path), one in ROUTES.items()
         ],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.run(),
@@ -154,6 +143,21 @@ class _Routes:
         return operation
 
 
+ROUTES: dict[tuple[str, str], Handler | None] = {
+    ("GET", "/"): _Routes.static_file,
+    ("GET", "/static/{name:path}"): _Routes.static_file,
+    ("GET", "/health"): _Routes.health,
+    ("GET", "/openapi.json"): _Routes.openapi,
+    ("GET", "/metrics"): _Routes.metrics,
+    ("GET", "/about"): _Routes.about,
+    ("POST", "/graph.html"): _Routes.graph_page,
+    ("POST", "/receipt.html"): _Routes.receipt_page,
+    ("POST", "/api/{name}"): _Routes.operation,
+    # The MCP library answers this one.
+    ("POST", "/mcp"): None,
+}
+
+
 async def _arguments(request: Request) -> dict[str, Any]:
     body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
     arguments = parse_json("The request's body", body.strip() or b"{}")
@@ -162,10 +166,10 @@ async def _arguments(request: Request) -> dict[str, Any]:
     return arguments
 
 
-def _answering(handler: Handler) -> Handler:
+def _answering(routes: _Routes, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
-            return await handler(request)
+            return await handler(routes, request)
         except Exception as cause:
             return as_response(cause)
 
