@@ -8,8 +8,7 @@ from pathlib import Path
 from ..ledger import clock, file
 from ..ledger.errors import IntegrityError
 from ..ledger.kinds.records import DismissalBody
-from ..ledger.store import Store
-from ..projections.catalog import Projector
+from ..projections.catalog import open_store
 from .check import COULD_NOT_CHECK, Check
 from .checks.anchor import Anchor
 from .checks.chain import Chain
@@ -48,7 +47,7 @@ def run(path: Path, home: Path, options: Options) -> Report:
 @contextmanager
 def examining(path: Path, home: Path, options: Options) -> Iterator[Examination]:
     # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
-    store = Store(path, Projector(), read_only=True, home_folder=home)
+    store = open_store(path, read_only=True, home_folder=home)
     with closing(store), store.connection() as db, closing(Examination(store, db, options)) as exam:
         yield exam
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -54,6 +54,8 @@ class Store:
         self.home = home_folder or home.home_folder()
         self.witness = Witness(self.home)
         self.lock = threading.RLock()
+        # Called after each commit that added events, once the file's write lock is free.
+        self.after_commit: list[Callable[[apsw.Connection], None]] = []
         self._projector = projector
         self._process = os.getpid()
         self._db: apsw.Connection | None = None
@@ -289,6 +291,10 @@ class Store:
                     self.witness.remember(head.controls.ledger_id, remembered)
             except WitnessUnavailable as cause:
                 self._warn(cause)
+            for listener in self.after_commit:
+                # The write is safe, so a listener's trouble must not report it as failed.
+                with suppress(*_FAILURES):
+                    listener(db)
 
     def _accept_keys(self, transaction: Transaction) -> None:
         """Before the commit, so that no reader of this home sees a key it has not accepted."""

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ..ledger.store import Store
-from ..projections.catalog import Projector
+from ..projections.catalog import open_store
+from ..projections.vector_upkeep import Upkeep
 from .erasure.completion import finish_in_passing
 from .method import DeclaredMethods, HasStore, OnDemand, method
 from .operation import Operation
@@ -74,7 +74,8 @@ class Book(HasStore):
     def __init__(
         self, path: str | os.PathLike[str], *, read_only: bool = False, create: bool = True
     ) -> None:
-        self._store = Store(path, Projector(), read_only=read_only, create=create)
+        self._store = open_store(path, read_only=read_only, create=create)
+        self._store.after_commit.append(Upkeep().nudge)
         finish_in_passing(self._store)
 
     def __enter__(self) -> Self:

@@ -1,8 +1,10 @@
 """The list of projections, and keeping a file's set of them current."""
 
+import os
 import unicodedata
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 
 import apsw
 
@@ -10,6 +12,7 @@ from ..ledger import file, progress
 from ..ledger.errors import Conflict
 from ..ledger.event import Event, is_known
 from ..ledger.snapshot import Snapshot
+from ..ledger.store import Store
 from ..ledger.transaction import Transaction
 from . import (
     links,
@@ -24,7 +27,6 @@ from . import (
     ties,
     trust,
     uses,
-    vector_upkeep,
     vectors,
 )
 from .projection import Projection, json_list
@@ -156,11 +158,9 @@ class Projector:
 
     def __init__(self) -> None:
         self._borrowed_for: tuple[apsw.Connection, bytes] | None = None
-        self._upkeep = vector_upkeep.Upkeep(Projector)
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         apply(db, events)
-        self._upkeep.nudge(db)
 
     def prepare_to_read(self, snapshot: Snapshot) -> None:
         db = snapshot.db
@@ -182,3 +182,14 @@ class Projector:
         if self._borrowed_for and db.table_exists("temp", "records"):
             self._borrowed_for = (db, b"")
             _drop(db, "temp")
+
+
+def open_store(
+    path: str | os.PathLike[str],
+    *,
+    read_only: bool = False,
+    create: bool = True,
+    home_folder: Path | None = None,
+) -> Store:
+    """A ledger with its projections. Every store is opened here."""
+    return Store(path, Projector(), read_only=read_only, create=create, home_folder=home_folder)

@@ -3,7 +3,7 @@
 import atexit
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import apsw
@@ -11,8 +11,9 @@ import apsw
 from ..ledger.errors import Error
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
-from ..ledger.store import Projector, Store
+from ..ledger.store import Store
 from . import embedder, vectors
+from .catalog import open_store
 from .embedder import Embedder
 
 log = logging.getLogger("tallybook")
@@ -56,8 +57,7 @@ def catch_up(store: Store, model: Embedder, after: int = 0) -> Iterator[int]:
 class Upkeep:
     """After a connection's writes, a thread embeds them for as long as that connection is open."""
 
-    def __init__(self, new_projector: Callable[[], Projector]) -> None:
-        self._new_projector = new_projector
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._exiting = threading.Event()
         self._thread: threading.Thread | None = None
@@ -104,7 +104,7 @@ class Upkeep:
                 log.debug("Vectors did not catch up: %s", cause)
 
     def _catch_up(self, path: Path) -> None:
-        store = Store(path, self._new_projector(), create=False)
+        store = open_store(path, create=False)
         try:
             with store.read() as snapshot:
                 # Writing where this home has no witness would record a new key.

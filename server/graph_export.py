@@ -6,12 +6,11 @@ from typing import Any
 
 from ..ledger.kinds.exports import ExportBody
 from ..ledger.kinds.records import NoteBody
-from ..ledger.store import Store
 from ..memory.book import OPERATIONS
 from ..memory.exports import destination, recording
 from ..memory.exports.export import MASKING_LIMITS, OUT_OF_REACH
 from ..memory.results import Result
-from ..projections.catalog import Projector
+from ..projections.catalog import open_store
 from . import graph_page
 from .service import Service
 
@@ -30,7 +29,7 @@ def export_graph(
     # Wrong arguments must be refused before the export is recorded, and it before it is read.
     service.run(OPERATIONS["graph"], arguments | {"max_nodes": 1})
     is_writable = os.access(service.path, os.W_OK) and os.access(service.path.parent, os.W_OK)
-    store = Store(service.path, Projector(), read_only=not is_writable, create=False)
+    store = open_store(service.path, read_only=not is_writable, create=False)
     with closing(store), destination.opened(file, store, overwrite=overwrite) as output:
         with store.read() as snapshot:
             unrecorded = recording.obstacle(store, snapshot)

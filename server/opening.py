@@ -14,7 +14,7 @@ from ..ledger.transaction import Transaction
 from ..memory import method
 from ..memory.book import Book
 from ..memory.operation import Operation
-from ..projections.catalog import Projector
+from ..projections.catalog import open_store
 
 # The other operations that run on the whole store work on what is already there.
 _FILL_A_NEW_LEDGER = {"import_file"}
@@ -72,7 +72,7 @@ def _throwaway(path: Path) -> Iterator[Store]:
 
     with (
         tempfile.TemporaryDirectory(prefix="tallybook-") as folder,
-        closing(Store(Path(folder, path.name), Projector(), home_folder=Path(folder))) as store,
+        closing(open_store(Path(folder, path.name), home_folder=Path(folder))) as store,
     ):
         yield store
 

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from ...ledger.errors import InvalidInput
-from ...ledger.store import Store
 from ...memory.exports.destination import STDOUT
 from ...memory.exports.recording import holds_key
-from ...projections.catalog import Projector
+from ...projections.catalog import open_store
 from ..command import Invocation, command
 from ._copying import call_to_record
 
@@ -37,5 +36,5 @@ def run(
 
 def _holds_key(path: Path) -> bool:
     """Asked first, because merely opening a book to write finishes an unfinished erasure."""
-    with closing(Store(path, Projector(), read_only=True)) as store, store.read() as snapshot:
+    with closing(open_store(path, read_only=True)) as store, store.read() as snapshot:
         return holds_key(store, snapshot)

@@ -20,7 +20,7 @@ from ...ledger.snapshot import Head, load_head
 from ...ledger.store import Store
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness
-from ...projections.catalog import Projector
+from ...projections.catalog import open_store
 from .. import writing
 from ..arguments import Actor, FilePath, Reason, doc
 from ..erasure import completion
@@ -239,7 +239,7 @@ def _required_key(backup: Head, accepted: set[str], given: FilePath | None) -> V
 def _settle(path: Path, home_folder: Path) -> str | None:
     """Get the replaced pages off the disk, and finish the erasures that were applied again."""
     try:
-        with closing(Store(path, Projector(), create=False, home_folder=home_folder)) as store:
+        with closing(open_store(path, create=False, home_folder=home_folder)) as store:
             with store.connection() as db:
                 wal.truncate(db, 0)
             return completion.finish(store)

@@ -12,7 +12,6 @@ from ...ledger import file, home, verbatim
 from ...ledger.errors import Conflict, Error, InvalidInput
 from ...ledger.event import is_known
 from ...ledger.snapshot import Head, StoredEvent
-from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...ledger.witness import Witness, WitnessUnavailable
 from ...projections import catalog
@@ -170,7 +169,7 @@ class _Arrival:
         return head
 
     def _erase_again(self, draft: Path) -> tuple[Head, int]:
-        with closing(Store(draft, catalog.Projector(), create=False)) as store:
+        with closing(catalog.open_store(draft, create=False)) as store:
             with store.write() as transaction:
                 erased = reapply(transaction, self._known)
             if obstacle := completion.finish(store):
