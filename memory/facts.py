@@ -13,10 +13,10 @@ from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
 from ..projections import records, trust
 from ..projections.attestations import Attestations
+from ..projections.conflicts import contradicted_by
 from ..projections.records import Moment
 from ..projections.review import Reviewer
 from ..projections.standing import LIVE, moment_of, standing_of
-from ..projections.strong_claims import contradicted_by
 from ..projections.view import View
 from . import writing
 from .arguments import (

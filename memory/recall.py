@@ -11,11 +11,11 @@ from ..ledger.kinds.decisions import DecisionBody, Status
 from ..ledger.kinds.records import TurnBody
 from ..ledger.snapshot import Snapshot
 from ..projections import decisions, strength, trust, uses
+from ..projections.conflicts import contradicted_by
 from ..projections.outdated import Outdated, changed_since
 from ..projections.recall import Match, explained
 from ..projections.recall_filters import Filters, searchable_kinds
 from ..projections.standing import State
-from ..projections.strong_claims import contradicted_by
 from ..projections.view import View
 from .arguments import Limit, Name, Offset, OnlyEpisode, Time, doc, view_of
 from .graph.arguments import Weighing

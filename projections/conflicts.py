@@ -13,7 +13,7 @@ from ..ledger.errors import misplaced
 from ..ledger.event import Event, Header
 from ..ledger.kinds.base import Scope
 from ..ledger.kinds.records import FactBody
-from . import names, records, trust
+from . import names, records, strong_claims, trust
 from .names import ScopeFilter
 from .records import Selection
 from .trust import Strength
@@ -23,6 +23,17 @@ from .view import View, precedence
 class Contradiction(msgspec.Struct, frozen=True):
     fact: Event
     stronger: Event
+
+
+def contradicted_by(view: View, fact: Event) -> Event | None:
+    """As `stronger_fact`, but one look-up first rules out most keys."""
+    if not isinstance(body := fact.body, FactBody):
+        return None
+    # Within its own source class, only a claim with twice its confidence is stronger.
+    rank = trust.claimed(body).rank
+    if body.confidence > 0.5 and not strong_claims.any_above(view.snapshot.db, body.key, rank):
+        return None
+    return stronger_fact(view, fact)
 
 
 def stronger_fact(view: View, event: Event) -> Event | None:

@@ -10,8 +10,8 @@ from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import DecisionBody
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
 from . import decisions, outdated
+from .conflicts import contradicted_by
 from .review import Assessment, Breach, JudgedAttempt
-from .strong_claims import contradicted_by
 from .view import View
 
 _TITLE_CHARS = 80

@@ -12,12 +12,11 @@ from ..ledger.kinds.decisions import AttemptBody, DecisionBody, Rule
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
 from . import records
-from .conflicts import is_same_value
+from .conflicts import contradicted_by, is_same_value
 from .decisions import CLOSED, DecisionState, state_of
 from .names import ScopeFilter
 from .records import Moment
 from .rules import Verdict, judge
-from .strong_claims import contradicted_by
 from .view import View
 
 Cause = Literal["rule", "review_date", "outcome"]

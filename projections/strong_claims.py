@@ -10,10 +10,8 @@ import apsw
 from ..ledger.event import Event
 from ..ledger.kinds.graph import ConfirmationBody
 from ..ledger.kinds.records import FactBody
-from .conflicts import stronger_fact
 from .projection import Projection, Table
 from .trust import claimed
-from .view import View
 
 # A confirmation does not hold its fact's key, so it stands under the empty key, for every key.
 _SCHEMA = """
@@ -43,13 +41,6 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 PROJECTION = Projection((Table("strong_claims", "key, rank, seq"),), _SCHEMA, _apply, _forget)
 
 
-def contradicted_by(view: View, fact: Event) -> Event | None:
-    """The proved fact that this current one contradicts from a weaker source, if there is one."""
-    if not isinstance(body := fact.body, FactBody):
-        return None
-    # Within its own source class, only a claim with twice its confidence is stronger.
-    if body.confidence > 0.5:
-        query = "SELECT 1 FROM strong_claims WHERE key IN (?, '') AND rank > ? LIMIT 1"
-        if not view.snapshot.db.execute(query, (body.key, claimed(body).rank)).get:
-            return None
-    return stronger_fact(view, fact)
+def any_above(db: apsw.Connection, key: str, rank: int) -> bool:
+    query = "SELECT 1 FROM strong_claims WHERE key IN (?, '') AND rank > ? LIMIT 1"
+    return bool(db.execute(query, (key, rank)).get)
