@@ -48,6 +48,11 @@ KnownAt = Annotated[int | Time | None, doc("Ask what the ledger knew at this tim
 Limit = Annotated[int, Meta(ge=1, le=MAX_PAGE_ITEMS, description="The most items to return.")]
 Offset = Annotated[int, Meta(ge=0, le=2**53, description="Items to skip: pass `next_offset`.")]
 IdempotencyKey = Annotated[Name | None, doc("A retry with the same key writes nothing.")]
+MinTrust = Annotated[Share | None, doc("Leave out what is trusted less, from 0 to 1.")]
+HalfLife = Annotated[
+    Annotated[float, Meta(ge=1e-6, le=1e9)] | None,
+    doc("Days in which unconfirmed trust halves. Default: 30."),
+]
 
 
 class InScope(TypedDict, total=False):
@@ -79,6 +84,13 @@ class Reading(InScope, total=False):
     all_projects: Annotated[bool, doc("Also see other projects.")]
     as_of: AsOf
     known_at: KnownAt
+
+
+class Weighing(Reading, total=False):
+    """What a read that knows about trust takes."""
+
+    min_trust: MinTrust
+    half_life_days: HalfLife
 
 
 def view_of(snapshot: Snapshot, reading: Reading) -> View:

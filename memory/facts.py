@@ -29,12 +29,12 @@ from .arguments import (
     Recording,
     ValidFrom,
     ValidTo,
+    Weighing,
     doc,
     view_of,
 )
 from .decisions.results import DueDecision
 from .decisions.review import reopened_by
-from .graph.arguments import Weighing
 from .operation import operation
 from .results import Page, Record, Result, as_record, describe, page, shows
 

@@ -17,8 +17,7 @@ from ..projections.recall import Match, explained
 from ..projections.recall_filters import Filters, searchable_kinds
 from ..projections.standing import State
 from ..projections.view import View
-from .arguments import Limit, Name, Offset, OnlyEpisode, Time, doc, view_of
-from .graph.arguments import Weighing
+from .arguments import Limit, Name, Offset, OnlyEpisode, Time, Weighing, doc, view_of
 from .operation import operation
 from .results import Page, Result, next_offset
 

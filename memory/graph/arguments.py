@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
-from msgspec import Meta
-
 from ...ledger.snapshot import Snapshot
 from ...projections import graph
 from ...projections.graph import Graph
 from ...projections.trust import HALF_LIFE_DAYS
-from ..arguments import InScope, Name, Provenance, Reading, Recording, Share, doc, view_of
+from ..arguments import InScope, Name, Provenance, Recording, Weighing, doc, view_of
 
 NodeName = Annotated[Name, doc("An entity's name or alias, or the id of any record.")]
 EntityName = Annotated[Name, doc("An entity's name, alias or id.")]
@@ -17,18 +15,6 @@ RelationType = Annotated[Name, doc("How they are related, in the active voice: `
 Types = Annotated[Sequence[Name] | None, doc("Only relations of these types.")]
 Direction = Annotated[graph.Direction, doc("Follow relations out, in or both ways.")]
 Properties = Annotated[dict[str, Any] | None, doc("Any JSON object.")]
-MinTrust = Annotated[Share | None, doc("Leave out what is trusted less, from 0 to 1.")]
-HalfLife = Annotated[
-    Annotated[float, Meta(ge=1e-6, le=1e9)] | None,
-    doc("Days in which unconfirmed trust halves. Default: 30."),
-]
-
-
-class Weighing(Reading, total=False):
-    """What a read that knows about trust takes."""
-
-    min_trust: MinTrust
-    half_life_days: HalfLife
 
 
 def graph_of(snapshot: Snapshot, weighing: Weighing, types: Sequence[str] | None = None) -> Graph:

@@ -4,11 +4,11 @@ from typing import Annotated, Unpack
 
 from ...ledger.kinds.graph import EntityBody
 from ...ledger.snapshot import Snapshot
-from ..arguments import Limit, Name, Offset, doc
+from ..arguments import Limit, Name, Offset, Weighing, doc
 from ..operation import operation
 from ..results import Page, page
 from . import lookup, profile
-from .arguments import EntityName, Weighing, graph_of
+from .arguments import EntityName, graph_of
 from .nodes import type_of
 from .results import Entity, Observation
 

@@ -15,10 +15,10 @@ from ...ledger.snapshot import Snapshot
 from ...projections import links, records, ties
 from ...projections.graph import DETAIL_KINDS, Graph
 from ...projections.ties import Tie
-from ..arguments import Name, doc
+from ..arguments import Name, Weighing, doc
 from ..operation import operation
 from ..results import Result
-from .arguments import Types, Weighing, graph_of
+from .arguments import Types, graph_of
 from .nodes import Edge, Node, adjacency, element, show_edge, show_node
 
 NODE_KINDS = tuple(

@@ -9,11 +9,11 @@ from ...ledger.kinds.graph import EntityBody
 from ...ledger.snapshot import Snapshot
 from ...projections.graph import Graph
 from ...projections.ties import Tie
-from ..arguments import Limit, Offset
+from ..arguments import Limit, Offset, Weighing
 from ..operation import operation
 from ..results import Page, Result, next_offset
 from . import lookup, profile
-from .arguments import Direction, NodeName, Types, Weighing, graph_of
+from .arguments import Direction, NodeName, Types, graph_of
 from .nodes import Edge, Node, show_edge, show_nodes
 from .results import Entity
 

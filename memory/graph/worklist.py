@@ -14,10 +14,9 @@ from ...projections.names import ScopeFilter
 from ...projections.standing import moment_of
 from ...projections.trust import HALF_LIFE_DAYS
 from ...projections.view import View
-from ..arguments import AsOf, InScope, KnownAt, Limit, Offset, Time, doc
+from ..arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Time, doc
 from ..operation import operation
 from ..results import Result, next_offset
-from .arguments import HalfLife
 from .checklist import Task, Tasks, checklist
 from .nodes import Node, node_of_record, show_nodes
 from .overview import Kinds
