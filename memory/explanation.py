@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ..ledger import clock
-from ..ledger.errors import NotFound, misplaced
+from ..ledger.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
@@ -20,7 +20,7 @@ from .decisions.grounds import Knowledge, knowledge_behind
 from .decisions.results import Decision, attempt_at, decision_at
 from .facts import describe_checked
 from .operation import operation
-from .results import Page, Record, Result, describe, next_offset
+from .results import Page, Record, Result, describe, known_record, next_offset
 
 _MOST_RELATED = 20
 
@@ -157,15 +157,6 @@ def content(
     part = text[offset : offset + limit]
     following = next_offset(offset, len(part), len(text))
     return Content(id=id, text=part, total_chars=len(text), next_offset=following)
-
-
-def known_record(snapshot: Snapshot, record_id: str, moment: Moment) -> Event:
-    event = snapshot.by_id(record_id)
-    if event.seq > moment.known:
-        raise NotFound(
-            f"{record_id} had not been recorded at `known_at`. Ask about a later moment."
-        )
-    return event
 
 
 def _as_it_stands(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> Record:

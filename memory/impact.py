@@ -16,9 +16,8 @@ from ..projections.records import Moment
 from ..projections.standing import State, moment_of, standing_of
 from ..projections.view import View
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
-from .explanation import known_record
 from .operation import operation
-from .results import Page, Result, describe, next_offset
+from .results import Page, Result, describe, known_record, next_offset
 
 Through = Literal["evidence", "summary", "relation", "attempt", "rule", "confidence"]
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from ..ledger import clock
+from ..ledger.errors import NotFound
 from ..ledger.event import Event
 from ..ledger.kinds.base import Body, Scoped, SourceClass
 from ..ledger.snapshot import Snapshot
@@ -128,3 +129,12 @@ def describe(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> 
     is_readable = event.body is None or event.header.kind == event.body.KIND
     record_type = _record_types().get(event.header.kind) if is_readable else None
     return as_record(record_type or OtherRecord, event, standing)
+
+
+def known_record(snapshot: Snapshot, record_id: str, moment: Moment) -> Event:
+    event = snapshot.by_id(record_id)
+    if event.seq > moment.known:
+        raise NotFound(
+            f"{record_id} had not been recorded at `known_at`. Ask about a later moment."
+        )
+    return event

@@ -5,9 +5,8 @@ from ..ledger.snapshot import Snapshot
 from ..projections import records
 from ..projections.standing import moment_of
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
-from .explanation import known_record
 from .operation import operation
-from .results import Page, Record, describe, page
+from .results import Page, Record, describe, known_record, page
 
 
 @operation("read")

@@ -15,9 +15,8 @@ from ...projections.recall_filters import Filters
 from ...projections.standing import moment_of
 from ...projections.view import View
 from ..arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
-from ..explanation import known_record
 from ..operation import operation
-from ..results import Page, Result, page
+from ..results import Page, Result, known_record, page
 from .inputs import ChangedFacts, SuppliedFacts
 from .results import Attempt, Decision, as_decision, attempt_at, decision_at
 from .review import reviewer_for
