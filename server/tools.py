@@ -1,14 +1,13 @@
 """The one shape of a tool, and the tools that the operations give."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from ..memory.operation import Effect, Operation
-from . import replies, schemas, viewer_tool
+from . import replies, schemas
 from .schemas import Schema
 from .service import Service, is_scoped_by_project
 
@@ -27,17 +26,11 @@ class Tool:
     listed: bool = True
 
 
-def all_tools(service: Service) -> list[Tool]:
-    return [*(tool_of(service, one) for one in service.access.operations()), _viewer(service)]
-
-
-def workflow_tools(service: Service) -> list[Tool]:
-    """An agent that may write is offered few enough tools to choose well."""
-    tools = [
-        tool_of(service, one, listed=one.workflow or not service.access.allow_write)
-        for one in service.access.operations()
-    ]
-    return [*tools, _viewer(service)]
+def operation_tools(service: Service, *, list_all: bool = True) -> list[Tool]:
+    """Without `list_all`, an agent that may write is offered few enough tools to choose well."""
+    list_all = list_all or not service.access.allow_write
+    served = service.access.operations()
+    return [tool_of(service, one, listed=list_all or one.workflow) for one in served]
 
 
 def tool_of(service: Service, operation: Operation, *, listed: bool = True) -> Tool:
@@ -65,13 +58,3 @@ def tool_of(service: Service, operation: Operation, *, listed: bool = True) -> T
         call=call,
         listed=listed,
     )
-
-
-def _viewer(service: Service) -> Tool:
-    viewer, declared = viewer_tool.Viewer(service), viewer_tool.DECLARATION
-
-    async def call(arguments: dict[str, Any]) -> dict[str, Any]:
-        opening = partial(declared.function, viewer, **declared.validate(arguments))
-        return msgspec.structs.asdict(await service.in_worker("lookup", opening))
-
-    return replace(tool_of(service, declared), call=call)

@@ -1,7 +1,11 @@
 """The MCP tool `open_viewer`."""
 
 import threading
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import msgspec
 
 from ..ledger.errors import InvalidInput
 from ..memory.arguments import AsOf, KnownAt, Name, doc
@@ -11,6 +15,7 @@ from ..memory.results import Result
 from .access import Access
 from .browser import open_browser
 from .service import Service
+from .tools import Tool, operation_tools, tool_of
 
 if TYPE_CHECKING:
     from .http.listener import Listener
@@ -71,4 +76,15 @@ def open_viewer(
     return OpenedViewer(url=url, opened=open_browser(url))
 
 
-DECLARATION = Operation(open_viewer, "read", local=False, workflow=True)
+def viewer_tool(service: Service) -> Tool:
+    viewer, declared = Viewer(service), Operation(open_viewer, "read", local=False, workflow=True)
+
+    async def call(arguments: dict[str, Any]) -> dict[str, Any]:
+        opening = partial(declared.function, viewer, **declared.validate(arguments))
+        return msgspec.structs.asdict(await service.in_worker("lookup", opening))
+
+    return replace(tool_of(service, declared), call=call)
+
+
+def tools_with_viewer(service: Service, *, list_all: bool = True) -> list[Tool]:
+    return [*operation_tools(service, list_all=list_all), viewer_tool(service)]

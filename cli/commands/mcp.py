@@ -32,12 +32,11 @@ def run(
     from ...server.mcp_server import build_server
     from ...server.memory_server import build_memory_server
     from ...server.service import Service
-    from ...server.tools import all_tools, workflow_tools
+    from ...server.viewer_tool import tools_with_viewer
 
     access = Access(allow_write=allow_write, allow_erase=allow_erase)
     with Service(invocation.path, access, project) as service:
         if tools == "memory-server":
             stdio.serve(build_memory_server(service))
         else:
-            tool_set = all_tools if tools == "all" else workflow_tools
-            stdio.serve(build_server(service, tool_set(service)))
+            stdio.serve(build_server(service, tools_with_viewer(service, list_all=tools == "all")))

@@ -58,7 +58,7 @@ def run(
     from ...server.http.listener import Listener, configured_token
     from ...server.masked_service import MaskedService
     from ...server.service import Service
-    from ...server.tools import all_tools, workflow_tools
+    from ...server.viewer_tool import tools_with_viewer
 
     access = Access(allow_write=allow_write, allow_erase=allow_erase)
     token = configured_token()
@@ -67,8 +67,9 @@ def run(
             invocation.open().close()
         elif not allow_write:
             raise file.no_ledger(invocation.path)
-        tool_set = {"workflow": workflow_tools, "all": all_tools}[tools]
-        listener = Listener(service, port, token, tool_set(service))
+        listener = Listener(
+            service, port, token, tools_with_viewer(service, list_all=tools == "all")
+        )
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         listener.start()
         try:

@@ -8,7 +8,7 @@ from tallybook.server.access import Access
 from tallybook.server.http.listener import Listener
 from tallybook.server.masked_service import MaskedService
 from tallybook.server.service import Service
-from tallybook.server.tools import all_tools
+from tallybook.server.viewer_tool import tools_with_viewer
 
 
 class Served:
@@ -28,7 +28,7 @@ class Served:
 @contextmanager
 def serving(path, *, mask=False, **rights):
     with (MaskedService if mask else Service)(path, Access(**rights)) as service:
-        listener = Listener(service, tools=all_tools(service))
+        listener = Listener(service, tools=tools_with_viewer(service))
         listener.start()
         headers = {"Authorization": f"Bearer {listener.token}"}
         try:
