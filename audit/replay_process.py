@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
@@ -15,11 +14,11 @@ from typing import IO, cast
 # Starting a process takes about as long as replaying a quarter as many.
 MIN_EVENTS = 20_000
 
-_PASSED = b"pass\n"
-_PROGRAM = f"""import json, sys
+PASSED = b"pass\n"
+_PROGRAM = """import json, sys
 sys.path[:], *arguments = json.loads(sys.stdin.readline())
-import {__name__} as process
-process.main(*arguments)"""
+from tallybook.audit import replay_worker
+replay_worker.main(*arguments)"""
 
 
 def is_worthwhile(events: int) -> bool:
@@ -48,10 +47,10 @@ class ReplayProcess:
         with suppress(OSError):
             self._input.write(self._request)
             self._input.flush()
-        return self._output.readline() == _line(__file__, checkpoint)
+        return self._output.readline() == greeting(checkpoint)
 
     def passes(self) -> bool:
-        return self._output.readline() == _PASSED
+        return self._output.readline() == PASSED
 
     def close(self) -> None:
         self._process.kill()
@@ -64,23 +63,6 @@ def _line(*values: object) -> bytes:
     return f"{json.dumps(values)}\n".encode()
 
 
-def main(path: str, home: str) -> None:
-    from . import engine
-    from .examination import Options
-
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with engine.examining(Path(path), Path(home), Options(only=("replay",))) as exam:
-        _say(_line(__file__, exam.head().checkpoint.note))
-        (replay,) = engine.report_on(exam).checks
-        _say(_PASSED if replay.status == "pass" else b"\n")
-
-
-def _say(line: bytes) -> None:
-    sys.stdout.buffer.write(line)
-    sys.stdout.buffer.flush()
-
-
-def _end_with_parent() -> None:
-    """An orphan's open snapshot would hold up erasures."""
-    os.read(0, 1)
-    os._exit(1)
+def greeting(checkpoint: str) -> bytes:
+    """The worker's first line: which copy of Tallybook it runs, and under which head it reads."""
+    return _line(__file__, checkpoint)
