@@ -3,8 +3,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from .ledger.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
-from .ledger.version import VERSION as __version__
+from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from .ledger.base.version import VERSION as __version__
 from .memory.book import Book, open
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from ..ledger import clock, file
-from ..ledger.errors import IntegrityError
+from ..ledger.base import clock
+from ..ledger.base.errors import IntegrityError
 from ..ledger.kinds.records import DismissalBody
+from ..ledger.sqlite import file
 from ..projections.catalog import open_store
 from .check import COULD_NOT_CHECK, Check
 from .checks.anchor import Anchor

@@ -8,14 +8,16 @@ from typing import Any
 import apsw
 import msgspec
 
-from ..ledger import clock, file, progress, walk
+from ..ledger import walk
 from ..ledger.anchor import Mismatch
-from ..ledger.checkpoint import Checkpoint
-from ..ledger.errors import IntegrityError, NotFound
+from ..ledger.base import clock, progress
+from ..ledger.base.errors import IntegrityError, NotFound
+from ..ledger.crypto.checkpoint import Checkpoint
+from ..ledger.crypto.keys import VerifierKey
 from ..ledger.event import Event, Header
-from ..ledger.keys import VerifierKey
 from ..ledger.kinds.control import ErasureBody
 from ..ledger.snapshot import Head, Snapshot, load_head
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..ledger.walk import ChainWalk, Fault
 from ..projections import catalog, records

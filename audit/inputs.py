@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from ..ledger import checkpoint
-from ..ledger.checkpoint import Checkpoint
-from ..ledger.errors import InvalidInput
-from ..ledger.keys import VerifierKey
-from ..ledger.limits import MAX_REQUEST_BYTES
+from ..ledger.base.errors import InvalidInput
+from ..ledger.base.limits import MAX_REQUEST_BYTES
+from ..ledger.crypto import checkpoint
+from ..ledger.crypto.checkpoint import Checkpoint
+from ..ledger.crypto.keys import VerifierKey
 from ..projections.text import squash
 from .examination import ExpectedFact
 

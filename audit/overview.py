@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Literal
 
-from ..ledger import clock
+from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.control import ErasureBody
 from ..ledger.kinds.records import NoteBody

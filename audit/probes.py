@@ -7,12 +7,12 @@ from itertools import chain
 
 import apsw
 
-from ..ledger import file, residue
 from ..ledger.event import encode_json
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import DEFAULT_PROJECT
-from ..ledger.residue import Page, PageUse
 from ..ledger.snapshot import Snapshot
+from ..ledger.sqlite import file, residue
+from ..ledger.sqlite.residue import Page, PageUse
 from ..projections.catalog import TABLES
 from ..projections.text import fold
 

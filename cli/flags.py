@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..memory.operation import REQUIRED, Operation, Parameter
 from ..server.shapes import Shape, parse_json, shape_of
 from .terminal import read_stdin

@@ -12,9 +12,9 @@ from typing import NoReturn, get_args
 
 import click
 
-from ..ledger import progress
-from ..ledger.errors import Error, IntegrityError
-from ..ledger.version import VERSION
+from ..ledger.base import progress
+from ..ledger.base.errors import Error, IntegrityError
+from ..ledger.base.version import VERSION
 from ..memory.book import OPERATIONS
 from . import terminal
 from .command import Section, generated, shared_options

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .checkpoint import origin_of
-from .errors import InvalidInput, tampered
+from .base.errors import InvalidInput, tampered
+from .crypto.checkpoint import origin_of
+from .crypto.keys import VerifierKey
 from .event import Event
-from .keys import VerifierKey
 from .kinds.base import Body
 from .kinds.control import CompletionBody, ErasureBody, GenesisBody, KeyBody
 

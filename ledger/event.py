@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import msgspec
 
-from .errors import InvalidInput, tampered
+from .base.errors import InvalidInput, tampered
 from .kinds import BODIES
 from .kinds.base import Body
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Container
 from pathlib import Path
 
-from .checkpoint import origin_of
+from .base.errors import Error
 from .controls import Controls
-from .errors import Error
-from .file import resolve
-from .keys import SEED_BYTES, Signer
+from .crypto.checkpoint import origin_of
+from .crypto.keys import SEED_BYTES, Signer
+from .sqlite.file import resolve
 
 
 def home_folder() -> Path:

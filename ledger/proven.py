@@ -2,9 +2,9 @@
 
 import apsw
 
-from . import tree
-from .errors import tampered
-from .tree import TILE_LEVEL, TILE_SIZE, Frontier
+from .base.errors import tampered
+from .crypto import tree
+from .crypto.tree import TILE_LEVEL, TILE_SIZE, Frontier
 
 _MAX_CACHED_TILES = 8_192
 

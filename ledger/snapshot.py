@@ -6,10 +6,11 @@ from typing import Any
 import apsw
 import msgspec
 
-from . import chain, checkpoint, clock
-from .checkpoint import Checkpoint
+from .base import clock
+from .base.errors import InvalidInput, NotFound, tampered
 from .controls import Controls
-from .errors import InvalidInput, NotFound, tampered
+from .crypto import chain, checkpoint
+from .crypto.checkpoint import Checkpoint
 from .event import (
     HEADER_COLUMNS,
     HEADER_WIDTH,

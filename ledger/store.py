@@ -10,18 +10,20 @@ from typing import Protocol
 
 import apsw
 
-from . import anchor, chain, file, home
-from .checkpoint import Checkpoint
+from . import anchor, home
+from .base.errors import Conflict, IntegrityError, InvalidInput
 from .controls import Controls
-from .errors import Conflict, IntegrityError, InvalidInput
+from .crypto import chain
+from .crypto.checkpoint import Checkpoint
+from .crypto.keys import Signer
+from .crypto.tree import Frontier
 from .event import Event
-from .keys import Signer
 from .kinds.control import GenesisBody, KeyBody
 from .proven import ProvenTree
 from .remembered import remembered_of
 from .snapshot import Head, Snapshot, load_head
+from .sqlite import file
 from .transaction import Transaction
-from .tree import Frontier
 from .walk import require_sound_chain
 from .witness import Witness, WitnessedHead, WitnessUnavailable
 

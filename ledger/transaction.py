@@ -8,9 +8,13 @@ from typing import Any
 import apsw
 from msgspec.structs import astuple
 
-from . import chain, checkpoint, clock
+from .base import clock
+from .base.errors import Error, InvalidInput
+from .base.limits import MAX_BODY_BYTES
 from .controls import Controls
-from .errors import Error, InvalidInput
+from .crypto import chain, checkpoint
+from .crypto.keys import Signer
+from .crypto.tree import Frontier
 from .event import (
     HEADER_WIDTH,
     Event,
@@ -19,11 +23,8 @@ from .event import (
     decode_body,
     encode_json,
 )
-from .keys import Signer
 from .kinds.base import Body, Control
-from .limits import MAX_BODY_BYTES
 from .snapshot import SELECT_EVENTS, Head, Snapshot
-from .tree import Frontier
 
 Project = Callable[[apsw.Connection, list[Event]], None]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import apsw
 from msgspec.structs import astuple
 
-from .checkpoint import Checkpoint
+from .crypto.checkpoint import Checkpoint
+from .crypto.tree import Frontier
 from .event import HEADER_WIDTH
 from .snapshot import Head, StoredEvent, load_head
-from .tree import Frontier
 
 _INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (HEADER_WIDTH + 2))})"
 

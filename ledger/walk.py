@@ -8,14 +8,14 @@ from typing import Any
 import apsw
 import msgspec
 
-from . import chain
-from .errors import IntegrityError, tampered
+from .base.errors import IntegrityError, tampered
+from .crypto import chain
+from .crypto.tree import Frontier
 from .event import HEADER_WIDTH, Event, Header, decode_body, encode_json, is_record_id
-from .file import DAMAGE
 from .kinds import BODIES
 from .kinds.base import Control
 from .snapshot import SELECT_EVENTS, Head, read_checkpoint
-from .tree import Frontier
+from .sqlite.file import DAMAGE
 
 Row = tuple[Any, ...]
 _KIND, _CONTROL = map(Header.__struct_fields__.index, ("kind", "control"))

@@ -12,10 +12,10 @@ import apsw
 import msgspec
 from msgspec.structs import astuple
 
-from . import file
-from .errors import Error
+from .base.errors import Error
 from .kinds.control import HeadRef
 from .remembered import ErasedOrigin, KeyChange, Mention, Remembered
+from .sqlite import file
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS heads (

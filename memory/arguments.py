@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from msgspec import Meta
 
+from ..ledger.base.limits import MAX_NAME_CHARS, MAX_PAGE_ITEMS
 from ..ledger.kinds.base import DEFAULT_PROJECT, SourceClass
-from ..ledger.limits import MAX_NAME_CHARS, MAX_PAGE_ITEMS
 from ..ledger.snapshot import Snapshot
 from ..projections.names import ScopeFilter
 from ..projections.standing import moment_of

@@ -4,9 +4,9 @@ from typing import Annotated, NotRequired, TypedDict
 
 import msgspec
 
-from ..ledger.errors import Conflict, InvalidInput
+from ..ledger.base.errors import Conflict, InvalidInput
+from ..ledger.crypto.keys import encode_base64
 from ..ledger.event import Event
-from ..ledger.keys import encode_base64
 from ..ledger.kinds.attestations import AttestationBody
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot

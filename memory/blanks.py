@@ -1,6 +1,6 @@
 """Refusing text that is only white space."""
 
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 
 
 def filled(name: str, text: str) -> str:

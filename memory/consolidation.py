@@ -6,8 +6,8 @@ from typing import Annotated, Unpack, get_args
 
 from msgspec.structs import replace
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..projections import records, uses

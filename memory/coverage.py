@@ -6,8 +6,8 @@ from typing import Annotated, NotRequired, TypedDict, Unpack
 
 from msgspec import Meta
 
-from ..ledger import progress
-from ..ledger.errors import InvalidInput
+from ..ledger.base import progress
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..projections import recall

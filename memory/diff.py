@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Annotated, Literal
 
-from ..ledger import checkpoint, clock, progress
-from ..ledger.errors import InvalidInput, misplaced
+from ..ledger.base import clock, progress
+from ..ledger.base.errors import InvalidInput, misplaced
+from ..ledger.crypto import checkpoint
 from ..ledger.event import Event, Header
 from ..ledger.kinds.base import Control, Scoped
 from ..ledger.kinds.control import CompletionBody, ErasureBody

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated
 
-from ..ledger import file, progress
-from ..ledger.errors import Error, InvalidInput
+from ..ledger.base import progress
+from ..ledger.base.errors import Error, InvalidInput
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..projections import embedder, vector_upkeep, vectors
 from ..projections.embedder import Embedder

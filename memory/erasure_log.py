@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from ..ledger import clock
+from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.control import ErasureBody
 from ..ledger.snapshot import Snapshot

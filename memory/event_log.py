@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Annotated
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.event import Event
 from ..ledger.kinds import BODIES
 from ..ledger.snapshot import Snapshot

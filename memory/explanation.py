@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..ledger import clock
-from ..ledger.errors import misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Unpack
 
 from msgspec.structs import replace
 
-from ..ledger.clock import DAY
+from ..ledger.base.clock import DAY
 from ..ledger.event import Event
 from ..ledger.kinds.base import SourceClass
 from ..ledger.kinds.records import FactBody

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ..ledger import file as ledger_file
-from ..ledger.errors import Conflict, Error, InvalidInput
+from ..ledger.base.errors import Conflict, Error, InvalidInput
 from ..ledger.home import sync_folder
+from ..ledger.sqlite import file as ledger_file
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from ..audit import engine, overview
 from ..audit.examination import Options
 from ..audit.report import Report, worst
-from ..ledger import file
-from ..ledger.errors import IntegrityError, NotFound
+from ..ledger.base.errors import IntegrityError, NotFound
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from .inspection import run_check
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ..ledger import clock
-from ..ledger.errors import Conflict, InvalidInput, NotFound
+from ..ledger.base import clock
+from ..ledger.base.errors import Conflict, InvalidInput, NotFound
 from ..ledger.event import Event
 from ..ledger.kinds.holds import HoldBody, ReleaseBody
 from ..ledger.kinds.records import NoteBody

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import Literal
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody, EvidenceBody, OutcomeBody, Rule

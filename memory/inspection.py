@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..audit.report import CheckResult, Finding, Severity
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot

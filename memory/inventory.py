@@ -4,12 +4,13 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from ..ledger import clock, file
-from ..ledger.errors import misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Header
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..projections import names, records
 from ..projections.records import Selection

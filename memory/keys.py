@@ -4,11 +4,11 @@ import os
 from typing import Annotated
 
 from ..ledger import home
-from ..ledger.checkpoint import origin_of
+from ..ledger.base.errors import Conflict, InvalidInput
 from ..ledger.controls import endorsement_message
-from ..ledger.errors import Conflict, InvalidInput
+from ..ledger.crypto.checkpoint import origin_of
+from ..ledger.crypto.keys import Signer
 from ..ledger.event import Event
-from ..ledger.keys import Signer
 from ..ledger.kinds.control import KeyBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot

@@ -1,9 +1,9 @@
 """Remaking projections, and accepting a ledger that this home would refuse."""
 
-from ..ledger import file, wal
 from ..ledger.kinds.control import AdoptionBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import bodies_among
+from ..ledger.sqlite import file, wal
 from ..ledger.store import Store
 from ..projections import catalog
 from . import writing

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Unpack
 
-from ..ledger import clock
+from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.graph import ConfirmationBody
 from ..ledger.kinds.records import MemoryBody

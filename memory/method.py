@@ -8,10 +8,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import apsw
 
-from ..ledger.errors import Error, InvalidInput, tampered
-from ..ledger.file import explain_failure
-from ..ledger.limits import check_request
+from ..ledger.base.errors import Error, InvalidInput, tampered
+from ..ledger.base.limits import check_request
 from ..ledger.snapshot import Snapshot
+from ..ledger.sqlite.file import explain_failure
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
 from .erasure.completion import finish_in_passing

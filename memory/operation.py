@@ -21,7 +21,7 @@ from typing import (
 
 import msgspec
 
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import DEFAULT_PROJECT
 
 Effect = Literal["read", "write", "destroy"]

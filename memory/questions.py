@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import value_text
 from .coverage import Question
 from .importers import json_text

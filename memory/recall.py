@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Unpack
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput, misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput, misplaced
 from ..ledger.kinds.base import Scoped, SourceClass
 from ..ledger.kinds.decisions import DecisionBody, Status
 from ..ledger.kinds.records import TurnBody

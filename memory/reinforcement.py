@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.event import Event, links_of
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.reinforcement import ReinforcementBody

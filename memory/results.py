@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec.structs import asdict
 
-from ..ledger import clock
-from ..ledger.errors import NotFound
+from ..ledger.base import clock
+from ..ledger.base.errors import NotFound
 from ..ledger.event import Event
 from ..ledger.kinds.base import Body, Scoped, SourceClass
 from ..ledger.snapshot import Snapshot

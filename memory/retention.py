@@ -6,8 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput, NotFound, misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput, NotFound, misplaced
 from ..ledger.event import Event, Header, seq_of
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import DEFAULT_PROJECT, Scoped

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Unpack
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import AboutBody, RetractionBody
 from ..ledger.transaction import Transaction

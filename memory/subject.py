@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.event import Event
 from ..ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ..ledger.kinds.records import TurnBody

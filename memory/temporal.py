@@ -5,8 +5,8 @@ from datetime import datetime
 from itertools import zip_longest
 from typing import Annotated, Any, Literal, Unpack
 
-from ..ledger import clock
-from ..ledger.errors import misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot

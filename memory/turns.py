@@ -5,7 +5,7 @@ from typing import Annotated, NotRequired, TypedDict, Unpack
 
 from msgspec.structs import replace
 
-from ..ledger import clock
+from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.records import FactBody, TurnBody
 from ..ledger.transaction import Transaction

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ..audit.report import Report, Status, Verdict
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import DismissalBody, NoteBody
 from ..ledger.store import Store

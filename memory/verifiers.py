@@ -5,10 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
-from ..ledger import clock
-from ..ledger.errors import Conflict, InvalidInput, NotFound
+from ..ledger.base import clock
+from ..ledger.base.errors import Conflict, InvalidInput, NotFound
+from ..ledger.crypto.keys import Signer, VerifierKey
 from ..ledger.event import Event
-from ..ledger.keys import Signer, VerifierKey
 from ..ledger.kinds.attestations import RevocationBody, VerifierBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot

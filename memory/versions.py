@@ -1,6 +1,6 @@
 """All the versions of one record."""
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.snapshot import Snapshot
 from ..projections import records
 from ..projections.standing import moment_of

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ..ledger import chain, clock
-from ..ledger.errors import Conflict, InvalidInput, misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import Conflict, InvalidInput, misplaced
+from ..ledger.base.limits import check_json
+from ..ledger.crypto import chain
 from ..ledger.event import Event, Header, Links, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import NoteBody, TurnBody
-from ..ledger.limits import check_json
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction

@@ -1,9 +1,9 @@
 """Which facts are verified. Nothing is stored: each signature is checked whenever it is read."""
 
+from ..ledger.base.errors import InvalidInput, misplaced
 from ..ledger.controls import Controls
-from ..ledger.errors import InvalidInput, misplaced
+from ..ledger.crypto.keys import VerifierKey, decode_base64
 from ..ledger.event import Event
-from ..ledger.keys import VerifierKey, decode_base64
 from ..ledger.kinds.attestations import AttestationBody, RevocationBody, VerifierBody
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from ..ledger.clock import FOREVER
+from ..ledger.base.clock import FOREVER
 from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
 from ..ledger.kinds.graph import MergeBody, RelationBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import apsw
 
-from ..ledger import file, progress
-from ..ledger.errors import Conflict
+from ..ledger.base import progress
+from ..ledger.base.errors import Conflict
 from ..ledger.event import Event, is_known
 from ..ledger.snapshot import Snapshot
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
 from . import (

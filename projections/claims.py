@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.graph import UNTYPED, EntityBody, RevisionBody
 from .conflicts import is_same_value

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import msgspec
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event, Header
 from ..ledger.kinds.base import Scope
 from ..ledger.kinds.records import FactBody

@@ -4,7 +4,7 @@ Stored text is always a JSON string on a line that begins with a dash and ends w
 it cannot pose as a heading or as another record.
 """
 
-from ..ledger import clock
+from ..ledger.base import clock
 from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import DecisionBody

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import msgspec
 
-from ..ledger import clock
+from ..ledger.base import clock
 
 # What happened on a day is often told in the week after it.
 _TOLD_WITHIN_DAYS = 7

@@ -4,8 +4,8 @@ from typing import cast, get_args
 
 import msgspec
 
-from ..ledger import clock
-from ..ledger.errors import misplaced
+from ..ledger.base import clock
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event, Header
 from ..ledger.kinds.base import SourceClass
 from ..ledger.kinds.decisions import (

@@ -10,7 +10,7 @@ from typing import Any
 from blake3 import blake3
 
 from ..ledger import home
-from ..ledger.errors import Error, InvalidInput
+from ..ledger.base.errors import Error, InvalidInput
 from ..ledger.kinds.base import Scoped
 from .vectors import DIMENSIONS
 

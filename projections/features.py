@@ -12,8 +12,8 @@ from zlib import crc32
 
 import apsw
 
-from ..ledger.clock import FOREVER
-from ..ledger.errors import tampered
+from ..ledger.base.clock import FOREVER
+from ..ledger.base.errors import tampered
 from ..ledger.event import Event
 from . import terms
 from .projection import Difference

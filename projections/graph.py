@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.graph import (
     AliasBody,

@@ -6,8 +6,8 @@ from functools import cache
 import apsw
 import msgspec
 
+from ..ledger.base.errors import tampered
 from ..ledger.controls import Controls
-from ..ledger.errors import tampered
 from ..ledger.event import Event
 from ..ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ..ledger.kinds.holds import HoldBody, ReleaseBody

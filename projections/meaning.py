@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ledger.errors import Error
+from ..ledger.base.errors import Error
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from . import cache, embedder, vectors

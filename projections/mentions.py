@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Container, Iterator
 
-from ..ledger import progress
+from ..ledger.base import progress
 from ..ledger.event import Event
 from ..ledger.snapshot import Snapshot
 from .text import Phrases, fold, words

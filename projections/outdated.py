@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..ledger.errors import misplaced
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.decisions import DecisionBody, OutcomeBody
 from ..ledger.kinds.graph import RevisionBody

@@ -11,7 +11,7 @@ from typing import Any
 import apsw
 import msgspec
 
-from ..ledger.clock import FOREVER
+from ..ledger.base.clock import FOREVER
 from ..ledger.event import Event, Header
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import RetractionBody

@@ -7,7 +7,7 @@ from functools import partial
 
 import msgspec
 
-from ..ledger.clock import FOREVER
+from ..ledger.base.clock import FOREVER
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.kinds.reinforcement import ReinforcementBody

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Literal
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import value_text
 from ..ledger.kinds.decisions import Rule
 from .conflicts import is_same_value

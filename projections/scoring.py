@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 
-from ..ledger.clock import DAY
-from ..ledger.errors import tampered
+from ..ledger.base.clock import DAY
+from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from . import date_cues, features, graph, outdated, terms, trust, uses
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates

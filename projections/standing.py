@@ -6,8 +6,8 @@ from typing import Literal
 import apsw
 import msgspec
 
-from ..ledger import clock
-from ..ledger.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 from ..ledger.event import Header
 from ..ledger.kinds.records import SummaryBody
 from ..ledger.snapshot import Snapshot

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ..ledger.clock import DAY
+from ..ledger.base.clock import DAY
 
 # When, the reinforcement's seq, and whether it helped.
 Use = tuple[int, int, int]

@@ -3,7 +3,7 @@
 import apsw
 import msgspec
 
-from ..ledger.errors import NotFound
+from ..ledger.base.errors import NotFound
 from ..ledger.kinds.base import Body, Scoped
 from . import names, records
 from .names import ScopeFilter

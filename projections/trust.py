@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, get_args
 import apsw
 import msgspec
 
-from ..ledger.clock import DAY
-from ..ledger.errors import misplaced
+from ..ledger.base.clock import DAY
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped, SourceClass
 from ..ledger.kinds.graph import ConfirmationBody

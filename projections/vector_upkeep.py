@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from ..ledger.errors import Error
+from ..ledger.base.errors import Error
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.store import Store

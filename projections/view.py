@@ -7,8 +7,8 @@ from typing import TypeVar
 import apsw
 from msgspec.structs import replace
 
-from ..ledger.clock import FOREVER
-from ..ledger.errors import misplaced
+from ..ledger.base.clock import FOREVER
+from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scope, Scoped
 from ..ledger.snapshot import Snapshot

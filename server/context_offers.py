@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from mcp import MCPError, types
 
-from ..ledger.errors import Error
+from ..ledger.base.errors import Error
 from ..memory.book import OPERATIONS
 from .service import Service
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..audit.checks.completeness import UNCAPTURED
 from ..audit.report import Finding, Report
-from ..ledger.errors import Conflict, Error
+from ..ledger.base.errors import Conflict, Error
 from ..ledger.event import decode_header
 from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.store import Store

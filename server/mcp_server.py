@@ -8,8 +8,8 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from ..ledger.errors import Error, NotFound
-from ..ledger.version import VERSION
+from ..ledger.base.errors import Error, NotFound
+from ..ledger.base.version import VERSION
 from ..memory.book import OPERATIONS
 from . import context_offers
 from .replies import as_text

@@ -8,8 +8,8 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
-from ..ledger.errors import Conflict, Error, InvalidInput, NotFound
-from ..ledger.version import VERSION
+from ..ledger.base.errors import Conflict, Error, InvalidInput, NotFound
+from ..ledger.base.version import VERSION
 from ..memory.book import Book
 from ..memory.graph import flat
 from ..memory.method import run

@@ -7,8 +7,8 @@ from typing import Any
 
 import apsw
 
-from ..ledger import file
-from ..ledger.errors import NotFound
+from ..ledger.base.errors import NotFound
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
 from ..memory import method

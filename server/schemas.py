@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..ledger.limits import MAX_NAME_CHARS
+from ..ledger.base.limits import MAX_NAME_CHARS
 from ..memory.operation import Operation
 
 Schema = dict[str, Any]

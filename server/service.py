@@ -9,9 +9,9 @@ from typing import Any, Self, TypeVar
 import anyio
 import anyio.to_thread
 
-from ..ledger import file
-from ..ledger.errors import Conflict, InvalidInput
+from ..ledger.base.errors import Conflict, InvalidInput
 from ..ledger.kinds.base import DEFAULT_PROJECT
+from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..memory.operation import REQUIRED, Operation
 from .access import Access

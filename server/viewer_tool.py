@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from ..ledger.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 from ..memory.arguments import AsOf, KnownAt, Name, doc
 from ..memory.book import OPERATIONS
 from ..memory.operation import Operation

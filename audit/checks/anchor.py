@@ -1,8 +1,8 @@
 """Is this the ledger that was seen before, and not an older or another one?"""
 
 from ...ledger import anchor
-from ...ledger.checkpoint import Checkpoint
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
+from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event
 from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.control import GenesisBody, HeadRef, KeyBody, Replacement

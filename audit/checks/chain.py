@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from ...ledger import file
+from ...ledger.sqlite import file
 from ...projections.search_pages import keys_mislead
 from ..check import Check, Problem
 from ..examination import Examination

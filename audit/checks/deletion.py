@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from ...ledger import clock
+from ...ledger.base import clock
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.records import DismissalBody

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ...ledger.errors import IntegrityError
+from ...ledger.base.errors import IntegrityError
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope, Scoped, leaves
 from ...ledger.kinds.records import FactBody, SummaryBody

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import apsw
 
-from ...ledger import file
 from ...ledger.event import Event, encode_json
+from ...ledger.sqlite import file
 from ...projections import catalog, search
 from ...projections.projection import Difference, Table
 from ..check import Check, Problem

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ..report import Format, Report
 from . import html, junit, text
 from .outcome import Outcome, overall

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 from typing import TypeAlias
 
-from ...ledger.version import VERSION
+from ...ledger.base.version import VERSION
 from .wording import visible
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from ...ledger.limits import MAX_NAME_CHARS
 
 
 def project_name(context: click.Context, option: click.Parameter, name: str | None) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from ...audit.inputs import read_text
-from ...ledger.errors import InvalidInput, NotFound
+from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import seq_of
 from ...memory.erasure.erase import Erasure
 from ...projections.text import Phrases

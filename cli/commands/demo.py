@@ -7,8 +7,8 @@ from pathlib import Path
 import apsw
 
 from ...audit.report import Report
-from ...ledger.errors import Conflict, IntegrityError
-from ...ledger.file import resolve
+from ...ledger.base.errors import Conflict, IntegrityError
+from ...ledger.sqlite.file import resolve
 from ...memory.book import Book
 from ...memory.facts import Fact
 from .. import terminal, views

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ..command import Invocation, command
 
 _POINTS = ("since", "until")

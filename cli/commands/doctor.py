@@ -7,9 +7,9 @@ from typing import Any
 
 import apsw
 
-from ...ledger.errors import Error, IntegrityError, NotFound
+from ...ledger.base.errors import Error, IntegrityError, NotFound
+from ...ledger.base.version import VERSION
 from ...ledger.home import home_folder
-from ...ledger.version import VERSION
 from ...memory.inventory import StoreInfo
 from ..command import Invocation, command
 from ..folders import hazard_of

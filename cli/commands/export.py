@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...memory.exports.destination import STDOUT
 from ...memory.exports.recording import holds_key
 from ...projections.catalog import open_store

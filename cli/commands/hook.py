@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from ...ledger.errors import Error, InvalidInput
+from ...ledger.base.errors import Error, InvalidInput
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from ...ledger.limits import MAX_REQUEST_BYTES
 from ..command import Invocation, command
 
 _DEADLINE_SECONDS = 4.0

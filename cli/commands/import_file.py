@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...memory.importers.importing import Format, existing
 from ...memory.importers.source import Source
 from ..command import Invocation, command

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...ledger.errors import Conflict
+from ...ledger.base.errors import Conflict
 from .. import terminal
 from ..command import Invocation, command
 

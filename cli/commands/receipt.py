@@ -2,7 +2,7 @@
 
 import click
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from .. import terminal
 from ..command import Invocation, command
 

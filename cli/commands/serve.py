@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...ledger import file
-from ...ledger.errors import Error
+from ...ledger.base.errors import Error
+from ...ledger.sqlite import file
 from ...server.opening import is_missing
 from .. import terminal
 from ..command import Invocation, command

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from .. import terminal
 from ..command import Invocation, command
 from ._formats import chosen_format, format_option

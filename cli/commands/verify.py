@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...ledger.errors import Error, InvalidInput
+from ...ledger.base.errors import Error, InvalidInput
 from .. import terminal
 from ..command import Invocation, command
 from ._formats import chosen_format, format_option

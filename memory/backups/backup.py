@@ -7,11 +7,11 @@ from typing import Annotated
 
 import apsw
 
-from ...ledger import file as ledger_file
-from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput
+from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput
 from ...ledger.kinds.backups import BackupBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Head, bodies_among, load_head
+from ...ledger.sqlite import file as ledger_file
 from ...ledger.store import Store
 from .. import files, writing
 from ..arguments import Actor, FilePath, Reason, doc

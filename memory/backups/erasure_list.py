@@ -5,10 +5,12 @@ from datetime import datetime
 
 import msgspec
 
-from ...ledger import checkpoint, clock, home
-from ...ledger.errors import Conflict, IntegrityError, InvalidInput
+from ...ledger import home
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict, IntegrityError, InvalidInput
+from ...ledger.crypto import checkpoint
+from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import encode_json
-from ...ledger.keys import VerifierKey
 from ...ledger.remembered import ErasedOrigin, KeyChange, Mention, Remembered, remembered_of
 from ...ledger.store import Store
 from .. import writing

@@ -6,13 +6,14 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...ledger import anchor, file
-from ...ledger.errors import Conflict, IntegrityError, InvalidInput
+from ...ledger import anchor
+from ...ledger.base.errors import Conflict, IntegrityError, InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.control import GenesisBody, HeadRef
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import Remembered, remembered_of
 from ...ledger.snapshot import Head, Snapshot, load_head
+from ...ledger.sqlite import file
 from ...ledger.witness import Witness, WitnessedHead
 from ..proofs.receipt import COPY_KINDS, Copy, copies_in
 

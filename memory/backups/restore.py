@@ -9,14 +9,16 @@ from typing import Annotated, Any, Literal
 import apsw
 import msgspec
 
-from ...ledger import anchor, clock, home, wal
-from ...ledger import file as ledger_file
-from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
-from ...ledger.keys import VerifierKey
+from ...ledger import anchor, home
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from ...ledger.crypto.keys import VerifierKey
 from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import Remembered
 from ...ledger.snapshot import Head, load_head
+from ...ledger.sqlite import file as ledger_file
+from ...ledger.sqlite import wal
 from ...ledger.store import Store
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness

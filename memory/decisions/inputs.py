@@ -7,11 +7,11 @@ from typing import Annotated, Any, NotRequired, TypedDict, cast, get_args
 
 import msgspec
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.base import SourceClass
 from ...ledger.kinds.decisions import Alternative, Operator, Rule
-from ...ledger.limits import MAX_NAME_CHARS
 from ...ledger.snapshot import Snapshot
 from ...projections.rules import flaw_of
 from .. import writing

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Annotated, Unpack
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody, Status
 from ...ledger.snapshot import Snapshot

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Unpack, cast, get_args
 
 import msgspec
 
-from ...ledger import clock
-from ...ledger.errors import Conflict, InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.kinds.decisions import (
     AcknowledgementBody,
     ChangeBody,

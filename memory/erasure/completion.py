@@ -5,12 +5,12 @@ It needs no knowledge of what was erased, so any writer can finish another's era
 
 from contextlib import suppress
 
-from ...ledger import residue, wal
-from ...ledger.errors import Error
+from ...ledger.base.errors import Error
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody
 from ...ledger.remembered import remembered_of
 from ...ledger.snapshot import bodies_among
+from ...ledger.sqlite import residue, wal
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...projections import catalog, search

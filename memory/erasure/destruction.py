@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import starmap
 
-from ...ledger.errors import Conflict
+from ...ledger.base.errors import Conflict
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.holds import ReleaseBody

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ...ledger.errors import misplaced
+from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.kinds.graph import EntityBody, MergeBody

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import asdict
 
-from ...ledger import clock
+from ...ledger.base import clock
 from ...ledger.event import Event, Header, decode_body, decode_header
 from ...ledger.kinds.control import CompletionBody
 from ...ledger.snapshot import Snapshot

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import asdict, replace
 
-from ...ledger.errors import InvalidInput, misplaced
+from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
 from ...ledger.snapshot import Snapshot

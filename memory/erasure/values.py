@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody

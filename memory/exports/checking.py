@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from ...ledger.checkpoint import Checkpoint
-from ...ledger.errors import IntegrityError
-from ...ledger.keys import VerifierKey
+from ...ledger.base.errors import IntegrityError
+from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto.keys import VerifierKey
 from .. import files
 from ..arguments import FilePath
 from ..results import Result

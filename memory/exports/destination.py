@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from ...ledger import file as ledger_file
-from ...ledger.errors import Conflict, InvalidInput
+from ...ledger.base.errors import Conflict, InvalidInput
+from ...ledger.sqlite import file as ledger_file
 from ...ledger.store import Store
 from .. import files
 

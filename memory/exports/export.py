@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, get_args
 
-from ...ledger.errors import InvalidInput, NotFound
+from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot

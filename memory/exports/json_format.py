@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ...ledger import clock
+from ...ledger.base import clock
 from .ledger_format import json_text
 from .state import State
 

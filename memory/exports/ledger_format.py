@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ...ledger import progress
+from ...ledger.base import progress
 from ...ledger.event import Header, encode_json
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Control

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import apsw
 
-from ...ledger import file, home, verbatim
-from ...ledger.errors import Conflict, Error, InvalidInput
+from ...ledger import home, verbatim
+from ...ledger.base.errors import Conflict, Error, InvalidInput
 from ...ledger.event import is_known
 from ...ledger.snapshot import Head, StoredEvent
+from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
 from ...ledger.witness import Witness, WitnessUnavailable
 from ...projections import catalog

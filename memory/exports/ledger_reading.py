@@ -9,13 +9,14 @@ from typing import TypeVar
 
 import msgspec
 
-from ...ledger import chain, checkpoint, progress
-from ...ledger.checkpoint import Checkpoint
+from ...ledger.base import progress
+from ...ledger.base.errors import IntegrityError, InvalidInput
 from ...ledger.controls import Controls
-from ...ledger.errors import IntegrityError, InvalidInput
+from ...ledger.crypto import chain, checkpoint
+from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto.tree import Frontier
 from ...ledger.event import Event, Header, decode_body, decode_header, encode_json, is_known
 from ...ledger.snapshot import StoredEvent
-from ...ledger.tree import Frontier
 from .ledger_format import FORMAT, VERSION, Closing, EventLine, Opening, is_control
 
 T = TypeVar("T")

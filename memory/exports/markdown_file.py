@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from blake3 import blake3
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import MemoryBody
 from ..arguments import Name

@@ -10,11 +10,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ...ledger import progress
-from ...ledger.errors import InvalidInput, NotFound
+from ...ledger.base import progress
+from ...ledger.base.errors import InvalidInput, NotFound
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.event import Event
 from ...ledger.kinds.records import MemoryBody
-from ...ledger.limits import MAX_REQUEST_BYTES
 from ...projections import records
 from ...projections.view import View
 from . import markdown_file

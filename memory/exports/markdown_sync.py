@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec.structs import replace
 
-from ...ledger import progress
-from ...ledger.errors import Conflict, InvalidInput, NotFound
+from ...ledger.base import progress
+from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot

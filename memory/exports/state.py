@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from ...ledger import progress
+from ...ledger.base import progress
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody
 from ...projections import records

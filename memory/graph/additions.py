@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...ledger.errors import Conflict
+from ...ledger.base.errors import Conflict
 from ...ledger.event import Event, is_record_id
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import (

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from ...ledger import clock
-from ...ledger.errors import Conflict, InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.kinds.records import AboutBody

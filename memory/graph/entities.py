@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired, TypedDict, Unpack
 
-from ...ledger.errors import Conflict, InvalidInput, misplaced
+from ...ledger.base.errors import Conflict, InvalidInput, misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.graph import (
     MergeBody,

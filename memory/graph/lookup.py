@@ -4,7 +4,7 @@ import difflib
 
 from msgspec.structs import replace
 
-from ...ledger.errors import Conflict, InvalidInput, NotFound, misplaced
+from ...ledger.base.errors import Conflict, InvalidInput, NotFound, misplaced
 from ...ledger.event import Event, is_record_id
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import AliasBody, EntityBody

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
-from ...ledger import clock
+from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import EntityBody

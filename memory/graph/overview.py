@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 
 from msgspec import Meta
 
-from ...ledger.errors import InvalidInput, misplaced
+from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.event import Event
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Scoped

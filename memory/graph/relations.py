@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Unpack
 
-from ...ledger.errors import NotFound
+from ...ledger.base.errors import NotFound
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody, RelationBody

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from msgspec.structs import replace
 
-from ...ledger import clock
+from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot

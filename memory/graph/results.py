@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from ...ledger import clock
+from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.graph import (
     AliasBody,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...ledger import progress
+from ...ledger.base import progress
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody
 from ...ledger.kinds.records import FactBody, MemoryBody

@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 
 from msgspec import Meta
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot

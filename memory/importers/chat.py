@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.records import TurnBody
 from . import chat_blocks, chat_tree
 from .fields import Fields, json_objects, names_in, plain

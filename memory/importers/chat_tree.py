@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from .fields import Fields
 
 

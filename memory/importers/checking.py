@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 from blake3 import blake3
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_BODY_BYTES, MAX_NAME_CHARS, check_json
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import UNTYPED, EntityBody, RevisionBody
-from ...ledger.limits import MAX_BODY_BYTES, MAX_NAME_CHARS, check_json
 from .importer import WEAK_LINKS
 
 _NAMES = frozenset(

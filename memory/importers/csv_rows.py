@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from ...ledger.errors import InvalidInput
-from ...ledger.limits import MAX_REQUEST_BYTES
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 from . import rows
 from .fields import plain
 from .importer import Entries, Importer, Skip, invalid

@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 
 Row = dict[str, Any]
 

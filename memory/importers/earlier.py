@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...ledger import chain
-from ...ledger.errors import Conflict
+from ...ledger.base.errors import Conflict
+from ...ledger.crypto import chain
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.imports import ImportBody

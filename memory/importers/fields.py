@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from . import json_text
 from .importer import Skip, invalid
 from .source import Source

@@ -1,6 +1,6 @@
 """The list of importers. The first that recognises a source reads it."""
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from . import (
     chat,
     csv_rows,

@@ -5,8 +5,8 @@ from typing import Any
 
 import apsw
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import value_text
 from ...ledger.kinds.graph import (
     UNTYPED,

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from .source import Source, Stop
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec.structs import replace
 
-from ...ledger.errors import Conflict, InvalidInput, NotFound
+from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction

@@ -4,13 +4,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ...ledger import chain, progress
-from ...ledger.errors import InvalidInput, NotFound
+from ...ledger.base import progress
+from ...ledger.base.errors import InvalidInput, NotFound
+from ...ledger.base.limits import MAX_PAGE_ITEMS
+from ...ledger.crypto import chain
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import UNTYPED, EntityBody
 from ...ledger.kinds.imports import ImportBody
-from ...ledger.limits import MAX_PAGE_ITEMS
 from ...ledger.transaction import Transaction
 from . import earlier
 from .checking import check, fingerprint

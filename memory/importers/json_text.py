@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from .text import TextFile
 
 _SPACE = re.compile(r"[ \t\n]*")

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
 from ...ledger.snapshot import Snapshot

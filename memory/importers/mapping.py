@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from .text import TextFile
 from .yaml_text import parse_yaml
 

@@ -9,8 +9,8 @@ from posixpath import normpath
 from typing import Any
 from urllib.parse import unquote
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.kinds.records import MemoryBody
 from .fields import Fields

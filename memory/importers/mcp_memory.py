@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import UNTYPED, EntityBody, ObservationBody, RelationBody
 from .fields import Fields, as_text, json_objects, names_in, plain
 from .importer import Entries, Importer, Item, Links, Named, Skip, guarded, invalid

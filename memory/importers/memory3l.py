@@ -7,9 +7,9 @@ from typing import Any
 import apsw
 from msgspec.structs import replace
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.records import FactBody, RetractionBody, SummaryBody, TurnBody
-from ...ledger.limits import MAX_NAME_CHARS
 from ...projections.text import Phrases
 from . import databases
 from .databases import Row

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody
 from .fields import Fields, as_text, plain

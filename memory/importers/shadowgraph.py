@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody
 from .fields import Fields, as_text, json_objects

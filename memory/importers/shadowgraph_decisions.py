@@ -3,8 +3,8 @@
 import re
 from typing import Any, cast, get_args
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import value_text
 from ...ledger.kinds.decisions import (
     AcknowledgementBody,

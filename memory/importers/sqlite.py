@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import UNTYPED, EntityBody, RelationBody
 from ...ledger.kinds.records import MemoryBody
 from . import databases

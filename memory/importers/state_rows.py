@@ -4,7 +4,7 @@ from typing import Any, TypeGuard
 
 import msgspec
 
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ...ledger.event import is_record_id
 from ..exports.formulas import without_guard
 

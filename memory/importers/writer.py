@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from ...ledger import clock
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.imports import ImportBody

@@ -12,7 +12,7 @@ from ...audit.formats.markup import (
     tag,
 )
 from ...audit.formats.wording import by_plain_kind, counted, when
-from ...ledger.errors import InvalidInput
+from ...ledger.base.errors import InvalidInput
 from ..arguments import FilePath
 from ..proofs.checking import check_proof
 from ..proofs.proof import Proof

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from ...ledger import clock
-from ...ledger.checkpoint import Checkpoint
-from ...ledger.errors import InvalidInput
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
+from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event, UnknownBody
 from ...ledger.kinds.control import ErasureBody
 from ..arguments import FilePath

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import msgspec
 
+from ...ledger.base.errors import IntegrityError, InvalidInput
 from ...ledger.controls import Controls, endorsement_message
-from ...ledger.errors import IntegrityError, InvalidInput
-from ...ledger.keys import VerifierKey
+from ...ledger.crypto.keys import VerifierKey
 from ...ledger.kinds.control import KeyBody
 
 

@@ -5,11 +5,12 @@ from typing import Literal
 
 import msgspec
 
-from ...ledger import anchor, chain, checkpoint, tree
-from ...ledger.checkpoint import Checkpoint
-from ...ledger.errors import IntegrityError, InvalidInput
+from ...ledger import anchor
+from ...ledger.base.errors import IntegrityError, InvalidInput
+from ...ledger.crypto import chain, checkpoint, tree
+from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import Event, decode_body, decode_header, encode_json
-from ...ledger.keys import VerifierKey
 from ...ledger.kinds.control import HeadRef
 from ...ledger.snapshot import Snapshot
 from .endorsements import Endorsement, endorsements_in, follow

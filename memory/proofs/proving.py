@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from ...ledger import checkpoint as checkpoints
-from ...ledger.checkpoint import Checkpoint
-from ...ledger.errors import Conflict, InvalidInput
+from ...ledger.base.errors import Conflict, InvalidInput
+from ...ledger.crypto import checkpoint as checkpoints
+from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.snapshot import Snapshot

@@ -9,8 +9,8 @@ from datetime import datetime
 
 import msgspec
 
-from ...ledger import clock
-from ...ledger.errors import Conflict
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody

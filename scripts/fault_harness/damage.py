@@ -9,7 +9,7 @@ from typing import Any
 import apsw
 
 import tallybook
-from tallybook.ledger import file
+from tallybook.ledger.sqlite import file
 
 from . import every_kind
 from .trial import Scenario, Site, cap, findings, require

@@ -11,7 +11,7 @@ from unittest import mock
 import msgspec
 
 import tallybook
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
 from tallybook.memory.book import OPERATIONS
 from tallybook.memory.operation import REQUIRED

@@ -10,7 +10,12 @@ from functools import partial, reduce
 from typing import Any
 
 import tallybook
-from tallybook.ledger.limits import MAX_BODY_BYTES, MAX_JSON_DEPTH, MAX_NAME_CHARS, MAX_PAGE_ITEMS
+from tallybook.ledger.base.limits import (
+    MAX_BODY_BYTES,
+    MAX_JSON_DEPTH,
+    MAX_NAME_CHARS,
+    MAX_PAGE_ITEMS,
+)
 from tallybook.memory.book import OPERATIONS
 from tallybook.memory.operation import REQUIRED
 

@@ -14,10 +14,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit import plain_words
-from ...ledger.errors import Error, InvalidInput, NotFound
+from ...ledger.base.errors import Error, InvalidInput, NotFound
+from ...ledger.base.limits import MAX_REQUEST_BYTES
+from ...ledger.base.version import VERSION
 from ...ledger.kinds import BODIES
-from ...ledger.limits import MAX_REQUEST_BYTES
-from ...ledger.version import VERSION
 from ...memory.book import OPERATIONS
 from ...memory.graph.overview import NODE_KINDS
 from ...memory.operation import Operation

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from ...ledger.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
 
 log = logging.getLogger("tallybook")
 

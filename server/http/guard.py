@@ -7,8 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...ledger.errors import Error
-from ...ledger.limits import MAX_REQUEST_BYTES
+from ...ledger.base.errors import Error
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 from .failures import Forbidden, TooLarge, Unauthorized, as_response
 
 # Any port, so that a forwarded one works. A rebound DNS name never matches.

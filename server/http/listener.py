@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from ...ledger.errors import Conflict, InvalidInput
+from ...ledger.base.errors import Conflict, InvalidInput
 from ..service import Service
 from ..tools import Tool
 from .app import build_app

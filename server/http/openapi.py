@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...ledger.version import VERSION
+from ...ledger.base.version import VERSION
 from ...memory.operation import Operation
 from .. import schemas
 from ..access import Access

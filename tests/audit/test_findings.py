@@ -8,7 +8,7 @@ import pytest
 import tallybook
 from support import check, codes, sql, verify
 from support.ledgers import copy_file, faulty_writer, recompute
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 from tallybook.ledger.kinds.control import ErasureBody
 from tallybook.ledger.kinds.records import FactBody
 from tallybook.projections import catalog

@@ -8,7 +8,7 @@ import pytest
 from support import sql, verify
 from tallybook import InvalidInput
 from tallybook.audit import engine, plain_words
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 
 HOSTILE = '</td><script>alert("x")</script>]]>&\x1b[2J\x00\u202e\nVerdict: pass'
 

@@ -10,8 +10,8 @@ import pytest
 
 import tallybook
 from support import ROOT, verify
-from tallybook.ledger.file import FORMAT_VERSION
 from tallybook.ledger.kinds import BODIES
+from tallybook.ledger.sqlite.file import FORMAT_VERSION
 
 FIXTURES = ROOT / "tests" / "fixtures"
 

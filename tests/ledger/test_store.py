@@ -12,7 +12,8 @@ import pytest
 import tallybook
 from support import codes, sql, verify
 from support.ledgers import copy_file, edit_body, faulty_writer
-from tallybook.ledger import clock, transaction
+from tallybook.ledger import transaction
+from tallybook.ledger.base import clock
 from tallybook.ledger.kinds.base import Body
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import tallybook
 from support import ROOT, cli, codes, raw_bytes, sql, verify
-from tallybook.ledger import progress
+from tallybook.ledger.base import progress
 from tallybook.projections import embedder, vector_upkeep
 
 NOTES = ("Pepper is a greyhound", "The invoice is overdue", "It rained all week")

@@ -290,7 +290,7 @@ def test_a_record_that_expires_leaves_without_a_write(book, monkeypatch):
     book.remember(text="tea", valid_to=days_ago(-1))
     assert texts(book, "tea") == ["tea"]
     later = int(days_ago(-2).timestamp() * 1e6)
-    monkeypatch.setattr("tallybook.ledger.clock.now", lambda: later)
+    monkeypatch.setattr("tallybook.ledger.base.clock.now", lambda: later)
     assert texts(book, "tea") == []
 
 

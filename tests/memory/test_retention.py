@@ -2,7 +2,7 @@ import pytest
 
 from support import codes
 from tallybook import InvalidInput, NotFound
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 
 
 @pytest.fixture

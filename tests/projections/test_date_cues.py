@@ -1,6 +1,6 @@
 import pytest
 
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 from tallybook.projections.date_cues import periods
 
 FRIDAY = clock.parse("now", "2024-03-15T12:00Z")

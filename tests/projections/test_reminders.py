@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 import tallybook
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 from tallybook.projections import reminders
 
 HOUR = clock.DAY // 24

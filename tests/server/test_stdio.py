@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from support import TALLYBOOK
-from tallybook.ledger.limits import MAX_REQUEST_BYTES
+from tallybook.ledger.base.limits import MAX_REQUEST_BYTES
 
 HELLO = {
     "protocolVersion": "2025-06-18",

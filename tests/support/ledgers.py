@@ -8,10 +8,10 @@ import apsw
 
 import tallybook
 from support import sql
-from tallybook.ledger import chain, checkpoint
+from tallybook.ledger.crypto import chain, checkpoint
+from tallybook.ledger.crypto.keys import Signer
+from tallybook.ledger.crypto.tree import Frontier
 from tallybook.ledger.event import HEADER_COLUMNS, encode_json
-from tallybook.ledger.keys import Signer
-from tallybook.ledger.tree import Frontier
 
 
 def write_healthy(path):

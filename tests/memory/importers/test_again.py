@@ -8,7 +8,7 @@ import pytest
 
 import tallybook
 from support import cli, raw_bytes
-from tallybook.ledger import progress
+from tallybook.ledger.base import progress
 from tallybook.memory.importers.formats import IMPORTERS
 from tallybook.memory.importers.importing import Format
 

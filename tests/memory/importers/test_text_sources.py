@@ -6,7 +6,7 @@ import pytest
 
 import tallybook
 from support import cli
-from tallybook.ledger import clock
+from tallybook.ledger.base import clock
 from tallybook.memory.importers import text
 from tallybook.memory.importers.times import AmbiguousDate, read_time
 

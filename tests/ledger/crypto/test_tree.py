@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from support import shared
-from tallybook.ledger import tree
+from tallybook.ledger.crypto import tree
 
 LEAVES = [bytes([number]) for number in range(40)]
 

@@ -8,7 +8,7 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from .errors import InvalidInput
+from ..base.errors import InvalidInput
 
 _ED25519 = b"\x01"
 SEED_BYTES = 32

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import apsw
 
-from .errors import Conflict, Error, InvalidInput, NotFound, tampered
+from ..base.errors import Conflict, Error, InvalidInput, NotFound, tampered
 
 APPLICATION_ID = 0x54616C79  # "Taly"
 FORMAT_VERSION = 1

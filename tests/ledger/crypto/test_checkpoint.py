@@ -1,8 +1,8 @@
 import pytest
 
 from tallybook import InvalidInput
-from tallybook.ledger import checkpoint
-from tallybook.ledger.keys import Signer, VerifierKey
+from tallybook.ledger.crypto import checkpoint
+from tallybook.ledger.crypto.keys import Signer, VerifierKey
 
 SIGNER = Signer("example.org/log", bytes(32))
 NOTE = checkpoint.sign(SIGNER, 7, bytes(32)).note

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from .errors import InvalidInput
+from ..base.errors import InvalidInput
 from .keys import Signer, VerifierKey, decode_base64, encode_base64, is_key_name
 
 _SIGNATURE_MARK = "\u2014"

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, time, limits, progress and the version."""

@@ -1,0 +1,1 @@
+"""Pure functions on bytes: the chain, the tree, checkpoints and keys."""

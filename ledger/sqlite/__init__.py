@@ -1,0 +1,1 @@
+"""The SQLite file, its write-ahead log and its raw bytes."""
