@@ -14,7 +14,7 @@ from ..ledger.base.limits import MAX_REQUEST_BYTES
 from ..ledger.crypto import checkpoint
 from ..ledger.crypto.checkpoint import Checkpoint
 from ..ledger.crypto.keys import VerifierKey
-from ..projections.text import squash
+from ..text.folding import squash
 from .examination import ExpectedFact
 
 

@@ -13,7 +13,7 @@ from ..ledger.kinds.control import ErasureBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..projections import holds
-from ..projections.text import Phrases
+from ..text.folding import Phrases
 from .examination import Options
 from .report import ErasureEntry, Overview, Period
 

@@ -14,7 +14,7 @@ from ..ledger.snapshot import Snapshot
 from ..ledger.sqlite import file, residue
 from ..ledger.sqlite.residue import Page, PageUse
 from ..projections.catalog import TABLES
-from ..projections.text import fold
+from ..text.folding import fold
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.
 _TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")

@@ -11,9 +11,9 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..projections import records, uses
-from ..projections.near_copies import near_copies
 from ..projections.strength import FADED_BELOW, Strength, Tier, Use, strength_at
 from ..projections.view import View
+from ..text.near_copies import near_copies
 from .arguments import Limit, Offset, Reading, Time, doc, view_of
 from .operation import operation
 from .results import Page, Result, page

@@ -11,8 +11,8 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..projections import recall
-from ..projections.text import Phrases
 from ..projections.view import View
+from ..text.folding import Phrases
 from .arguments import Limit, Name, Offset, Reading, Text, doc, view_of
 from .operation import operation
 from .results import Page, Result, page

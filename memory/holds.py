@@ -14,7 +14,7 @@ from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
 from ..projections.holds import Terms, releases
-from ..projections.text import squash
+from ..text.folding import squash
 from .arguments import Actor, Limit, Name, Offset, OnlyProject, Reason, Text, doc
 from .erasure.selection import Selectors, select
 from .inventory import note_of

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import value_text
+from ..text import json_text
+from ..text.decoding import TextFile
 from .coverage import Question
-from .importers import json_text
-from .importers.text import TextFile
 
 _QUESTION_FIELDS = ("question", "query", "q")
 _EXPECTED_FIELDS = ("expected", "answer", "answers", "expected answer", "expected_answer")

@@ -17,7 +17,7 @@ from ..projections.holds import held_among
 from ..projections.mentions import mentioning
 from ..projections.names import ScopeFilter
 from ..projections.standing import moment_of
-from ..projections.text import Phrases, squash
+from ..text.folding import Phrases, squash
 from .arguments import Limit, Name, Offset, doc
 from .erasure.lineage import trace
 from .facts import describe_checked

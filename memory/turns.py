@@ -9,7 +9,7 @@ from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.records import FactBody, TurnBody
 from ..ledger.transaction import Transaction
-from ..projections.text import Phrases
+from ..text.folding import Phrases
 from . import writing
 from .arguments import IdempotencyKey, Name, Recording, Share, Text, Time, ValidFrom, ValidTo, doc
 from .decisions.results import DueDecision

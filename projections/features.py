@@ -15,7 +15,7 @@ import apsw
 from ..ledger.base.clock import FOREVER
 from ..ledger.base.errors import tampered
 from ..ledger.event import Event
-from . import terms
+from ..text import terms
 from .projection import Difference
 
 TABLE = "search_features"

@@ -12,9 +12,9 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ..ledger.kinds.holds import HoldBody, ReleaseBody
 from ..ledger.kinds.records import NoteBody
+from ..text.folding import Phrases
 from . import links
 from .names import ScopeFilter
-from .text import Phrases
 
 Load = Callable[[int], Event | None]
 

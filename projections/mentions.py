@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from ..ledger.base import progress
 from ..ledger.event import Event
 from ..ledger.snapshot import Snapshot
-from .text import Phrases, fold, words
+from ..text.folding import Phrases, fold, words
 
 _NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _AS_WORDS = bytes.maketrans(

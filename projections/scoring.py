@@ -6,7 +6,8 @@ import numpy as np
 from ..ledger.base.clock import DAY
 from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
-from . import date_cues, features, graph, outdated, terms, trust, uses
+from ..text import date_cues, terms
+from . import features, graph, outdated, trust, uses
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .lexical import Lexical, lexical
 from .meaning import Meaning, meaning_of

@@ -8,10 +8,10 @@ import apsw
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
+from ..text.terms import indexed_form, split, terms
 from . import features
 from .projection import Difference, Projection, json_list
 from .records import Selection
-from .terms import indexed_form, split, terms
 
 # Text is folded before it gets here, so the tokenizer only splits and stems.
 _SCHEMA = """

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..memory.book import Book
-from ..projections.masking import mask_secrets
+from ..text.masking import mask_secrets
 from .opening import is_missing
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")

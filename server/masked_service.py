@@ -18,7 +18,7 @@ from ..memory.book import OPERATIONS, Book
 from ..memory.inventory import StoreInfo
 from ..memory.operation import Effect, Operation
 from ..memory.proofs.proof import Proof
-from ..projections.masking import mask_text
+from ..text.masking import mask_text
 from .access import Access
 from .masked_store import MaskedStore
 from .pool import BookPool

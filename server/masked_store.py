@@ -21,7 +21,7 @@ from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot, StoredEvent
 from ..ledger.store import Store
 from ..projections import cache, catalog
-from ..projections.masking import mask_text, mask_value
+from ..text.masking import mask_text, mask_value
 
 # Records are filed under these, so two that differ must still differ once they are masked.
 _NAME_FIELDS = {

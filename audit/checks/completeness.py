@@ -10,7 +10,7 @@ from ...ledger.kinds.records import AboutBody, FactBody, MemoryBody, SummaryBody
 from ...projections import links, names, records, search
 from ...projections.names import ScopeFilter
 from ...projections.records import Selection
-from ...projections.text import Phrases, squash, words
+from ...text.folding import Phrases, squash, words
 from ..check import Check, Problem
 from ..examination import Examination, ExpectedFact
 from ..statements import Statement, find_statements

@@ -9,7 +9,7 @@ from ...ledger.kinds.records import DismissalBody
 from ...ledger.witness import WitnessUnavailable
 from ...projections import catalog, holds, search
 from ...projections.mentions import mentioning
-from ...projections.text import Phrases
+from ...text.folding import Phrases
 from .. import probes
 from ..check import Check, Problem
 from ..examination import Examination

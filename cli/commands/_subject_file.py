@@ -8,7 +8,7 @@ from ...audit.inputs import read_text
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import seq_of
 from ...memory.erasure.erase import Erasure
-from ...projections.text import Phrases
+from ...text.folding import Phrases
 from .. import terminal
 from ..command import Invocation
 

@@ -14,9 +14,9 @@ from ...ledger.kinds.base import SourceClass
 from ...ledger.kinds.decisions import Alternative, Operator, Rule
 from ...ledger.snapshot import Snapshot
 from ...projections.rules import flaw_of
+from ...text.blanks import filled
 from .. import writing
 from ..arguments import Actor, InScope, Name, Text, Time, doc
-from ..blanks import filled
 
 _OPERATORS = ", ".join(get_args(Operator))
 _SYMBOLS = {

@@ -7,9 +7,9 @@ from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody
 from ...ledger.transaction import Transaction
 from ...projections.review import Reviewer
 from ...projections.standing import moment_of
+from ...text.blanks import filled
 from .. import writing
 from ..arguments import IdempotencyKey, InEpisode, Name, Recording, Share, Text, doc
-from ..blanks import filled
 from ..operation import operation
 from . import inputs
 from .inputs import AlternativeInput, Deciding, HappenedAt, Metadata, ReviewAfter, RuleInput

@@ -12,7 +12,7 @@ from ...projections.holds import Terms
 from ...projections.mentions import mentioning
 from ...projections.names import ScopeFilter
 from ...projections.records import Selection
-from ...projections.text import Phrases
+from ...text.folding import Phrases
 
 
 class Selectors(Terms, frozen=True, kw_only=True):

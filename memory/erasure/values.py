@@ -10,7 +10,7 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections.mentions import mentioning
-from ...projections.text import Phrases, squash, words
+from ...text.folding import Phrases, squash, words
 from .lineage import Lineage
 
 # Shorter values, such as "no" or 12, turn up everywhere by chance.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...ledger.kinds.base import value_text
-from .formulas import with_guard
+from ...text.formulas import with_guard
 from .state import Item, Kind, State, label_of
 
 # The kinds that the columns fit. Others are exported when asked for.

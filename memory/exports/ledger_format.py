@@ -10,7 +10,7 @@ from ...ledger.event import Header, encode_json
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Control
 from ...ledger.snapshot import Snapshot, StoredEvent
-from ...projections.masking import mask_value
+from ...text.masking import mask_value
 
 FORMAT = "tallybook-ledger"
 VERSION = 1

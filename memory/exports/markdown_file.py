@@ -10,8 +10,8 @@ from blake3 import blake3
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import MemoryBody
+from ...text.yaml_text import RefusesRepeatedKeys
 from ..arguments import Name
-from ..importers.yaml_text import RefusesRepeatedKeys
 from ..writing import json_value
 
 if TYPE_CHECKING:

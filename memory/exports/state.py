@@ -11,9 +11,9 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody
 from ...projections import records
 from ...projections.graph import Graph
-from ...projections.masking import mask_text, mask_value
 from ...projections.names import ScopeFilter
 from ...projections.view import View
+from ...text.masking import mask_text, mask_value
 from ..decisions.results import decision_at
 from ..graph.profile import show_entity
 from ..results import describe

@@ -12,6 +12,7 @@ from ...ledger.transaction import Transaction
 from ...projections import ties
 from ...projections.records import Selection
 from ...projections.standing import moment_of, standing_of
+from ...text.blanks import filled
 from .. import writing
 from ..arguments import (
     IdempotencyKey,
@@ -24,7 +25,6 @@ from ..arguments import (
     ValidTo,
     doc,
 )
-from ..blanks import filled
 from ..operation import operation
 from ..results import Page, Record, as_record, page
 from ..retraction import retract

@@ -9,7 +9,7 @@ from ...ledger.kinds.graph import EntityBody, ObservationBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.graph import Graph
-from ...projections.text import fold, squash
+from ...text.folding import fold, squash
 from ..arguments import Name, Project, Recording, Text, doc
 from ..retraction import retract
 from . import lookup

@@ -11,8 +11,8 @@ from ...ledger.kinds.graph import AliasBody, EntityBody
 from ...projections import records
 from ...projections.graph import Graph
 from ...projections.standing import standing_of
-from ...projections.text import fold
 from ...projections.view import precedence
+from ...text.folding import fold
 from .. import writing
 
 _SUGGEST_AMONG = 2_000

@@ -12,6 +12,7 @@ from ...projections.conflicts import is_same_value
 from ...projections.graph import Graph
 from ...projections.names import ScopeFilter
 from ...projections.standing import standing_of
+from ...text.blanks import filled
 from .. import writing
 from ..arguments import (
     IdempotencyKey,
@@ -24,7 +25,6 @@ from ..arguments import (
     ValidTo,
     doc,
 )
-from ..blanks import filled
 from ..operation import operation
 from ..results import Page, as_record, page
 from ..retraction import retract

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...ledger.base.errors import InvalidInput
-from . import json_text
+from ...text import json_text
 from .importer import Skip, invalid
 from .source import Source
 

@@ -1,12 +1,12 @@
 """The list of importers. The first that recognises a source reads it."""
 
 from ...ledger.base.errors import InvalidInput
+from ...text import json_text
 from . import (
     chat,
     csv_rows,
     graph_memory,
     json_rows,
-    json_text,
     markdown,
     mcp_memory,
     memory3l,

@@ -10,13 +10,13 @@ from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
+from ...text.times import DateOrder
 from ..arguments import FilePath, Name, Offset, doc
 from ..erasure import completion
 from ..operation import operation
 from ..results import Page, Result, page
 from ..writing import refuse_in_batch
 from .source import Source, Stop
-from .times import DateOrder
 
 if TYPE_CHECKING:
     from .importer import Importer

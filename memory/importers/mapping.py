@@ -6,8 +6,8 @@ from typing import Any, Literal
 import msgspec
 
 from ...ledger.base.errors import InvalidInput
-from .text import TextFile
-from .yaml_text import parse_yaml
+from ...text.decoding import TextFile
+from ...text.yaml_text import parse_yaml
 
 # graphview's mappings are read too. These keys of theirs say only how to draw or search.
 _FOR_DISPLAY = {"masking", "mask_patterns", "limit", "colors", "names", "groups", "search", "name"}

@@ -13,10 +13,10 @@ from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.kinds.records import MemoryBody
+from ...text.yaml_text import parse_yaml
 from .fields import Fields
 from .importer import Entries, Importer, Item, Links, Skip, guarded, invalid
 from .source import Source, Stop
-from .yaml_text import parse_yaml
 
 _SUFFIXES = (".md", ".markdown")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.S | re.M)

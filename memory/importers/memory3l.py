@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from ...ledger.base.errors import InvalidInput
 from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.records import FactBody, RetractionBody, SummaryBody, TurnBody
-from ...projections.text import Phrases
+from ...text.folding import Phrases
+from ...text.times import from_seconds
 from . import databases
 from .databases import Row
 from .importer import Entries, Importer, Item, Links, Place, Skip, guarded
 from .source import Source
-from .times import from_seconds
 
 # Each table with the column of its id.
 _TABLES = {

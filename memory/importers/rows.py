@@ -9,11 +9,11 @@ import msgspec
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody
+from ...text.times import order_shown_by
 from .fields import Fields, as_text, plain
 from .importer import Entries, Item, Skip, guarded, present
 from .source import Source, Stop
 from .state_rows import as_plain_row, is_exported
-from .times import order_shown_by
 
 Rows = Iterator[tuple[str, Any] | Skip]
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from . import databases, json_text
-from .text import TextFile
-from .times import AmbiguousDate, DateOrder, read_time
+from ...text import json_text
+from ...text.decoding import TextFile
+from ...text.times import AmbiguousDate, DateOrder, read_time
+from . import databases
 
 _OPENING_VALUES = 20
 _MOST_NOTES = 100

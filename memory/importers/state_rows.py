@@ -6,7 +6,7 @@ import msgspec
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.event import is_record_id
-from ..exports.formulas import without_guard
+from ...text.formulas import without_guard
 
 # These describe the record in the ledger that it came from.
 _LEFT_BEHIND = {"kind", "id", "recorded_at", "evidence", "details", "verified", "trust"}

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from tallybook.audit.statements import find_statements
 from tallybook.audit.value_match import is_captured, value_occurs
-from tallybook.projections.date_cues import periods
-from tallybook.projections.masking import mask_text
-from tallybook.projections.terms import indexed_form
-from tallybook.projections.text import Phrases
+from tallybook.text.date_cues import periods
+from tallybook.text.folding import Phrases
+from tallybook.text.masking import mask_text
+from tallybook.text.terms import indexed_form
 
 from .trial import Scenario, Site, cap, require
 

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from tallybook.projections.mentions import mentioning
-from tallybook.projections.text import Phrases, words
+from tallybook.text.folding import Phrases, words
 
 PIECES = [
     *("ana", "An", "a", "n", "u", "t", "44", "17", "Zoë", "zoe", "ＡＮＡ", "Straße", "ss", "ﬁ"),

@@ -7,8 +7,8 @@ import pytest
 import tallybook
 from support import cli
 from tallybook.ledger.base import clock
-from tallybook.memory.importers import text
-from tallybook.memory.importers.times import AmbiguousDate, read_time
+from tallybook.text import decoding as text
+from tallybook.text.times import AmbiguousDate, read_time
 
 CSV = 'key,value,user,valid_from\nlocker,007,zoë,2026-03-04\ncafé,"crème\nbrûlée",zoë,2026-01-25\n'
 ROWS = [

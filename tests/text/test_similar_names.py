@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tallybook.projections import duplicates
+from tallybook.text import similar_names as duplicates
 
 
 @pytest.mark.parametrize(

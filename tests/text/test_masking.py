@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybook.projections.masking import mask_secrets, mask_text, mask_value
+from tallybook.text.masking import mask_secrets, mask_text, mask_value
 
 SECRET = "[masked secret]"
 FILLER = "a1B2" * 9

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from .text import fold, unspaced_runs, words
+from .folding import fold, unspaced_runs, words
 
 _SIMILAR = 0.88
 _SIMILAR_BY_ONE_TYPO = 0.85

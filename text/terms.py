@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from .text import fold, unspaced_runs
+from .folding import fold, unspaced_runs
 
 STOP_WORDS = frozenset(
     """a about above after again against all also am an and any are as at be because been before

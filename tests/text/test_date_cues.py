@@ -1,7 +1,7 @@
 import pytest
 
 from tallybook.ledger.base import clock
-from tallybook.projections.date_cues import periods
+from tallybook.text.date_cues import periods
 
 FRIDAY = clock.parse("now", "2024-03-15T12:00Z")
 

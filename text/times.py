@@ -4,8 +4,8 @@ import re
 from datetime import date, datetime, timedelta, timezone
 from typing import Literal
 
-from ...ledger.base import clock
-from ...ledger.base.errors import InvalidInput
+from ..ledger.base import clock
+from ..ledger.base.errors import InvalidInput
 
 DateOrder = Literal["dmy", "mdy"]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...ledger.base.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput
 
 MAX_DOCUMENT_BYTES = 64 << 20
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...ledger.base.errors import InvalidInput
-from .text import TextFile
+from ..ledger.base.errors import InvalidInput
+from .decoding import TextFile
 
 _SPACE = re.compile(r"[ \t\n]*")
 _BETWEEN_VALUES = re.compile(r"[ \t\n,\x1e\ufeff]*")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...ledger.base.errors import InvalidInput
-from ...ledger.base.limits import check_json
+from ..ledger.base.errors import InvalidInput
+from ..ledger.base.limits import check_json
 
 
 class RefusesRepeatedKeys:
