@@ -9,7 +9,7 @@ from ..ledger.base import clock
 from ..ledger.base.errors import IntegrityError
 from ..ledger.kinds.records import DismissalBody
 from ..ledger.sqlite import file
-from ..projections.catalog import open_store
+from ..projections.tables.catalog import open_store
 from .check import COULD_NOT_CHECK, Check
 from .checks.anchor import Anchor
 from .checks.chain import Chain

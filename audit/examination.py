@@ -20,10 +20,10 @@ from ..ledger.snapshot import Head, Snapshot, load_head
 from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..ledger.walk import ChainWalk, Fault
-from ..projections import catalog, records
-from ..projections.records import Moment, Selection
-from ..projections.standing import State, standing_in
-from ..projections.subset import Subset
+from ..projections.state.standing import State, standing_in
+from ..projections.state.subset import Subset
+from ..projections.tables import catalog, records
+from ..projections.tables.records import Moment, Selection
 from . import replay_process
 from .replay_process import ReplayProcess
 

@@ -12,7 +12,7 @@ from ..ledger.event import Event
 from ..ledger.kinds.control import ErasureBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
-from ..projections import holds
+from ..projections.state import holds
 from ..text.folding import Phrases
 from .examination import Options
 from .report import ErasureEntry, Overview, Period

@@ -13,7 +13,7 @@ from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.snapshot import Snapshot
 from ..ledger.sqlite import file, residue
 from ..ledger.sqlite.residue import Page, PageUse
-from ..projections.catalog import TABLES
+from ..projections.tables.catalog import TABLES
 from ..text.folding import fold
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.

@@ -10,9 +10,9 @@ from msgspec import Meta
 from ..ledger.base.limits import MAX_NAME_CHARS, MAX_PAGE_ITEMS
 from ..ledger.kinds.base import DEFAULT_PROJECT, SourceClass
 from ..ledger.snapshot import Snapshot
-from ..projections.names import ScopeFilter
-from ..projections.standing import moment_of
-from ..projections.view import View
+from ..projections.state.standing import moment_of
+from ..projections.state.view import View
+from ..projections.tables.names import ScopeFilter
 
 # Type checkers let callers pass a datetime or a Path. Validation turns both into text.
 if TYPE_CHECKING:

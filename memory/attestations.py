@@ -11,8 +11,8 @@ from ..ledger.kinds.attestations import AttestationBody
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from ..projections.attestations import Attestations, is_signed, message
-from ..projections.standing import moment_of, standing_of
+from ..projections.state.attestations import Attestations, is_signed, message
+from ..projections.state.standing import moment_of, standing_of
 from . import writing
 from .arguments import Actor, FilePath, Name, doc
 from .facts import Fact, fact_at

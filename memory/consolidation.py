@@ -10,9 +10,9 @@ from ..ledger.base import clock
 from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
-from ..projections import records, uses
-from ..projections.strength import FADED_BELOW, Strength, Tier, Use, strength_at
-from ..projections.view import View
+from ..projections.state.view import View
+from ..projections.tables import records, uses
+from ..projections.tables.strength import FADED_BELOW, Strength, Tier, Use, strength_at
 from ..text.near_copies import near_copies
 from .arguments import Limit, Offset, Reading, Time, doc, view_of
 from .operation import operation

@@ -11,7 +11,7 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..projections import recall
-from ..projections.view import View
+from ..projections.state.view import View
 from ..text.folding import Phrases
 from .arguments import Limit, Name, Offset, Reading, Text, doc, view_of
 from .operation import operation

@@ -13,8 +13,8 @@ from ..ledger.kinds.base import Control, Scoped
 from ..ledger.kinds.control import CompletionBody, ErasureBody
 from ..ledger.kinds.records import NoteBody, RetractionBody
 from ..ledger.snapshot import Snapshot
-from ..projections import records
-from ..projections.subset import Subset
+from ..projections.state.subset import Subset
+from ..projections.tables import records
 from .arguments import Limit, Offset, OnlyProject, OnlyUser, Time, doc
 from .operation import operation
 from .proofs.proof import require_extended

@@ -6,7 +6,7 @@ from ..ledger.base import clock
 from ..ledger.event import Event
 from ..ledger.kinds.control import ErasureBody
 from ..ledger.snapshot import Snapshot
-from ..projections.standing import moment_of
+from ..projections.state.standing import moment_of
 from .arguments import KnownAt, Limit, Offset
 from .inventory import note_of
 from .operation import operation

@@ -9,9 +9,9 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.event import Event
 from ..ledger.kinds import BODIES
 from ..ledger.snapshot import Snapshot
-from ..projections import links
-from ..projections.standing import moment_of
-from ..projections.subset import Subset
+from ..projections.state.standing import moment_of
+from ..projections.state.subset import Subset
+from ..projections.tables import links
 from .arguments import Limit, Name, Offset, OnlyEpisode, OnlyProject, OnlyUser, Time, doc
 from .facts import describe_checked
 from .operation import operation

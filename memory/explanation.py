@@ -11,10 +11,10 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.snapshot import Snapshot
-from ..projections import links, records
-from ..projections.records import Moment
-from ..projections.review import Reviewer
-from ..projections.standing import Standing, moment_of, standing_of
+from ..projections.state.review import Reviewer
+from ..projections.state.standing import Standing, moment_of, standing_of
+from ..projections.tables import links, records
+from ..projections.tables.records import Moment
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
 from .decisions.grounds import Knowledge, knowledge_behind
 from .decisions.results import Decision, attempt_at, decision_at

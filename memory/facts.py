@@ -11,13 +11,13 @@ from ..ledger.kinds.base import SourceClass
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from ..projections import records, trust
-from ..projections.attestations import Attestations
-from ..projections.conflicts import contradicted_by
-from ..projections.records import Moment
-from ..projections.review import Reviewer
-from ..projections.standing import LIVE, moment_of, standing_of
-from ..projections.view import View
+from ..projections.state.attestations import Attestations
+from ..projections.state.conflicts import contradicted_by
+from ..projections.state.review import Reviewer
+from ..projections.state.standing import LIVE, moment_of, standing_of
+from ..projections.state.view import View
+from ..projections.tables import records, trust
+from ..projections.tables.records import Moment
 from . import writing
 from .arguments import (
     IdempotencyKey,

@@ -13,7 +13,7 @@ from ..ledger.kinds.holds import HoldBody, ReleaseBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from ..projections.holds import Terms, releases
+from ..projections.state.holds import Terms, releases
 from ..text.folding import squash
 from .arguments import Actor, Limit, Name, Offset, OnlyProject, Reason, Text, doc
 from .erasure.selection import Selectors, select

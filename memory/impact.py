@@ -10,11 +10,11 @@ from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody, EvidenceBody, OutcomeBody, Rule
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
-from ..projections import links, records, rule_keys
-from ..projections.names import ScopeFilter
-from ..projections.records import Moment
-from ..projections.standing import State, moment_of, standing_of
-from ..projections.view import View
+from ..projections.state.standing import State, moment_of, standing_of
+from ..projections.state.view import View
+from ..projections.tables import links, records, rule_keys
+from ..projections.tables.names import ScopeFilter
+from ..projections.tables.records import Moment
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
 from .operation import operation
 from .results import Page, Result, describe, known_record, next_offset

@@ -10,8 +10,8 @@ from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
-from ..projections.standing import moment_of
-from ..projections.subset import Subset
+from ..projections.state.standing import moment_of
+from ..projections.state.subset import Subset
 from .facts import describe_checked
 from .results import Record
 

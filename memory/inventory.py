@@ -12,9 +12,9 @@ from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.sqlite import file
 from ..ledger.store import Store
-from ..projections import names, records
-from ..projections.records import Selection
-from ..projections.subset import Subset
+from ..projections.state.subset import Subset
+from ..projections.tables import names, records
+from ..projections.tables.records import Selection
 from .arguments import Limit, Offset, OnlyEpisode, OnlyProject, OnlyUser
 from .operation import operation
 from .results import Page, Result, page

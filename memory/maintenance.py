@@ -5,7 +5,7 @@ from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import bodies_among
 from ..ledger.sqlite import file, wal
 from ..ledger.store import Store
-from ..projections import catalog
+from ..projections.tables import catalog
 from . import writing
 from .arguments import Actor, Reason
 from .erasure import completion

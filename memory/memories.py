@@ -9,8 +9,8 @@ from ..ledger.kinds.graph import ConfirmationBody
 from ..ledger.kinds.records import MemoryBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from ..projections import memory_digests, records
-from ..projections.standing import LIVE, moment_of, standing_of
+from ..projections.state.standing import LIVE, moment_of, standing_of
+from ..projections.tables import memory_digests, records
 from . import writing
 from .arguments import (
     IdempotencyKey,

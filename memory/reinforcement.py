@@ -11,9 +11,9 @@ from ..ledger.event import Event, links_of
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.reinforcement import ReinforcementBody
 from ..ledger.transaction import Transaction
-from ..projections import uses
-from ..projections.standing import moment_of
-from ..projections.strength import Tier, strength_at
+from ..projections.state.standing import moment_of
+from ..projections.tables import uses
+from ..projections.tables.strength import Tier, strength_at
 from . import writing
 from .arguments import IdempotencyKey, Name, Time, doc
 from .operation import operation

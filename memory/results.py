@@ -14,8 +14,8 @@ from ..ledger.base.errors import NotFound
 from ..ledger.event import Event
 from ..ledger.kinds.base import Body, Scoped, SourceClass
 from ..ledger.snapshot import Snapshot
-from ..projections.records import Moment
-from ..projections.standing import Standing, State, moment_of, standing_of
+from ..projections.state.standing import Standing, State, moment_of, standing_of
+from ..projections.tables.records import Moment
 
 T = TypeVar("T")
 

@@ -16,9 +16,9 @@ from ..ledger.kinds.records import AboutBody, NoteBody, TurnBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
-from ..projections import names, records
-from ..projections.names import ScopeFilter
-from ..projections.records import Selection
+from ..projections.tables import names, records
+from ..projections.tables.names import ScopeFilter
+from ..projections.tables.records import Selection
 from .arguments import Actor, Limit, Name, Offset, OnlyProject, Project, Reason, doc
 from .erasure.lineage import trace_dependents
 from .erasure.plan import Plan, plan

@@ -7,8 +7,8 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import AboutBody, RetractionBody
 from ..ledger.transaction import Transaction
-from ..projections import records
-from ..projections.standing import moment_of
+from ..projections.state.standing import moment_of
+from ..projections.tables import records
 from . import writing
 from .arguments import IdempotencyKey, Provenance, RecordId, Text, Time, doc
 from .facts import describe_checked

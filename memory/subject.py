@@ -12,11 +12,11 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ..ledger.kinds.records import TurnBody
 from ..ledger.snapshot import Snapshot
-from ..projections import names
-from ..projections.holds import held_among
-from ..projections.mentions import mentioning
-from ..projections.names import ScopeFilter
-from ..projections.standing import moment_of
+from ..projections.state.holds import held_among
+from ..projections.state.mentions import mentioning
+from ..projections.state.standing import moment_of
+from ..projections.tables import names
+from ..projections.tables.names import ScopeFilter
 from ..text.folding import Phrases, squash
 from .arguments import Limit, Name, Offset, doc
 from .erasure.lineage import trace

@@ -10,9 +10,9 @@ from ..ledger.base.errors import misplaced
 from ..ledger.event import Event
 from ..ledger.kinds.records import FactBody
 from ..ledger.snapshot import Snapshot
-from ..projections import records
-from ..projections.standing import State, standing_of
-from ..projections.view import View
+from ..projections.state.standing import State, standing_of
+from ..projections.state.view import View
+from ..projections.tables import records
 from .arguments import Limit, Name, Offset, Reading, doc, view_of
 from .operation import operation
 from .results import Page, Result, page

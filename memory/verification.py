@@ -9,7 +9,7 @@ from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import DismissalBody, NoteBody
 from ..ledger.store import Store
-from ..projections.subset import Subset
+from ..projections.state.subset import Subset
 from . import writing
 from .arguments import (
     Actor,

@@ -13,7 +13,7 @@ from ..ledger.kinds.attestations import RevocationBody, VerifierBody
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.transaction import Transaction
-from ..projections.attestations import KEY_NAME, trusted_keys
+from ..projections.state.attestations import KEY_NAME, trusted_keys
 from . import writing
 from .arguments import Actor, FilePath, Limit, Name, Offset, Reason, doc
 from .operation import operation

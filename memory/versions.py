@@ -2,8 +2,8 @@
 
 from ..ledger.base.errors import misplaced
 from ..ledger.snapshot import Snapshot
-from ..projections import records
-from ..projections.standing import moment_of
+from ..projections.state.standing import moment_of
+from ..projections.tables import records
 from .arguments import AsOf, KnownAt, Limit, Offset, RecordId
 from .operation import operation
 from .results import Page, Record, describe, known_record, page

@@ -17,8 +17,8 @@ from ..ledger.kinds.records import NoteBody, TurnBody
 from ..ledger.snapshot import Snapshot
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
-from ..projections import names, origins, records
-from ..projections.standing import LIVE, Standing, moment_of, standing_of
+from ..projections.state.standing import LIVE, Standing, moment_of, standing_of
+from ..projections.tables import names, origins, records
 
 B = TypeVar("B", bound=Scoped)
 

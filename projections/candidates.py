@@ -13,10 +13,11 @@ from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
 from ..ledger.kinds.graph import MergeBody, RelationBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
-from . import cache, decisions, features, graph, links, names, records, tags, ties, trust
 from .recall_filters import Filters
-from .records import Selection
-from .view import View
+from .state import decisions, graph
+from .state.view import View
+from .tables import cache, features, links, names, records, tags, ties, trust
+from .tables.records import Selection
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]

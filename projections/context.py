@@ -11,12 +11,13 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
-from . import names, records, reminders
 from .context_lines import Lines, estimate_tokens
 from .recall import rank, totals
-from .records import Selection
-from .review import Reviewer
-from .view import View
+from .state import reminders
+from .state.review import Reviewer
+from .state.view import View
+from .tables import names, records
+from .tables.records import Selection
 
 Section = Literal[
     "recent_turns",

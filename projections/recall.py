@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from .outdated import Outdated
 from .recall_filters import Filters
-from .view import View
+from .state.outdated import Outdated
+from .state.view import View
 
 _UNFILTERED = Filters()
 

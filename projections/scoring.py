@@ -7,14 +7,15 @@ from ..ledger.base.clock import DAY
 from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from ..text import date_cues, terms
-from . import features, graph, outdated, trust, uses
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .lexical import Lexical, lexical
 from .meaning import Meaning, meaning_of
 from .recall_filters import Filters
-from .records import Selection
-from .strength import FADED_BELOW, strength_at
-from .view import View
+from .state import graph, outdated
+from .state.view import View
+from .tables import features, trust, uses
+from .tables.records import Selection
+from .tables.strength import FADED_BELOW, strength_at
 
 
 class _Weights(msgspec.Struct, frozen=True):

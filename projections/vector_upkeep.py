@@ -12,9 +12,10 @@ from ..ledger.base.errors import Error
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.store import Store
-from . import embedder, vectors
-from .catalog import open_store
+from . import embedder
 from .embedder import Embedder
+from .tables import vectors
+from .tables.catalog import open_store
 
 log = logging.getLogger("tallybook")
 

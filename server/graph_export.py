@@ -10,7 +10,7 @@ from ..memory.book import OPERATIONS
 from ..memory.exports import destination, recording
 from ..memory.exports.export import MASKING_LIMITS, OUT_OF_REACH
 from ..memory.results import Result
-from ..projections.catalog import open_store
+from ..projections.tables.catalog import open_store
 from . import graph_page
 from .service import Service
 

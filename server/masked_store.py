@@ -20,7 +20,7 @@ from ..ledger.kinds.base import Control
 from ..ledger.kinds.records import NoteBody
 from ..ledger.snapshot import Snapshot, StoredEvent
 from ..ledger.store import Store
-from ..projections import cache, catalog
+from ..projections.tables import cache, catalog
 from ..text.masking import mask_text, mask_value
 
 # Records are filed under these, so two that differ must still differ once they are masked.

@@ -14,7 +14,7 @@ from ..ledger.transaction import Transaction
 from ..memory import method
 from ..memory.book import Book
 from ..memory.operation import Operation
-from ..projections.catalog import open_store
+from ..projections.tables.catalog import open_store
 
 # The other operations that run on the whole store work on what is already there.
 _FILL_A_NEW_LEDGER = {"import_file"}

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...ledger.sqlite import file
-from ...projections.search_pages import keys_mislead
+from ...projections.tables.search_pages import keys_mislead
 from ..check import Check, Problem
 from ..examination import Examination
 

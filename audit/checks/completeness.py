@@ -7,9 +7,9 @@ import msgspec
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope, Scoped, leaves, value_text
 from ...ledger.kinds.records import AboutBody, FactBody, MemoryBody, SummaryBody, TurnBody
-from ...projections import links, names, records, search
-from ...projections.names import ScopeFilter
-from ...projections.records import Selection
+from ...projections.tables import links, names, records, search
+from ...projections.tables.names import ScopeFilter
+from ...projections.tables.records import Selection
 from ...text.folding import Phrases, squash, words
 from ..check import Check, Problem
 from ..examination import Examination, ExpectedFact

@@ -10,7 +10,7 @@ from ...ledger.event import Event, Header
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.records import AboutBody, SummaryBody
-from ...projections import links, records
+from ...projections.tables import links, records
 from ..check import Check, Problem
 from ..examination import Examination
 

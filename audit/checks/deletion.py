@@ -7,8 +7,9 @@ from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.records import DismissalBody
 from ...ledger.witness import WitnessUnavailable
-from ...projections import catalog, holds, search
-from ...projections.mentions import mentioning
+from ...projections.state import holds
+from ...projections.state.mentions import mentioning
+from ...projections.tables import catalog, search
 from ...text.folding import Phrases
 from .. import probes
 from ..check import Check, Problem

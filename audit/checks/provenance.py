@@ -7,7 +7,8 @@ from ...ledger.event import Event, Header, is_record_id, seq_of
 from ...ledger.kinds.attestations import AttestationBody
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, TurnBody
-from ...projections import attestations, records
+from ...projections.state import attestations
+from ...projections.tables import records
 from ..check import Check, Problem
 from ..examination import Examination
 from ..value_match import value_occurs

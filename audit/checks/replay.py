@@ -8,8 +8,8 @@ import apsw
 
 from ...ledger.event import Event, encode_json
 from ...ledger.sqlite import file
-from ...projections import catalog, search
-from ...projections.projection import Difference, Table
+from ...projections.tables import catalog, search
+from ...projections.tables.projection import Difference, Table
 from ..check import Check, Problem
 
 _REBUILD = "Run `tallybook rebuild`, and find out what changed the file."

@@ -9,7 +9,7 @@ import click
 from ...ledger.base.errors import InvalidInput
 from ...memory.exports.destination import STDOUT
 from ...memory.exports.recording import holds_key
-from ...projections.catalog import open_store
+from ...projections.tables.catalog import open_store
 from ..command import Invocation, command
 from ._copying import call_to_record
 

@@ -14,7 +14,7 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered
 from ...ledger.snapshot import Head, load_head
 from ...ledger.transaction import Transaction
-from ...projections import catalog, origins
+from ...projections.tables import catalog, origins
 from .. import writing
 from ..erasure.destruction import destroy, reapply
 from ..keys import endorse

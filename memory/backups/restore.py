@@ -22,7 +22,7 @@ from ...ledger.sqlite import wal
 from ...ledger.store import Store
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness
-from ...projections.catalog import open_store
+from ...projections.tables.catalog import open_store
 from .. import writing
 from ..arguments import Actor, FilePath, Reason, doc
 from ..erasure import completion

@@ -7,12 +7,12 @@ from ...ledger.kinds.base import Scope
 from ...ledger.kinds.decisions import DecisionBody
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
-from ...projections import records
-from ...projections.conflicts import is_same_value
-from ...projections.records import Moment, Selection
-from ...projections.review import Reviewer
-from ...projections.standing import standing_in, standing_of
-from ...projections.view import View
+from ...projections.state.conflicts import is_same_value
+from ...projections.state.review import Reviewer
+from ...projections.state.standing import standing_in, standing_of
+from ...projections.state.view import View
+from ...projections.tables import records
+from ...projections.tables.records import Moment, Selection
 from ..results import Page, Result, next_offset
 
 Role = Literal["evidence", "rule", "background"]

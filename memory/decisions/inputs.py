@@ -13,7 +13,7 @@ from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.base import SourceClass
 from ...ledger.kinds.decisions import Alternative, Operator, Rule
 from ...ledger.snapshot import Snapshot
-from ...projections.rules import flaw_of
+from ...projections.state.rules import flaw_of
 from ...text.blanks import filled
 from .. import writing
 from ..arguments import Actor, InScope, Name, Text, Time, doc

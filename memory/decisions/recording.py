@@ -5,8 +5,8 @@ from typing import Annotated, Unpack
 
 from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody
 from ...ledger.transaction import Transaction
-from ...projections.review import Reviewer
-from ...projections.standing import moment_of
+from ...projections.state.review import Reviewer
+from ...projections.state.standing import moment_of
 from ...text.blanks import filled
 from .. import writing
 from ..arguments import IdempotencyKey, InEpisode, Name, Recording, Share, Text, doc

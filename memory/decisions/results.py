@@ -19,11 +19,11 @@ from ...ledger.kinds.decisions import (
     rule_text,
 )
 from ...ledger.snapshot import Snapshot
-from ...projections import review
-from ...projections.decisions import DecisionState, linking, state_of
-from ...projections.records import Moment
-from ...projections.rules import Verdict
-from ...projections.standing import standing_of
+from ...projections.state import review
+from ...projections.state.decisions import DecisionState, linking, state_of
+from ...projections.state.rules import Verdict
+from ...projections.state.standing import standing_of
+from ...projections.tables.records import Moment
 from ..results import Record, Result, as_record, shows
 
 _LONGEST_QUOTED_VALUE = 80

@@ -9,12 +9,12 @@ from ...ledger.kinds.decisions import DecisionBody
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections import records, rule_keys
-from ...projections.names import ScopeFilter
-from ...projections.records import Moment, Selection
-from ...projections.review import Breach, Reviewer, assess_all
-from ...projections.standing import moment_of
-from ...projections.view import View
+from ...projections.state.review import Breach, Reviewer, assess_all
+from ...projections.state.standing import moment_of
+from ...projections.state.view import View
+from ...projections.tables import records, rule_keys
+from ...projections.tables.names import ScopeFilter
+from ...projections.tables.records import Moment, Selection
 from .. import writing
 from ..arguments import AsOf, InScope, KnownAt, Limit, Offset, doc
 from ..operation import operation

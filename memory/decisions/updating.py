@@ -19,10 +19,10 @@ from ...ledger.kinds.decisions import (
     StatusBody,
 )
 from ...ledger.transaction import Transaction
-from ...projections.decisions import CLOSED, DecisionState, state_of
-from ...projections.records import Moment
-from ...projections.review import Reviewer
-from ...projections.standing import moment_of, standing_in
+from ...projections.state.decisions import CLOSED, DecisionState, state_of
+from ...projections.state.review import Reviewer
+from ...projections.state.standing import moment_of, standing_in
+from ...projections.tables.records import Moment
 from .. import writing
 from ..arguments import IdempotencyKey, Name, Text, doc
 from ..operation import operation

@@ -13,7 +13,7 @@ from ...ledger.snapshot import bodies_among
 from ...ledger.sqlite import residue, wal
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...projections import catalog, search
+from ...projections.tables import catalog, search
 
 WAIT_SECONDS = 5.0
 CHECKED = ("bodies", "projections", "search_index", "wal", "unused_space")

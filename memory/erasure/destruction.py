@@ -11,7 +11,8 @@ from ...ledger.kinds.holds import ReleaseBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
-from ...projections import catalog, holds
+from ...projections.state import holds
+from ...projections.tables import catalog
 from ..writing import append_note
 from .lineage import Lineage, with_dependents
 

@@ -11,8 +11,8 @@ from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.kinds.graph import EntityBody, MergeBody
 from ...ledger.kinds.records import FactBody, MemoryBody, TurnBody
 from ...ledger.snapshot import Snapshot
-from ...projections import links
-from ...projections.standing import moment_of, standing_of
+from ...projections.state.standing import moment_of, standing_of
+from ...projections.tables import links
 
 Cause = Literal[
     "selected",

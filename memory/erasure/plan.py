@@ -8,7 +8,7 @@ import msgspec
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.snapshot import Snapshot
-from ...projections.holds import held_among
+from ...projections.state.holds import held_among
 from ..results import Result
 from .lineage import Lineage
 

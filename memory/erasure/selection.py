@@ -7,11 +7,11 @@ from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
 from ...ledger.snapshot import Snapshot
-from ...projections import names, records
-from ...projections.holds import Terms
-from ...projections.mentions import mentioning
-from ...projections.names import ScopeFilter
-from ...projections.records import Selection
+from ...projections.state.holds import Terms
+from ...projections.state.mentions import mentioning
+from ...projections.tables import names, records
+from ...projections.tables.names import ScopeFilter
+from ...projections.tables.records import Selection
 from ...text.folding import Phrases
 
 

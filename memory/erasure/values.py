@@ -9,7 +9,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
-from ...projections.mentions import mentioning
+from ...projections.state.mentions import mentioning
 from ...text.folding import Phrases, squash, words
 from .lineage import Lineage
 

@@ -9,9 +9,9 @@ from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
-from ...projections.names import ScopeFilter
-from ...projections.standing import moment_of
-from ...projections.view import View
+from ...projections.state.standing import moment_of
+from ...projections.state.view import View
+from ...projections.tables.names import ScopeFilter
 from .. import writing
 from ..arguments import Actor, AsOf, FilePath, KnownAt, Name, OnlyProject, OnlyUser, Reason, doc
 from ..operation import operation

@@ -15,7 +15,7 @@ from ...ledger.snapshot import Head, StoredEvent
 from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
 from ...ledger.witness import Witness, WitnessUnavailable
-from ...projections import catalog
+from ...projections.tables import catalog
 from .. import files
 from ..erasure import completion
 from ..erasure.destruction import reapply

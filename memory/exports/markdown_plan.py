@@ -15,8 +15,8 @@ from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.event import Event
 from ...ledger.kinds.records import MemoryBody
-from ...projections import records
-from ...projections.view import View
+from ...projections.state.view import View
+from ...projections.tables import records
 from . import markdown_file
 from .markdown_file import IDENTITY, NEW, MarkdownMemory, digest
 

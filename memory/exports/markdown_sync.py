@@ -13,9 +13,9 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...projections.names import ScopeFilter
-from ...projections.standing import moment_of
-from ...projections.view import View
+from ...projections.state.standing import moment_of
+from ...projections.state.view import View
+from ...projections.tables.names import ScopeFilter
 from .. import files, writing
 from ..arguments import Actor, FilePath, Name, OnlyProject, OnlyUser, doc
 from ..inventory import note_of

@@ -9,10 +9,10 @@ import msgspec
 from ...ledger.base import progress
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody
-from ...projections import records
-from ...projections.graph import Graph
-from ...projections.names import ScopeFilter
-from ...projections.view import View
+from ...projections.state.graph import Graph
+from ...projections.state.view import View
+from ...projections.tables import records
+from ...projections.tables.names import ScopeFilter
 from ...text.masking import mask_text, mask_value
 from ..decisions.results import decision_at
 from ..graph.profile import show_entity

@@ -15,8 +15,8 @@ from ...ledger.kinds.graph import (
     RevisionBody,
 )
 from ...ledger.transaction import Transaction
-from ...projections import records
-from ...projections.graph import Graph
+from ...projections.state.graph import Graph
+from ...projections.tables import records
 from .. import writing
 from ..arguments import InScope, Time
 from . import lookup, profile

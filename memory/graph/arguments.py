@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
 from ...ledger.snapshot import Snapshot
-from ...projections import graph
-from ...projections.graph import Graph
-from ...projections.trust import HALF_LIFE_DAYS
+from ...projections.state import graph
+from ...projections.state.graph import Graph
+from ...projections.tables.trust import HALF_LIFE_DAYS
 from ..arguments import InScope, Name, Provenance, Recording, Weighing, doc, view_of
 
 NodeName = Annotated[Name, doc("An entity's name or alias, or the id of any record.")]

@@ -9,8 +9,8 @@ from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.kinds.records import AboutBody
 from ...ledger.transaction import Transaction
-from ...projections.standing import LIVE, moment_of, standing_of
-from ...projections.trust import trust_of
+from ...projections.state.standing import LIVE, moment_of, standing_of
+from ...projections.tables.trust import trust_of
 from .. import writing
 from ..arguments import Actor, IdempotencyKey, Name, RecordId, Text, Time, doc
 from ..operation import operation

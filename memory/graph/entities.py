@@ -9,9 +9,9 @@ from ...ledger.kinds.graph import (
     MergeBody,
 )
 from ...ledger.transaction import Transaction
-from ...projections import ties
-from ...projections.records import Selection
-from ...projections.standing import moment_of, standing_of
+from ...projections.state.standing import moment_of, standing_of
+from ...projections.tables import ties
+from ...projections.tables.records import Selection
 from ...text.blanks import filled
 from .. import writing
 from ..arguments import (

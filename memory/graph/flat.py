@@ -8,7 +8,7 @@ import msgspec
 from ...ledger.kinds.graph import EntityBody, ObservationBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections.graph import Graph
+from ...projections.state.graph import Graph
 from ...text.folding import fold, squash
 from ..arguments import Name, Project, Recording, Text, doc
 from ..retraction import retract

@@ -8,10 +8,10 @@ from ...ledger.base.errors import Conflict, InvalidInput, NotFound, misplaced
 from ...ledger.event import Event, is_record_id
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import AliasBody, EntityBody
-from ...projections import records
-from ...projections.graph import Graph
-from ...projections.standing import standing_of
-from ...projections.view import precedence
+from ...projections.state.graph import Graph
+from ...projections.state.standing import standing_of
+from ...projections.state.view import precedence
+from ...projections.tables import records
 from ...text.folding import fold
 from .. import writing
 

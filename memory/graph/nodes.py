@@ -9,8 +9,8 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import EntityBody
 from ...ledger.kinds.records import MemoryBody
-from ...projections.graph import Graph
-from ...projections.ties import Tie
+from ...projections.state.graph import Graph
+from ...projections.tables.ties import Tie
 from ..results import Result
 from .profile import describe_entity
 from .results import weight

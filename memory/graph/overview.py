@@ -12,9 +12,9 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
 from ...ledger.kinds.records import AboutBody
 from ...ledger.snapshot import Snapshot
-from ...projections import links, records, ties
-from ...projections.graph import DETAIL_KINDS, Graph
-from ...projections.ties import Tie
+from ...projections.state.graph import DETAIL_KINDS, Graph
+from ...projections.tables import links, records, ties
+from ...projections.tables.ties import Tie
 from ..arguments import Name, Weighing, doc
 from ..operation import operation
 from ..results import Result

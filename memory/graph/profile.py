@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 from ...ledger.event import Event
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody, ObservationBody, RevisionBody
-from ...projections.claims import said_by, settle
-from ...projections.conflicts import is_same_value
-from ...projections.graph import Graph
-from ...projections.standing import LIVE, Standing
-from ...projections.ties import Tie
-from ...projections.trust import claimed
+from ...projections.state.claims import said_by, settle
+from ...projections.state.conflicts import is_same_value
+from ...projections.state.graph import Graph
+from ...projections.state.standing import LIVE, Standing
+from ...projections.tables.ties import Tie
+from ...projections.tables.trust import claimed
 from ..results import as_record
 from .results import Entity, Observation, weight
 

@@ -7,11 +7,11 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody, RelationBody
 from ...ledger.transaction import Transaction
-from ...projections import ties
-from ...projections.conflicts import is_same_value
-from ...projections.graph import Graph
-from ...projections.names import ScopeFilter
-from ...projections.standing import standing_of
+from ...projections.state.conflicts import is_same_value
+from ...projections.state.graph import Graph
+from ...projections.state.standing import standing_of
+from ...projections.tables import ties
+from ...projections.tables.names import ScopeFilter
 from ...text.blanks import filled
 from .. import writing
 from ..arguments import (

@@ -10,10 +10,10 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections.graph import Graph
-from ...projections.standing import moment_of, standing_of
-from ...projections.trust import claimed, strength_of
-from ...projections.view import View
+from ...projections.state.graph import Graph
+from ...projections.state.standing import moment_of, standing_of
+from ...projections.state.view import View
+from ...projections.tables.trust import claimed, strength_of
 from ..arguments import Time
 from ..retraction import retract
 

@@ -15,8 +15,8 @@ from ...ledger.kinds.graph import (
     RelationBody,
     RevisionBody,
 )
-from ...projections.graph import Graph
-from ...projections.trust import trust_of
+from ...projections.state.graph import Graph
+from ...projections.tables.trust import trust_of
 from ..results import Record, shows
 
 

@@ -8,8 +8,9 @@ from ...ledger.base import progress
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody
 from ...ledger.kinds.records import FactBody, MemoryBody
-from ...projections import conflicts, records, ties, trust
-from ...projections.graph import Graph
+from ...projections.state import conflicts
+from ...projections.state.graph import Graph
+from ...projections.tables import records, ties, trust
 from ...text import similar_names as duplicates
 from ...text.folding import squash
 from .nodes import adjacency, label_of, type_of

@@ -7,8 +7,8 @@ from msgspec import Meta
 
 from ...ledger.kinds.graph import EntityBody
 from ...ledger.snapshot import Snapshot
-from ...projections.graph import Graph
-from ...projections.ties import Tie
+from ...projections.state.graph import Graph
+from ...projections.tables.ties import Tie
 from ..arguments import Limit, Offset, Weighing
 from ..operation import operation
 from ..results import Page, Result, next_offset

@@ -9,11 +9,11 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
-from ...projections.graph import Graph
-from ...projections.names import ScopeFilter
-from ...projections.standing import moment_of
-from ...projections.trust import HALF_LIFE_DAYS
-from ...projections.view import View
+from ...projections.state.graph import Graph
+from ...projections.state.standing import moment_of
+from ...projections.state.view import View
+from ...projections.tables.names import ScopeFilter
+from ...projections.tables.trust import HALF_LIFE_DAYS
 from ..arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Time, doc
 from ..operation import operation
 from ..results import Result, next_offset

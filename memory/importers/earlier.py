@@ -15,7 +15,7 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.imports import ImportBody
 from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
-from ...projections import names
+from ...projections.tables import names
 from .checking import fingerprint
 from .importer import OWN_EPISODE, Importer, Item
 from .source import Source

@@ -12,9 +12,9 @@ from ...ledger.kinds.graph import (
 )
 from ...ledger.kinds.records import MemoryBody
 from ...ledger.transaction import Transaction
-from ...projections import records
-from ...projections.conflicts import is_same_value
-from ...projections.graph import Graph
+from ...projections.state.conflicts import is_same_value
+from ...projections.state.graph import Graph
+from ...projections.tables import records
 from ..graph import lookup, profile
 from ..graph.arguments import writers_graph
 from ..graph.relations import relations_between

@@ -13,8 +13,8 @@ from ...ledger.kinds.imports import ImportBody
 from ...ledger.kinds.records import FactBody, NoteBody, SummaryBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections.holds import held_among
-from ...projections.mentions import mentioning
+from ...projections.state.holds import held_among
+from ...projections.state.mentions import mentioning
 from .. import writing
 from ..erasure.destruction import destroy
 from ..erasure.lineage import Lineage, trace, with_dependents

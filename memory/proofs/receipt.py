@@ -15,7 +15,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
-from ...projections import links
+from ...projections.tables import links
 from ..results import Result
 from .proof import refusal
 

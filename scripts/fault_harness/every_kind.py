@@ -16,7 +16,7 @@ from tallybook.ledger.kinds import BODIES
 from tallybook.memory.book import OPERATIONS
 from tallybook.memory.operation import REQUIRED
 from tallybook.memory.verifiers import create_verifier_key
-from tallybook.projections import vectors
+from tallybook.projections.tables import vectors
 
 from .trial import Site, require, require_no_alarm
 

@@ -11,7 +11,7 @@ from support.ledgers import copy_file, faulty_writer, recompute
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds.control import ErasureBody
 from tallybook.ledger.kinds.records import FactBody
-from tallybook.projections import catalog
+from tallybook.projections.tables import catalog
 
 
 def only_finding(book, code, **options):

@@ -8,7 +8,7 @@ import pytest
 import tallybook
 from support import check, codes, sql, verify
 from support.ledgers import recompute
-from tallybook.projections.view import View
+from tallybook.projections.state.view import View
 
 
 def edit_schema(path, statement):

@@ -3,7 +3,7 @@ import random
 import apsw
 import pytest
 
-from tallybook.projections.search_pages import keys_mislead
+from tallybook.projections.tables.search_pages import keys_mislead
 
 
 def churned_index(seed):

@@ -11,7 +11,7 @@ from support.serving import failure, serving
 from tallybook.memory.book import OPERATIONS
 from tallybook.memory.operation import REQUIRED
 from tallybook.memory.proofs.checking import check_proof
-from tallybook.projections import vectors
+from tallybook.projections.tables import vectors
 from tallybook.server.shapes import shape_of
 
 EMAIL, OTHER_EMAIL = "quilla@zorbex.example", "wendle@zorbex.example"

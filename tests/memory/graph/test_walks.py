@@ -9,7 +9,7 @@ import pytest
 from support import cli
 from tallybook import InvalidInput
 from tallybook.memory.arguments import view_of
-from tallybook.projections import graph
+from tallybook.projections.state import graph
 
 
 def build(book, pairs, **options):

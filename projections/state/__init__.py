@@ -1,0 +1,1 @@
+"""What holds at a moment, found in the tables and proved against the ledger."""

@@ -1,0 +1,78 @@
+"""Finding the records whose text, in any field, holds a phrase."""
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator
+
+from ...ledger.base import progress
+from ...ledger.event import Event
+from ...ledger.snapshot import Snapshot
+from ...text.folding import Phrases, fold, words
+
+_NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_AS_WORDS = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ" + _NOT_IN_WORDS,
+    b"abcdefghijklmnopqrstuvwxyz" + b" " * len(_NOT_IN_WORDS),
+)
+# An escaped backslash comes first, so that the letter after it stays a letter.
+_ESCAPES = (b"\\\\", b"\\n", b"\\t", b"\\r", b"\\b", b"\\f")
+_FEW_PHRASES = 16
+_FIRST_CHARS = 3
+_ENOUGH_CHARS = 48
+_REPORT_EVERY = 16_384
+
+
+def mentioning(snapshot: Snapshot, phrases: Phrases, skip: Container[int] = ()) -> Iterator[Event]:
+    """It reads every body, not the search index, which holds only some fields."""
+    if not phrases:
+        return
+    may_hold = _Sieve(phrases).may_hold
+    for seq, stored in snapshot.unproved_bodies():
+        if not seq % _REPORT_EVERY:
+            progress.report("Looking for mentions", seq, snapshot.size)
+        if seq not in skip and may_hold(stored):
+            event = snapshot.event(seq)
+            if event.body is not None and phrases.found_in_any(event.body.user_text()):
+                yield event
+
+
+class _Sieve:
+    """Rules most bodies out from their stored JSON, which has all the words of their fields."""
+
+    def __init__(self, phrases: Phrases) -> None:
+        self._ordered = sorted(phrases.squashed)
+        is_few = len(self._ordered) <= _FEW_PHRASES
+        self._few = [one.encode() for one in self._ordered] if is_few else []
+        self._beginnings = {one[: n + 1] for one in self._ordered for n in range(_FIRST_CHARS)}
+
+    def may_hold(self, stored: bytes) -> bool:
+        if b"\\" in stored:
+            for escape in _ESCAPES:
+                stored = stored.replace(escape, b" ")
+            if b"\\u" in stored:
+                return True
+        is_ascii = stored.isascii()
+        text = "" if is_ascii else stored.decode(errors="replace")
+        if self._few:
+            folded = stored if is_ascii else fold(text).encode()
+            squashed = folded.translate(_AS_WORDS, _NOT_IN_WORDS)
+            for phrase in self._few:
+                if phrase in squashed:
+                    break
+            else:
+                return False
+        found = stored.translate(_AS_WORDS).decode().split() if is_ascii else words(text)
+        for place, word in enumerate(found):
+            if word[:_FIRST_CHARS] in self._beginnings and self._may_begin_at(found, place):
+                return True
+        return False
+
+    def _may_begin_at(self, found: list[str], first: int) -> bool:
+        joined = ""
+        for place in range(first, len(found)):
+            joined += found[place]
+            nearest = bisect_left(self._ordered, joined)
+            if nearest == len(self._ordered) or not self._ordered[nearest].startswith(joined):
+                return False
+            if self._ordered[nearest] == joined or len(joined) >= _ENOUGH_CHARS:
+                return True
+        return False

@@ -1,0 +1,96 @@
+"""Which decisions are due and which attempts failed, without judging them all on every call.
+
+Only the answers yes and no are kept. Whatever is then shown is read and judged afresh.
+"""
+
+from functools import partial
+
+import msgspec
+
+from ...ledger.base.clock import FOREVER
+from ...ledger.kinds.decisions import AttemptBody, DecisionBody
+from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from ...ledger.kinds.reinforcement import ReinforcementBody
+from ..tables import cache, records, rule_keys
+from .review import Reviewer
+from .view import View
+
+# No event of these kinds makes an earlier decision due, or settles one.
+_BYSTANDERS = (TurnBody, SummaryBody, MemoryBody, DecisionBody, AttemptBody, ReinforcementBody)
+# Fewer are judged in less time than it takes to learn how long the answers last.
+_MANY_DECISIONS = 50
+
+
+class _Verdicts(msgspec.Struct):
+    """True from `since` until the first review date or other moment at which anything changes."""
+
+    since: int
+    is_due: dict[int, bool] = {}
+    until: int = FOREVER
+    has_seen_all_times: bool = False
+
+    def end_by(self, moment: int | None) -> None:
+        if moment is not None and moment > self.since:
+            self.until = min(self.until, moment)
+
+
+def due_decisions(view: View, reviewer: Reviewer) -> list[int]:
+    """The decisions with a breach that nobody has acknowledged, newest first."""
+    seqs = records.find(view.snapshot.db, view.holding(DecisionBody.KIND), records.NEWEST_FIRST)
+    verdicts = _kept(view) if len(seqs) >= _MANY_DECISIONS else _Verdicts(view.moment.at)
+    for seq in seqs:
+        if seq not in verdicts.is_due:
+            assessment = reviewer.assess(*view.load_live(seq, DecisionBody))
+            verdicts.end_by(assessment.state.review_after)
+            verdicts.is_due[seq] = bool(assessment.open_breaches)
+    return [seq for seq in seqs if verdicts.is_due[seq]]
+
+
+def failed_attempts(view: View) -> list[int]:
+    """Newest first."""
+    seqs = records.find(view.snapshot.db, view.holding(AttemptBody.KIND), records.LATEST_FIRST)
+    if not seqs:
+        return []
+    has_failed: dict[int, bool] = cache.of(view.snapshot).get(
+        "failed attempts", dict, extend=lambda known, _: known
+    )
+    for seq in seqs:
+        if seq not in has_failed:
+            has_failed[seq] = view.load_live(seq, AttemptBody)[1].result == "failed"
+    return [seq for seq in seqs if has_failed[seq]]
+
+
+def _kept(view: View) -> _Verdicts:
+    at = view.moment.at
+    if view.moment.dated or not view.moment.knows_all:
+        return _Verdicts(at)
+    verdicts: _Verdicts = cache.of(view.snapshot).get(
+        "due decisions", partial(_Verdicts, at), extend=partial(_after_new_events, view)
+    )
+    if at < verdicts.since:
+        return _Verdicts(at)
+    if at >= verdicts.until:
+        verdicts.is_due, verdicts.until, verdicts.has_seen_all_times = {}, FOREVER, False
+    # Left for the second call, so that a process which asks once does not pay for it.
+    if verdicts.is_due and not verdicts.has_seen_all_times:
+        verdicts.end_by(view.snapshot.unproved_next_change(verdicts.since))
+        verdicts.has_seen_all_times = True
+        return _kept(view)
+    verdicts.since = at
+    return verdicts
+
+
+def _after_new_events(view: View, verdicts: _Verdicts, size_before: int) -> _Verdicts:
+    snapshot = view.snapshot
+    for event in map(snapshot.event, range(size_before + 1, snapshot.size + 1)):
+        if isinstance(event.body, _BYSTANDERS):
+            continue
+        if not isinstance(event.body, FactBody):
+            return _Verdicts(view.moment.at)
+        for seq in rule_keys.decisions_naming(snapshot.db, event.body.key):
+            verdicts.is_due.pop(seq, None)
+        for moment in (event.header.valid_from, event.header.valid_to):
+            # A decision that is yet to be recorded may name this key.
+            if moment is not None and moment > view.moment.at:
+                verdicts.end_by(moment)
+    return verdicts

@@ -1,0 +1,75 @@
+"""Where one record stands at a moment, and why."""
+
+from datetime import date
+from typing import Literal
+
+import apsw
+import msgspec
+
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
+from ...ledger.event import Header
+from ...ledger.kinds.records import SummaryBody
+from ...ledger.snapshot import Snapshot
+from ..tables import links, records
+from ..tables.records import Moment, Selection
+
+State = Literal["live", "scheduled", "expired", "superseded", "retracted", "erased"]
+
+
+class Standing(msgspec.Struct, frozen=True):
+    state: State
+    ended_at: int | None = None
+    # The seq of the event that put it in this state.
+    cause: int | None = None
+
+
+LIVE = Standing("live")
+
+
+def moment_of(
+    snapshot: Snapshot, as_of: str | date | None = None, known_at: int | str | date | None = None
+) -> Moment:
+    """Without `as_of`, `known_at` gives the answer that the ledger gave then."""
+    at, known = snapshot.now, snapshot.size
+    if isinstance(known_at, date) or (isinstance(known_at, str) and not known_at.isdecimal()):
+        at = min(at, clock.parse("known_at", known_at))
+        known = snapshot.size_at(at)
+    elif known_at is not None:
+        if len(str(known_at)) > 18 or int(known_at) < 0:
+            raise InvalidInput("`known_at` must be a time, or a seq of 0 or more.")
+        known = snapshot.whole_commits_in(int(known_at))
+        at = snapshot.header(known).recorded_at if known else at
+    if as_of is not None:
+        at = clock.parse("as_of", as_of)
+    return Moment(at, known, known == snapshot.size, dated=as_of is not None)
+
+
+def standing_of(snapshot: Snapshot, header: Header, moment: Moment) -> Standing:
+    if erasure := snapshot.controls.erased.get(header.seq):
+        return Standing("erased", None, erasure)
+    return standing_in(snapshot.db, header, moment)
+
+
+def standing_in(db: apsw.Connection, header: Header, moment: Moment) -> Standing:
+    """For a surviving record: the first of retracted, superseded and expired that fits."""
+    endings: list[tuple[State, int, int | None]] = []
+    if retraction := records.first_retraction(db, header.seq, moment.known):
+        endings.append(("retracted", retraction[1], retraction[0]))
+    if header.slot is not None and (successor := records.next_version(db, header, moment.known)):
+        endings.append(("superseded", successor[1], successor[0]))
+    if header.kind == SummaryBody.KIND and (cover := _covering_summary(db, header.seq, moment)):
+        endings.append(("superseded", moment.at, cover))
+    if header.valid_to is not None:
+        endings.append(("expired", header.valid_to, None))
+    if ended := [ending for ending in endings if ending[1] <= moment.at]:
+        state, _, cause = ended[0]
+        is_folded = state == "superseded" and header.slot is None
+        return Standing(state, None if is_folded else min(at for _, at, _ in ended), cause)
+    return LIVE if moment.has_begun(header) else Standing("scheduled")
+
+
+def _covering_summary(db: apsw.Connection, seq: int, moment: Moment) -> int | None:
+    covers = links.sources(db, seq, "covers")
+    holding = records.find(db, Selection(seqs=covers, holding_at=moment), limit=1) if covers else []
+    return holding[0] if holding else None

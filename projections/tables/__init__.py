@@ -1,0 +1,1 @@
+"""One file for each projection: its schema, how events change it, and its SQL."""

@@ -1,0 +1,43 @@
+"""Headers' links, turned round: which later events point at a given one."""
+
+from collections.abc import Iterable, Sequence
+
+import apsw
+
+from ...ledger.event import Event
+from .projection import Projection, Table, json_list
+
+_SCHEMA = """
+CREATE TABLE {db}.links (
+    target INTEGER, type TEXT, seq INTEGER, PRIMARY KEY (target, type, seq)
+) STRICT, WITHOUT ROWID;
+"""
+
+
+def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
+    rows = [
+        (target, link_type, event.seq)
+        for event in events
+        if event.header.links
+        for link_type, targets in event.header.all_links().items()
+        # What was erased is read from the headers themselves, never from a projection.
+        if link_type != "erases"
+        for target in targets
+    ]
+    if rows:
+        db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", rows)
+
+
+PROJECTION = Projection((Table("links", "target, type, seq", from_bodies=False),), _SCHEMA, _apply)
+
+
+def sources(db: apsw.Connection, target: int, link_type: str) -> list[int]:
+    """The events with such a link to the target, erased ones too, oldest first."""
+    query = "SELECT seq FROM links WHERE target = ? AND type = ? ORDER BY seq"
+    return [seq for (seq,) in db.execute(query, (target, link_type))]
+
+
+def incoming(db: apsw.Connection, targets: Iterable[int]) -> list[tuple[int, str, int]]:
+    """Every (target, link type, source) that points at the targets."""
+    query = "SELECT target, type, seq FROM links WHERE target IN (SELECT value FROM json_each(?))"
+    return [(target, kind, seq) for target, kind, seq in db.execute(query, (json_list(targets),))]

@@ -1,0 +1,133 @@
+"""The names behind the scope and episode numbers in headers.
+
+A name stays while a surviving body holds it. After that, the same name gets a new number.
+"""
+
+from collections.abc import Sequence
+
+import apsw
+import msgspec
+
+from ...ledger.event import Event
+from ...ledger.kinds.base import Scope, Scoped
+from . import records
+from .projection import Projection, Table
+
+_SCHEMA = """
+CREATE TABLE {db}.scopes (
+    id INTEGER PRIMARY KEY, project TEXT NOT NULL, user TEXT, agent TEXT, run TEXT
+) STRICT;
+CREATE INDEX {db}.scopes_by_name ON scopes (project, user, agent, run);
+CREATE TABLE {db}.episodes (
+    id INTEGER PRIMARY KEY, project TEXT NOT NULL, name TEXT NOT NULL
+) STRICT;
+CREATE INDEX {db}.episodes_by_name ON episodes (name, project);
+"""
+
+
+class ScopeFilter(msgspec.Struct, frozen=True):
+    """Which scopes a query covers. No project means every project.
+
+    An agent's read `inherits`: it sees its own scope and the broader ones. Otherwise this is a
+    filter, which includes the narrower ones.
+    """
+
+    project: str | None = None
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+    inherits: bool = False
+
+    def admits(self, scope: Scope | Scoped) -> bool:
+        if self.project not in (None, scope.project):
+            return False
+        pairs = ((self.user, scope.user), (self.agent, scope.agent), (self.run, scope.run))
+        if self.inherits:
+            return all(held in (None, asked) for asked, held in pairs)
+        return all(asked in (None, held) for asked, held in pairs)
+
+
+def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
+    scopes, episodes = {}, {}
+    for event in events:
+        if isinstance(body := event.body, Scoped):
+            scopes[event.header.scope] = body
+            if event.header.episode is not None:
+                episodes[event.header.episode] = body
+    db.executemany(
+        "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?, ?)",
+        [(number, one.project, one.user, one.agent, one.run) for number, one in scopes.items()],
+    )
+    if episodes:
+        db.executemany(
+            "INSERT OR IGNORE INTO episodes VALUES (?, ?, ?)",
+            [(number, one.project, one.episode) for number, one in episodes.items()],
+        )
+
+
+def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
+    for scope in {event.header.scope for event in events}:
+        if scope is not None and not records.any_in_scope(db, scope):
+            db.execute("DELETE FROM scopes WHERE id = ?", (scope,))
+    for episode in {event.header.episode for event in events}:
+        if episode is not None and not records.any_in_episode(db, episode):
+            db.execute("DELETE FROM episodes WHERE id = ?", (episode,))
+
+
+# A name outlives the event whose seq it bears, so these rows do not count as that event's.
+PROJECTION = Projection(
+    (
+        Table("scopes", "id", "id", from_bodies=False),
+        Table("episodes", "id", "id", from_bodies=False),
+    ),
+    _SCHEMA,
+    _apply,
+    _forget,
+)
+
+
+def scope_number(db: apsw.Connection, scope: Scope) -> int | None:
+    query = "SELECT id FROM scopes WHERE project = ? AND user IS ? AND agent IS ? AND run IS ?"
+    number: int | None = db.execute(f"{query} LIMIT 1", msgspec.structs.astuple(scope)).get
+    return number
+
+
+def episode_number(db: apsw.Connection, project: str, name: str) -> int | None:
+    query = "SELECT min(id) FROM episodes WHERE name = ? AND project = ?"
+    number: int | None = db.execute(query, (name, project)).get
+    return number
+
+
+def scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:
+    if wanted.inherits and wanted.project is not None:
+        broader = {
+            Scope(wanted.project, user, agent, run)
+            for user in (None, wanted.user)
+            for agent in (None, wanted.agent)
+            for run in (None, wanted.run)
+        }
+        return {number: one for one in broader if (number := scope_number(db, one)) is not None}
+    columns = ("project",) if wanted.inherits else ("project", "user", "agent", "run")
+    asked = {column: name for column in columns if (name := getattr(wanted, column)) is not None}
+    terms = " AND ".join(f"{column} = :{column}" for column in asked) or "1"
+    rows = db.execute(f"SELECT id, project, user, agent, run FROM scopes WHERE {terms}", asked)
+    return {number: one for number, *names in rows if wanted.admits(one := Scope(*names))}
+
+
+def projects(db: apsw.Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT project FROM scopes ORDER BY project")]
+
+
+def episode_numbers(db: apsw.Connection, project: str | None = None) -> list[int]:
+    query = "SELECT id FROM episodes WHERE ?1 IS NULL OR project = ?1 ORDER BY id"
+    return [number for (number,) in db.execute(query, (project,))]
+
+
+def episodes(
+    db: apsw.Connection, project: str | None = None, name: str | None = None
+) -> dict[int, tuple[str, str]]:
+    """The (project, name) of each episode, oldest first."""
+    named = "" if name is None else "AND name = ?2"
+    query = f"SELECT id, project, name FROM episodes WHERE (?1 IS NULL OR project = ?1) {named}"
+    rows = db.execute(f"{query} ORDER BY id", (project,) if name is None else (project, name))
+    return {number: (held_project, held_name) for number, held_project, held_name in rows}

@@ -1,0 +1,67 @@
+"""The shape of a projection."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import apsw
+import msgspec
+
+from ...ledger.event import Event, encode_json
+
+Update = Callable[[apsw.Connection, Sequence[Event]], None]
+
+
+class Difference(msgspec.Struct, frozen=True):
+    """A row that is in the file or in the replay, but not in both."""
+
+    table: str
+    seq: int | None
+    in_file: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    primary_key: str
+    # The column that names the event behind a row.
+    seq_column: str = "seq"
+    # False where rows come from headers alone, and so outlive an erasure.
+    from_bodies: bool = True
+    # Columns that other events also change, which a replay of one episode cannot confirm.
+    shared_columns: tuple[str, ...] = ()
+
+
+def keep_rows(db: apsw.Connection, events: Sequence[Event]) -> None:
+    """The `forget` of a projection that is made from headers alone."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A pure function of headers and surviving bodies: no clock, no randomness.
+
+    `apply` gets events in order; an erased one has no body. `forget` gets events about to lose
+    their bodies, and must leave what a replay without those bodies would make. In `schema`,
+    `{db}` stands for the SQLite schema that the tables go in.
+    """
+
+    tables: tuple[Table, ...]
+    schema: str
+    apply: Update
+    forget: Update = keep_rows
+    # For tables whose content is not their rows: their names, and how (file, replay) differ.
+    opaque_tables: tuple[str, ...] = ()
+    compare: Callable[[apsw.Connection, apsw.Connection], Iterator[Difference]] | None = None
+    # For the same tables: which of some events still have anything in them.
+    holds: Callable[[apsw.Connection, Sequence[int]], set[int]] | None = None
+    # For tables that no replay can make: a rebuild keeps them, and this drops their bad rows.
+    salvage: Callable[[apsw.Connection], None] | None = None
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        return (*self.opaque_tables, *(table.name for table in self.tables))
+
+
+def json_list(values: Any) -> str:
+    """Binds a list to `IN (SELECT value FROM json_each(?))`."""
+    return encode_json(list(values)).decode()
