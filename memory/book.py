@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ..projections.tables.catalog import open_store
-from ..projections.vector_upkeep import Upkeep
+from ..recall.vector_upkeep import Upkeep
 from .erasure.completion import finish_in_passing
 from .method import DeclaredMethods, HasStore, OnDemand, method
 from .operation import Operation

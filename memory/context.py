@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from ..ledger.snapshot import Snapshot
-from ..projections.context import RECENT_TURNS, Section, build
+from ..recall.context import RECENT_TURNS, Section, build
 from .arguments import Name, Reading, doc, view_of
 from .operation import operation
 from .results import Result

@@ -10,8 +10,8 @@ from ..ledger.base import progress
 from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
-from ..projections import recall
 from ..projections.state.view import View
+from ..recall import ranking as recall
 from ..text.folding import Phrases
 from .arguments import Limit, Name, Offset, Reading, Text, doc, view_of
 from .operation import operation

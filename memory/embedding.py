@@ -8,9 +8,9 @@ from ..ledger.base import progress
 from ..ledger.base.errors import Error, InvalidInput
 from ..ledger.sqlite import file
 from ..ledger.store import Store
-from ..projections import embedder, vector_upkeep
-from ..projections.embedder import Embedder
 from ..projections.tables import vectors
+from ..recall import embedder, vector_upkeep
+from ..recall.embedder import Embedder
 from . import writing
 from .arguments import FilePath, doc
 from .operation import operation

@@ -10,14 +10,14 @@ from ..ledger.kinds.base import Scoped, SourceClass
 from ..ledger.kinds.decisions import DecisionBody, Status
 from ..ledger.kinds.records import TurnBody
 from ..ledger.snapshot import Snapshot
-from ..projections.recall import Match, explained
-from ..projections.recall_filters import Filters, searchable_kinds
 from ..projections.state import decisions
 from ..projections.state.conflicts import contradicted_by
 from ..projections.state.outdated import Outdated, changed_since
 from ..projections.state.standing import State
 from ..projections.state.view import View
 from ..projections.tables import strength, trust, uses
+from ..recall.filters import Filters, searchable_kinds
+from ..recall.ranking import Match, explained
 from .arguments import Limit, Name, Offset, OnlyEpisode, Time, Weighing, doc, view_of
 from .operation import operation
 from .results import Page, Result, next_offset

@@ -9,11 +9,12 @@ from ...ledger.base.errors import IntegrityError
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope, Scoped, leaves
 from ...ledger.kinds.records import FactBody, SummaryBody
-from ...projections import context, recall
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables import links, records
 from ...projections.tables.names import ScopeFilter
+from ...recall import context
+from ...recall import ranking as recall
 from ..check import Check, Problem
 from ..examination import Examination
 from ..value_match import value_occurs

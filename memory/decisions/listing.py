@@ -8,12 +8,12 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody, Status
 from ...ledger.snapshot import Snapshot
-from ...projections.recall import rank
-from ...projections.recall_filters import Filters
 from ...projections.state.decisions import state_of
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables import records
+from ...recall.filters import Filters
+from ...recall.ranking import rank
 from ..arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
 from ..operation import operation
 from ..results import Page, Result, known_record, page

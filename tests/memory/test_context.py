@@ -1,6 +1,6 @@
 import pytest
 
-from tallybook.projections.context_lines import estimate_tokens
+from tallybook.recall.context_lines import estimate_tokens
 
 RULE = {"key": "deployment", "operator": "equals", "value": "multi-user"}
 

@@ -13,7 +13,7 @@ import pytest
 import tallybook
 from support import ROOT, cli, codes, raw_bytes, sql, verify
 from tallybook.ledger.base import progress
-from tallybook.projections import embedder, vector_upkeep
+from tallybook.recall import embedder, vector_upkeep
 
 NOTES = ("Pepper is a greyhound", "The invoice is overdue", "It rained all week")
 

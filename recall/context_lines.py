@@ -9,10 +9,10 @@ from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import DecisionBody
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from .state import decisions, outdated
-from .state.conflicts import contradicted_by
-from .state.review import Assessment, Breach, JudgedAttempt
-from .state.view import View
+from ..projections.state import decisions, outdated
+from ..projections.state.conflicts import contradicted_by
+from ..projections.state.review import Assessment, Breach, JudgedAttempt
+from ..projections.state.view import View
 
 _TITLE_CHARS = 80
 _NAME_CHARS = 120

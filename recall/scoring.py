@@ -6,16 +6,16 @@ import numpy as np
 from ..ledger.base.clock import DAY
 from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
+from ..projections.state import graph, outdated
+from ..projections.state.view import View
+from ..projections.tables import features, trust, uses
+from ..projections.tables.records import Selection
+from ..projections.tables.strength import FADED_BELOW, strength_at
 from ..text import date_cues, terms
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
+from .filters import Filters
 from .lexical import Lexical, lexical
 from .meaning import Meaning, meaning_of
-from .recall_filters import Filters
-from .state import graph, outdated
-from .state.view import View
-from .tables import features, trust, uses
-from .tables.records import Selection
-from .tables.strength import FADED_BELOW, strength_at
 
 
 class _Weights(msgspec.Struct, frozen=True):

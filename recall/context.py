@@ -11,13 +11,13 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from ..projections.state import reminders
+from ..projections.state.review import Reviewer
+from ..projections.state.view import View
+from ..projections.tables import names, records
+from ..projections.tables.records import Selection
 from .context_lines import Lines, estimate_tokens
-from .recall import rank, totals
-from .state import reminders
-from .state.review import Reviewer
-from .state.view import View
-from .tables import names, records
-from .tables.records import Selection
+from .ranking import rank, totals
 
 Section = Literal[
     "recent_turns",

@@ -12,10 +12,10 @@ from ..ledger.base.errors import Error
 from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.store import Store
+from ..projections.tables import vectors
+from ..projections.tables.catalog import open_store
 from . import embedder
 from .embedder import Embedder
-from .tables import vectors
-from .tables.catalog import open_store
 
 log = logging.getLogger("tallybook")
 

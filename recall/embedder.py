@@ -12,7 +12,7 @@ from blake3 import blake3
 from ..ledger import home
 from ..ledger.base.errors import Error, InvalidInput
 from ..ledger.kinds.base import Scoped
-from .tables.vectors import DIMENSIONS
+from ..projections.tables.vectors import DIMENSIONS
 
 HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from .recall_filters import Filters
-from .state.outdated import Outdated
-from .state.view import View
+from ..projections.state.outdated import Outdated
+from ..projections.state.view import View
+from .filters import Filters
 
 _UNFILTERED = Filters()
 

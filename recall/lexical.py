@@ -8,8 +8,8 @@ import numpy as np
 from blake3 import blake3
 
 from ..ledger.snapshot import Snapshot
+from ..projections.tables import cache, search
 from .candidates import Candidates, Floats, Ints, numbers
-from .tables import cache, search
 
 # As FTS5 has them. A word in over half of the records weighs next to nothing.
 _K1, _B, _LEAST_WEIGHT = 1.2, 0.75, 1e-6

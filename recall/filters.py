@@ -8,8 +8,8 @@ from ..ledger.event import Event
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import AboutBody
-from .state.standing import Standing
-from .tables import tags, trust
+from ..projections.state.standing import Standing
+from ..projections.tables import tags, trust
 
 
 def searchable_kinds() -> list[str]:

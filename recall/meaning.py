@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from ..ledger.base.errors import Error
 from ..ledger.kinds.base import Scoped
 from ..ledger.snapshot import Snapshot
+from ..projections.tables import cache, vectors
 from . import embedder
 from .candidates import Floats, Ints, Mask
 from .embedder import Embedder
-from .tables import cache, vectors
 
 # A reader embeds this many of the newest records that lack a vector, and keeps those in memory.
 _MOST_EMBEDDED_IN_PASSING = 16

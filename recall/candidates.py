@@ -13,11 +13,11 @@ from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
 from ..ledger.kinds.graph import MergeBody, RelationBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
-from .recall_filters import Filters
-from .state import decisions, graph
-from .state.view import View
-from .tables import cache, features, links, names, records, tags, ties, trust
-from .tables.records import Selection
+from ..projections.state import decisions, graph
+from ..projections.state.view import View
+from ..projections.tables import cache, features, links, names, records, tags, ties, trust
+from ..projections.tables.records import Selection
+from .filters import Filters
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]

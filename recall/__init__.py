@@ -1,0 +1,1 @@
+"""Ranking, embeddings and the prompt block."""
