@@ -8,7 +8,7 @@ from .ledger.base.version import VERSION as __version__
 from .memory.book import Book, open
 
 if TYPE_CHECKING:
-    from .audit.report import CheckResult, Finding, Report
+    from .audit.reports.report import CheckResult, Finding, Report
     from .memory.backups.restore import restore_to
     from .memory.context import Context
     from .memory.decisions.results import Attempt, Decision
@@ -30,13 +30,13 @@ else:
     # Imported on first use, so that commands start fast.
     _MODULES = {
         "Attempt": ".memory.decisions.results",
-        "CheckResult": ".audit.report",
+        "CheckResult": ".audit.reports.report",
         "Context": ".memory.context",
         "Decision": ".memory.decisions.results",
         "Entity": ".memory.graph.results",
         "Erasure": ".memory.erasure.erase",
         "Fact": ".memory.facts",
-        "Finding": ".audit.report",
+        "Finding": ".audit.reports.report",
         "Hit": ".memory.recall",
         "Inspection": ".memory.inspection",
         "Memory": ".memory.memories",
@@ -44,7 +44,7 @@ else:
         "Proof": ".memory.proofs.proof",
         "Record": ".memory.results",
         "Relation": ".memory.graph.results",
-        "Report": ".audit.report",
+        "Report": ".audit.reports.report",
         "Summary": ".memory.summaries",
         "Turn": ".memory.turns",
         "check_export": ".memory.exports.checking",

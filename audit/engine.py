@@ -10,17 +10,17 @@ from ..ledger.base.errors import IntegrityError
 from ..ledger.kinds.records import DismissalBody
 from ..ledger.sqlite import file
 from ..projections.tables.catalog import open_store
-from .check import COULD_NOT_CHECK, Check
 from .checks.anchor import Anchor
 from .checks.chain import Chain
+from .checks.check import COULD_NOT_CHECK, Check
 from .checks.completeness import Completeness
 from .checks.conservation import Conservation
 from .checks.deletion import Deletion
 from .checks.provenance import Provenance
 from .checks.reachability import Reachability
 from .checks.replay import Replay
-from .examination import Examination, Options
-from .report import Report, worst
+from .evidence.examination import Examination, Options
+from .reports.report import Report, worst
 
 CHECKS: tuple[type[Check], ...] = (
     Chain,

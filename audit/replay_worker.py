@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 from . import engine
-from .examination import Options
-from .replay_process import PASSED, greeting
+from .evidence.examination import Options
+from .evidence.replay_process import PASSED, greeting
 
 
 def main(path: str, home: str) -> None:

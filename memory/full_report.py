@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ..audit import engine, overview
-from ..audit.examination import Options
-from ..audit.report import Report, worst
+from ..audit import engine
+from ..audit.evidence import overview
+from ..audit.evidence.examination import Options
+from ..audit.reports.report import Report, worst
 from ..ledger.base.errors import IntegrityError, NotFound
 from ..ledger.sqlite import file
 from ..ledger.store import Store

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..audit.report import CheckResult, Finding, Severity
+from ..audit.reports.report import CheckResult, Finding, Severity
 from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds import BODIES
 from ..ledger.kinds.base import Scoped
@@ -16,7 +16,7 @@ from .facts import describe_checked
 from .results import Record
 
 if TYPE_CHECKING:
-    from ..audit.examination import Examination
+    from ..audit.evidence.examination import Examination
 
 _LONGEST_CAUSE = 300
 

@@ -72,7 +72,7 @@ def enrol_key(
 
     Whoever trusts this home's key then trusts that one too, so enrol only a key that you made.
     """
-    from ..audit.inputs import read_key
+    from ..audit.evidence.inputs import read_key
 
     new = read_key(os.fspath(key))
     writing.refuse_in_batch(store, "enrol_key")

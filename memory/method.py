@@ -61,7 +61,7 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
 
 def _is_damaged(store: Store) -> bool:
     from ..audit import engine
-    from ..audit.examination import Options
+    from ..audit.evidence.examination import Options
 
     try:
         report = engine.run(store.path, store.home, Options(only=("chain", "replay")))

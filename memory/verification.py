@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ..audit.report import Report, Status, Verdict
+from ..audit.reports.report import Report, Status, Verdict
 from ..ledger.base.errors import InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.records import DismissalBody, NoteBody
@@ -30,7 +30,7 @@ from .operation import operation
 from .results import Page, Record, Result, describe
 
 if TYPE_CHECKING:
-    from ..audit.examination import Options
+    from ..audit.evidence.examination import Options
 
     OwnCheck = Callable[[Inspection], object]
 else:
@@ -91,8 +91,9 @@ def verify(
 
     It changes nothing and needs no network. A damaged ledger gives findings, not an error.
     """
-    from ..audit import engine, inputs
-    from ..audit.examination import Options
+    from ..audit import engine
+    from ..audit.evidence import inputs
+    from ..audit.evidence.examination import Options
     from .full_report import full_report
 
     writing.refuse_in_batch(store, "verify")
@@ -145,7 +146,7 @@ def audit(
     warnings: a pass says that the records are intact, not that they are true.
     """
     from ..audit import engine
-    from ..audit.examination import Options
+    from ..audit.evidence.examination import Options
 
     writing.refuse_in_batch(store, "audit")
     options = Options(

@@ -71,7 +71,7 @@ def read_signer(key_file: FilePath) -> Signer:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-    from ..audit.inputs import read_text
+    from ..audit.evidence.inputs import read_text
 
     path = os.fspath(key_file)
     if "PRIVATE KEY" in path:

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from tallybook.audit.statements import find_statements
+from tallybook.audit.language.statements import find_statements
 
 TURNS = Path(__file__).resolve().parent.parent / "tests/audit/data/statements.jsonl"
 PARTS = ("development", "held-out")

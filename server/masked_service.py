@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..audit.checks.completeness import UNCAPTURED
-from ..audit.report import Finding, Report
+from ..audit.reports.report import Finding, Report
 from ..ledger.base.errors import Conflict, Error
 from ..ledger.event import decode_header
 from ..ledger.kinds.base import DEFAULT_PROJECT

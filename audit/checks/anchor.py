@@ -7,7 +7,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.control import GenesisBody, HeadRef, KeyBody, Replacement
 from ...ledger.snapshot import Head
-from ..check import Check, Problem
+from .check import Check, Problem
 
 _WITNESS = {
     code: Problem(code, "fail", "{0}", "{1}", anchor.ADOPT_ADVICE)

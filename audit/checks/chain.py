@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...ledger.sqlite import file
 from ...projections.tables.search_pages import keys_mislead
-from ..check import Check, Problem
-from ..examination import Examination
+from ..evidence.examination import Examination
+from .check import Check, Problem
 
 _ACTION = "Do not trust this file. Keep it as evidence, and restore a backup that verifies."
 _CODES = (

@@ -11,10 +11,10 @@ from ...projections.tables import links, names, records, search
 from ...projections.tables.names import ScopeFilter
 from ...projections.tables.records import Selection
 from ...text.folding import Phrases, squash, words
-from ..check import Check, Problem
-from ..examination import Examination, ExpectedFact
-from ..statements import Statement, find_statements
-from ..value_match import is_captured, is_quantity_in
+from ..evidence.examination import Examination, ExpectedFact
+from ..language.statements import Statement, find_statements
+from ..language.value_match import is_captured, is_quantity_in
+from .check import Check, Problem
 
 _NOT_PEOPLE = frozenset(
     {"assistant", "agent", "ai", "model", "bot", "system", "developer", "tool", "function"}

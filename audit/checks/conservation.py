@@ -11,8 +11,8 @@ from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.records import AboutBody, SummaryBody
 from ...projections.tables import links, records
-from ..check import Check, Problem
-from ..examination import Examination
+from ..evidence.examination import Examination
+from .check import Check, Problem
 
 # Events about a record change its state; they are not themselves in the books.
 _KINDS = [

@@ -11,10 +11,10 @@ from ...projections.state import holds
 from ...projections.state.mentions import mentioning
 from ...projections.tables import catalog, search
 from ...text.folding import Phrases
-from .. import probes
-from ..check import Check, Problem
-from ..examination import Examination
-from ..report import CheckResult
+from ..evidence import probes
+from ..evidence.examination import Examination
+from ..reports.report import CheckResult
+from .check import Check, Problem
 
 # An erasure takes seconds. One that is still open after this long was given up.
 ABANDONED_AFTER = 600 * clock.SECOND

@@ -9,9 +9,9 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, TurnBody
 from ...projections.state import attestations
 from ...projections.tables import records
-from ..check import Check, Problem
-from ..examination import Examination
-from ..value_match import value_occurs
+from ..evidence.examination import Examination
+from ..language.value_match import value_occurs
+from .check import Check, Problem
 
 _LARGE_BATCH = 10
 _MANY_FACTS = 10

@@ -15,9 +15,9 @@ from ...projections.tables import links, records
 from ...projections.tables.names import ScopeFilter
 from ...recall import context
 from ...recall import ranking as recall
-from ..check import Check, Problem
-from ..examination import Examination
-from ..value_match import value_occurs
+from ..evidence.examination import Examination
+from ..language.value_match import value_occurs
+from .check import Check, Problem
 
 T = TypeVar("T")
 

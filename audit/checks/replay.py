@@ -10,7 +10,7 @@ from ...ledger.event import Event, encode_json
 from ...ledger.sqlite import file
 from ...projections.tables import catalog, search
 from ...projections.tables.projection import Difference, Table
-from ..check import Check, Problem
+from .check import Check, Problem
 
 _REBUILD = "Run `tallybook rebuild`, and find out what changed the file."
 MISSING_ROW = Problem(

@@ -2,7 +2,7 @@
 
 import click
 
-from ...audit.formats.wording import counted
+from ...audit.reports.wording import counted
 from ...memory.erasure.erase import Erasure
 from .. import terminal, views
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ...audit.inputs import read_text
+from ...audit.evidence.inputs import read_text
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import seq_of
 from ...memory.erasure.erase import Erasure

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import apsw
 
-from ...audit.report import Report
+from ...audit.reports.report import Report
 from ...ledger.base.errors import Conflict, IntegrityError
 from ...ledger.sqlite.file import resolve
 from ...memory.book import Book

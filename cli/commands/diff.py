@@ -26,7 +26,7 @@ def run(
 
     A point is a time, a seq or a checkpoint's file.
     """
-    from ...audit.inputs import read_checkpoint
+    from ...audit.evidence.inputs import read_checkpoint
 
     points = [*since, *words, *until]
     if not (since or words) or len(since) > 1 or len(until) > 1 or len(points) > 2:

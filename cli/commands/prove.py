@@ -13,7 +13,7 @@ def run(invocation: Invocation, arguments: dict[str, Any]) -> None:
     Save it to a file. `check-proof` checks it with the ledger's key and no ledger. --since and
     --until each take a checkpoint's file.
     """
-    from ...audit.inputs import read_checkpoint
+    from ...audit.evidence.inputs import read_checkpoint
 
     for name in arguments.keys() & {"since", "until"}:
         arguments[name] = read_checkpoint(arguments[name]).note

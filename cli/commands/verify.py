@@ -10,7 +10,7 @@ from ..command import Invocation, command
 from ._formats import chosen_format, format_option
 
 if TYPE_CHECKING:
-    from ...audit.formats.outcome import Outcome
+    from ...audit.reports.outcome import Outcome
 
 
 @command("verify", section="Audit", without=("checks",))
@@ -29,8 +29,8 @@ def run(
     It changes nothing and needs no network. The exit status is 0 for pass or warn, 1 for fail, and
     2 when a ledger could not be checked.
     """
-    from ...audit import formats
-    from ...audit.formats.outcome import overall
+    from ...audit.reports import formats
+    from ...audit.reports.outcome import overall
 
     chosen = chosen_format(invocation, format)
     for name in ("probe", "checkpoint"):
@@ -48,7 +48,7 @@ def run(
 
 
 def _outcome(ledger: str, arguments: dict[str, Any]) -> "Outcome":
-    from ...audit.formats.outcome import Unchecked
+    from ...audit.reports.outcome import Unchecked
 
     try:
         report: Outcome = Invocation(ledger, as_json=False).call("verify", **arguments)

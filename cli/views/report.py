@@ -1,6 +1,6 @@
 """The audit's report."""
 
-from ...audit.report import Report
+from ...audit.reports.report import Report
 
 
 def render(report: Report) -> str:

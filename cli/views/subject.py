@@ -1,6 +1,6 @@
 """One person's records, one a line."""
 
-from ...audit.formats.wording import by_kind, counted
+from ...audit.reports.wording import by_kind, counted
 from ...memory.subject import Subject
 from ..layout import table
 

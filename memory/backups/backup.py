@@ -74,7 +74,7 @@ def backup(
 
 def verified_head(path: Path, home: Path, what: str) -> Head:
     from ...audit import engine
-    from ...audit.examination import Options
+    from ...audit.evidence.examination import Options
 
     report = engine.run(path, home, Options(only=_CHECKS))
     for check in report.checks:

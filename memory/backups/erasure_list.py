@@ -77,7 +77,7 @@ def erasure_list(store: Store) -> ErasureList:
 
 
 def read(path: str, ledger_id: str, trusted: Iterable[VerifierKey]) -> Listed:
-    from ...audit.inputs import read_text
+    from ...audit.evidence.inputs import read_text
 
     note = checkpoint.tidied(read_text(path, "erasure list", _MOST_BYTES))
     try:

@@ -226,7 +226,7 @@ class _Job:
 
 
 def _required_key(backup: Head, accepted: set[str], given: FilePath | None) -> VerifierKey | None:
-    from ...audit.inputs import read_key
+    from ...audit.evidence.inputs import read_key
 
     key = None if given is None else read_key(os.fspath(given))
     if anchor.key_mismatch(backup, accepted if key is None else {str(key)}):

@@ -45,7 +45,7 @@ def check_export(
     `key` and each `checkpoint` are a file or its text. An export that does not hold raises
     `IntegrityError`.
     """
-    from ...audit import inputs
+    from ...audit.evidence import inputs
 
     trusted = None if key is None else inputs.read_key(os.fspath(key))
     given = [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint

@@ -1,6 +1,6 @@
 """An erasure receipt as a page. It is made only from a proof that has just been checked."""
 
-from ...audit.formats.markup import (
+from ...audit.reports.markup import (
     Content,
     banner,
     bullets,
@@ -11,7 +11,7 @@ from ...audit.formats.markup import (
     table,
     tag,
 )
-from ...audit.formats.wording import by_plain_kind, counted, when
+from ...audit.reports.wording import by_plain_kind, counted, when
 from ...ledger.base.errors import InvalidInput
 from ..arguments import FilePath
 from ..proofs.checking import check_proof

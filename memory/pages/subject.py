@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from ...audit import plain_words
-from ...audit.formats.markup import Content, banner, bullets, details, document, section, table, tag
-from ...audit.formats.wording import by_plain_kind, counted, when
+from ...audit.reports import plain_words
+from ...audit.reports.markup import Content, banner, bullets, details, document, section, table, tag
+from ...audit.reports.wording import by_plain_kind, counted, when
 from ...ledger.kinds.base import value_text
 from ..results import Record
 from ..subject import Subject, SubjectRecord

@@ -58,7 +58,7 @@ def check_proof(
     be made under that checkpoint or be joined to it. A proof that does not hold raises
     `IntegrityError`.
     """
-    from ...audit import inputs
+    from ...audit.evidence import inputs
 
     trusted = inputs.read_key(_text("key", key))
     if not isinstance(proof, Proof):

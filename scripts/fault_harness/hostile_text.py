@@ -4,8 +4,8 @@ import random
 import time
 from collections.abc import Callable
 
-from tallybook.audit.statements import find_statements
-from tallybook.audit.value_match import is_captured, value_occurs
+from tallybook.audit.language.statements import find_statements
+from tallybook.audit.language.value_match import is_captured, value_occurs
 from tallybook.text.date_cues import periods
 from tallybook.text.folding import Phrases
 from tallybook.text.masking import mask_text

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...audit import plain_words
+from ...audit.reports import plain_words
 from ...ledger.base.errors import Error, InvalidInput, NotFound
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION

@@ -3,7 +3,7 @@
 import pytest
 
 from support import sql
-from tallybook.audit import plain_words
+from tallybook.audit.reports import plain_words
 from tallybook.memory.proofs.checking import check_proof
 
 VIEWS = ("audit", "graph", "decisions", "erasures", "worklist", "coverage", "events")

@@ -9,12 +9,12 @@ from typing import Any
 
 import msgspec
 
-from ..ledger.base.errors import InvalidInput
-from ..ledger.base.limits import MAX_REQUEST_BYTES
-from ..ledger.crypto import checkpoint
-from ..ledger.crypto.checkpoint import Checkpoint
-from ..ledger.crypto.keys import VerifierKey
-from ..text.folding import squash
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_REQUEST_BYTES
+from ...ledger.crypto import checkpoint
+from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto.keys import VerifierKey
+from ...text.folding import squash
 from .examination import ExpectedFact
 
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import msgspec
 
-from ..ledger.event import Event
-from .examination import Examination
-from .report import CheckResult, Finding, Severity, Status
+from ...ledger.event import Event
+from ..evidence.examination import Examination
+from ..reports.report import CheckResult, Finding, Severity, Status
 
 _MOST_IDS = 20
 

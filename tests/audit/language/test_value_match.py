@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybook.audit.statements import Statement
-from tallybook.audit.value_match import is_captured, value_occurs
+from tallybook.audit.language.statements import Statement
+from tallybook.audit.language.value_match import is_captured, value_occurs
 
 SAME = [
     ("Porto", "I live in PORTO."),

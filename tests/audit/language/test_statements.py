@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybook.audit.statements import Statement, find_statements
-from tallybook.audit.value_match import is_captured, value_occurs
+from tallybook.audit.language.statements import Statement, find_statements
+from tallybook.audit.language.value_match import is_captured, value_occurs
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = ROOT.parent / "shared/samples/memory3l-sample.db"

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ..report import Report, Verdict, worst
+from .report import Report, Verdict, worst
 
 
 class Unchecked(msgspec.Struct, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
-from ..plain_words import KINDS
+from .plain_words import KINDS
 
 # What XML cannot hold, a terminal would obey, or would reverse the writing direction.
 _UNSAFE = re.compile(

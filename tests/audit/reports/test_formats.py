@@ -7,7 +7,8 @@ import pytest
 
 from support import sql, verify
 from tallybook import InvalidInput
-from tallybook.audit import engine, plain_words
+from tallybook.audit import engine
+from tallybook.audit.reports import plain_words
 from tallybook.ledger.base import clock
 
 HOSTILE = '</td><script>alert("x")</script>]]>&\x1b[2J\x00\u202e\nVerdict: pass'

@@ -1,7 +1,7 @@
 """Activity over time, as an inline drawing."""
 
-from ..report import Overview, Period
 from .markup import Content, Markup, tag
+from .report import Overview, Period
 
 _WIDTH, _HEIGHT, _TOP, _BASE = 800, 170, 18, 148
 _WIDEST_COLUMN = 110

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..report import CheckResult, Finding, Report
 from .outcome import Outcome, overall
+from .report import CheckResult, Finding, Report
 from .wording import on_one_line
 
 

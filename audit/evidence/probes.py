@@ -7,14 +7,14 @@ from itertools import chain
 
 import apsw
 
-from ..ledger.event import encode_json
-from ..ledger.kinds import BODIES
-from ..ledger.kinds.base import DEFAULT_PROJECT
-from ..ledger.snapshot import Snapshot
-from ..ledger.sqlite import file, residue
-from ..ledger.sqlite.residue import Page, PageUse
-from ..projections.tables.catalog import TABLES
-from ..text.folding import fold
+from ...ledger.event import encode_json
+from ...ledger.kinds import BODIES
+from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.snapshot import Snapshot
+from ...ledger.sqlite import file, residue
+from ...ledger.sqlite.residue import Page, PageUse
+from ...projections.tables.catalog import TABLES
+from ...text.folding import fold
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.
 _TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")

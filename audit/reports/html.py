@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from .. import plain_words
-from ..plain_words import PlainCheck
-from ..report import CheckResult, ErasureEntry, Finding, Overview, Report
+from . import plain_words
 from .chart import activity_chart
 from .markup import Content, banner, bullets, codes, details, document, section, table, tag
 from .outcome import Outcome, overall
+from .plain_words import PlainCheck
+from .report import CheckResult, ErasureEntry, Finding, Overview, Report
 from .wording import by_plain_kind, counted, when
 
 _STATUSES = plain_words.STATUSES | {"error": "Not checked"}

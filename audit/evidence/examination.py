@@ -8,22 +8,22 @@ from typing import Any
 import apsw
 import msgspec
 
-from ..ledger import walk
-from ..ledger.anchor import Mismatch
-from ..ledger.base import clock, progress
-from ..ledger.base.errors import IntegrityError, NotFound
-from ..ledger.crypto.checkpoint import Checkpoint
-from ..ledger.crypto.keys import VerifierKey
-from ..ledger.event import Event, Header
-from ..ledger.kinds.control import ErasureBody
-from ..ledger.snapshot import Head, Snapshot, load_head
-from ..ledger.sqlite import file
-from ..ledger.store import Store
-from ..ledger.walk import ChainWalk, Fault
-from ..projections.state.standing import State, standing_in
-from ..projections.state.subset import Subset
-from ..projections.tables import catalog, records
-from ..projections.tables.records import Moment, Selection
+from ...ledger import walk
+from ...ledger.anchor import Mismatch
+from ...ledger.base import clock, progress
+from ...ledger.base.errors import IntegrityError, NotFound
+from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto.keys import VerifierKey
+from ...ledger.event import Event, Header
+from ...ledger.kinds.control import ErasureBody
+from ...ledger.snapshot import Head, Snapshot, load_head
+from ...ledger.sqlite import file
+from ...ledger.store import Store
+from ...ledger.walk import ChainWalk, Fault
+from ...projections.state.standing import State, standing_in
+from ...projections.state.subset import Subset
+from ...projections.tables import catalog, records
+from ...projections.tables.records import Moment, Selection
 from . import replay_process
 from .replay_process import ReplayProcess
 

@@ -7,15 +7,15 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Literal
 
-from ..ledger.base import clock
-from ..ledger.event import Event
-from ..ledger.kinds.control import ErasureBody
-from ..ledger.kinds.records import NoteBody
-from ..ledger.snapshot import Snapshot
-from ..projections.state import holds
-from ..text.folding import Phrases
+from ...ledger.base import clock
+from ...ledger.event import Event
+from ...ledger.kinds.control import ErasureBody
+from ...ledger.kinds.records import NoteBody
+from ...ledger.snapshot import Snapshot
+from ...projections.state import holds
+from ...text.folding import Phrases
+from ..reports.report import ErasureEntry, Overview, Period
 from .examination import Options
-from .report import ErasureEntry, Overview, Period
 
 Length = Literal["hour", "day", "week", "month", "year"]
 

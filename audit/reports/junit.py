@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..report import CheckResult, Report
 from .outcome import Outcome
+from .report import CheckResult, Report
 from .text import detail_lines, finding_lines
 from .wording import on_one_line
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 import tallybook
 from support import codes, sql, verify
 from support.tampering import FAULTS
-from tallybook.audit import engine, replay_process
-from tallybook.audit.examination import Options
+from tallybook.audit import engine
+from tallybook.audit.evidence import replay_process
+from tallybook.audit.evidence.examination import Options
 
 
 @pytest.fixture

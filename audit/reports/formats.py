@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 
 from ...ledger.base.errors import InvalidInput
-from ..report import Format, Report
 from . import html, junit, text
 from .outcome import Outcome, overall
+from .report import Format, Report
 
 
 def _json(outcomes: Sequence[Outcome]) -> str:

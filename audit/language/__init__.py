@@ -1,0 +1,1 @@
+"""Finding statements and values in English text."""
