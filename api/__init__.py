@@ -9,12 +9,12 @@ from .memory.book import Book, open
 
 if TYPE_CHECKING:
     from .audit.reports.report import CheckResult, Finding, Report
+    from .exchange.ledgers.checking import check_export
+    from .exchange.ledgers.importing import import_ledger
     from .memory.backups.restore import restore_to
     from .memory.context import Context
     from .memory.decisions.results import Attempt, Decision
     from .memory.erasure.erase import Erasure
-    from .memory.exports.checking import check_export
-    from .memory.exports.ledger_import import import_ledger
     from .memory.facts import Fact
     from .memory.graph.results import Entity, Relation
     from .memory.inspection import Inspection
@@ -47,10 +47,10 @@ else:
         "Report": ".audit.reports.report",
         "Summary": ".memory.summaries",
         "Turn": ".memory.turns",
-        "check_export": ".memory.exports.checking",
+        "check_export": ".exchange.ledgers.checking",
         "check_proof": ".memory.proofs.checking",
         "create_verifier_key": ".memory.verifiers",
-        "import_ledger": ".memory.exports.ledger_import",
+        "import_ledger": ".exchange.ledgers.importing",
         "restore_to": ".memory.backups.restore",
     }
 

@@ -14,6 +14,9 @@ from .operation import Operation
 
 # A subject's file is imported when one of its operations is first used, so commands start fast.
 if TYPE_CHECKING:
+    import tallybook.exchange.exports.export
+    import tallybook.exchange.intake.importing
+    import tallybook.exchange.markdown.sync
     import tallybook.memory.attestations
     import tallybook.memory.backups.backup
     import tallybook.memory.backups.erasure_list
@@ -31,8 +34,6 @@ if TYPE_CHECKING:
     import tallybook.memory.erasure_log
     import tallybook.memory.event_log
     import tallybook.memory.explanation
-    import tallybook.memory.exports.export
-    import tallybook.memory.exports.markdown_sync
     import tallybook.memory.facts
     import tallybook.memory.graph.confirmation
     import tallybook.memory.graph.entities
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
     import tallybook.memory.graph.worklist
     import tallybook.memory.holds
     import tallybook.memory.impact
-    import tallybook.memory.importers.importing
     import tallybook.memory.inventory
     import tallybook.memory.keys
     import tallybook.memory.maintenance
@@ -188,9 +188,9 @@ class Book(HasStore):
     retention_rules = method(lambda: tallybook.memory.retention.retention_rules)
     apply_retention = method(lambda: tallybook.memory.retention.apply_retention)
 
-    import_file = method(lambda: tallybook.memory.importers.importing.import_file)
-    export = method(lambda: tallybook.memory.exports.export.export)
-    markdown_sync = method(lambda: tallybook.memory.exports.markdown_sync.markdown_sync)
+    import_file = method(lambda: tallybook.exchange.intake.importing.import_file)
+    export = method(lambda: tallybook.exchange.exports.export.export)
+    markdown_sync = method(lambda: tallybook.exchange.markdown.sync.markdown_sync)
     backup = method(lambda: tallybook.memory.backups.backup.backup)
     restore = method(lambda: tallybook.memory.backups.restore.restore)
     erasure_list = method(lambda: tallybook.memory.backups.erasure_list.erasure_list)

@@ -2,7 +2,7 @@
 
 import click
 
-from ...memory.exports.checking import check_export
+from ...exchange.ledgers.checking import check_export
 from ..command import Invocation, command
 
 

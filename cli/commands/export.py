@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from ...exchange.exports.destination import STDOUT
+from ...exchange.exports.recording import holds_key
 from ...ledger.base.errors import InvalidInput
-from ...memory.exports.destination import STDOUT
-from ...memory.exports.recording import holds_key
 from ...projections.tables.catalog import open_store
 from ..command import Invocation, command
 from ._copying import call_to_record

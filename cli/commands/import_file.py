@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 import click
 
+from ...exchange.intake.importing import Format, existing
+from ...exchange.reading.source import Source
 from ...ledger.base.errors import InvalidInput
-from ...memory.importers.importing import Format, existing
-from ...memory.importers.source import Source
 from ..command import Invocation, command
 
 
@@ -26,7 +26,7 @@ def run(invocation: Invocation, arguments: dict[str, Any], format: str | None) -
     Importing a source again adds only what changed, and never what was erased here. The export of
     a whole ledger goes into a new file, which --db names.
     """
-    from ...memory.importers.formats import is_ledger_export
+    from ...exchange.importers.formats import is_ledger_export
 
     source = Source(existing(arguments["path"]))
     if format == "ledger" or (format is None and is_ledger_export(source)):
@@ -35,7 +35,7 @@ def run(invocation: Invocation, arguments: dict[str, Any], format: str | None) -
 
 
 def _import_ledger(source: Path, destination: Path, arguments: dict[str, Any]) -> Any:
-    from ...memory.exports.ledger_import import import_ledger
+    from ...exchange.ledgers.importing import import_ledger
 
     for name in arguments.keys() - {"path", "dry_run"}:
         flag = name.replace("_", "-")

@@ -1,6 +1,6 @@
 """What `check-export` established, what it did not, and the verdict last."""
 
-from ...memory.exports.checking import CheckedExport
+from ...exchange.ledgers.checking import CheckedExport
 from ..layout import cell
 
 

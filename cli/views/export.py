@@ -1,6 +1,6 @@
 """An export that went to a file. The command prints its warnings on stderr."""
 
-from ...memory.exports.export import Export
+from ...exchange.exports.export import Export
 from ..layout import cell
 
 

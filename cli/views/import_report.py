@@ -1,6 +1,6 @@
 """An import's balance, then what it left out and why."""
 
-from ...memory.importers.importing import ImportReport
+from ...exchange.intake.importing import ImportReport
 from ..layout import cell
 
 _SHOWN_SKIPS = 20

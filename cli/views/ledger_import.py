@@ -1,6 +1,6 @@
 """A ledger that was made from an export."""
 
-from ...memory.exports.ledger_import import LedgerImport
+from ...exchange.ledgers.importing import LedgerImport
 from ..layout import cell
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import msgspec
 
-from ...memory.exports.markdown_sync import MarkdownSync
+from ...exchange.markdown.sync import MarkdownSync
 from ..layout import cell, table
 
 _LISTED = 50

@@ -4,7 +4,7 @@ import pytest
 
 import tallybook
 from support import codes, sql, verify
-from tallybook.memory.exports.ledger_import import import_ledger
+from tallybook.exchange.ledgers.importing import import_ledger
 
 
 def in_days(days):

@@ -1,0 +1,1 @@
+"""Bringing other stores and files in, and taking memory out."""

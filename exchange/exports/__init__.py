@@ -1,0 +1,1 @@
+"""`export` and the formats of the current state."""

@@ -1,0 +1,1 @@
+"""One file, or one family, for each outside format. `formats` lists them."""

@@ -1,0 +1,1 @@
+"""`import_file`: matching items with earlier imports, and writing them."""

@@ -1,0 +1,295 @@
+"""One pass over a source: each entry is imported, found already present, or skipped."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ...ledger.base import progress
+from ...ledger.base.errors import InvalidInput, NotFound
+from ...ledger.base.limits import MAX_PAGE_ITEMS
+from ...ledger.crypto import chain
+from ...ledger.event import Event
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import UNTYPED, EntityBody
+from ...ledger.kinds.imports import ImportBody
+from ...ledger.transaction import Transaction
+from ..reading.importer import OWN_EPISODE, Importer, Item, Named, Place, Skip, invalid
+from ..reading.source import Source, Stop
+from . import earlier
+from .checking import check, fingerprint
+from .holdings import Holdings, as_revision
+from .linking import linked, name_of
+from .tally import Known, Tally
+from .writer import Writer
+
+# Saying one of these twice makes two records. Any other kind is held once.
+_REPEATABLE = frozenset({"turn", "summary", "fact", "decision", "attempt"})
+_SHOWN_SUSPECTS = 5
+# With a name, the place by which relations find an entity. It is never stored.
+_BY_NAME = -1
+_HELD = "the source has erased it, and a legal hold keeps it here; import again after its release"
+
+
+def _is_placeholder(body: EntityBody) -> bool:
+    return body.type == UNTYPED and not (body.confidence or body.properties)
+
+
+class Intake:
+    def __init__(
+        self,
+        transaction: Transaction,
+        importer: Importer,
+        source: Source,
+        history: earlier.History,
+        *,
+        skip_invalid: bool,
+        overrides_erasures: bool,
+        offset: int,
+    ) -> None:
+        self._transaction, self._importer, self._source = transaction, importer, source
+        self._history, self._number = history, history.number or transaction.size + 1
+        self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures
+        self._offset = offset
+        self._tally, self._holdings = Tally(), Holdings(transaction)
+        self._found: set[int] = set()
+        self._has_shifted = False
+        details = {"path": str(source.path).encode(errors="replace").decode()}
+        if importer.name == "chat":
+            details["episode"] = history.episode
+        self.writer = Writer(transaction, importer.name, details)
+        self.read = self.already_present = self.skipped = 0
+        self.skips: list[Skip] = []
+        # Where the first new items are that might be erased records in other places.
+        self.suspects: list[str] = []
+
+    def close(self) -> None:
+        self._tally.close()
+
+    def run(self) -> Event | None:
+        """Returns the import's event, unless the source had nothing to add."""
+        self._load_earlier()
+        for entry in self._importer.read(self._source):
+            if isinstance(entry, Item) and (name := entry.body.episode or "")[:1] == OWN_EPISODE:
+                named = replace(entry.body, episode=self._history.episode + name[1:])
+                entry = replace(entry, body=named)
+            self._enter(entry)
+        self._restate_what_changed_back()
+        if not (self._has_shifted or self._tally.has_unvisited_erased()):
+            self.suspects.clear()
+        return self._conclude() if self.writer.has_work else None
+
+    def _load_earlier(self) -> None:
+        transaction, imports = self._transaction, self._history.imports
+        overridden = max((one.seq for one, body in imports if body.overrides_erasures), default=0)
+        if self._overrides_erasures:
+            overridden = transaction.size + 1
+
+        def load(event: Event, is_own: bool) -> None:
+            # A tombstone of the source's stays, so that it is not recorded a second time.
+            if (
+                event.body is not None
+                or transaction.controls.erased[event.seq] > overridden
+                or self._came_erased(event)
+            ):
+                self._tally.add(event, is_claimed=False, is_own=is_own)
+
+        for imported, _ in imports:
+            for event in earlier.records_of(transaction, imported):
+                load(event, True)
+            for seq in imported.header.linked("found"):
+                load(transaction.event(seq), False)
+
+    def _came_erased(self, event: Event) -> bool:
+        erasure = self._transaction.event(self._transaction.controls.erased[event.seq])
+        return getattr(erasure.body, "selectors", ()) == ("imported",)
+
+    def _origin(self, place: Place) -> str:
+        name = place[0].encode(errors="backslashreplace").decode()
+        ledger_id = self._transaction.controls.ledger_id
+        return chain.origin(ledger_id, f"import/{self._number}", f"{name}\n{place[1]}")
+
+    def _enter(self, entry: Item | Skip) -> None:
+        self.read += 1
+        if not self.read % 500:
+            progress.report("Importing", self.read)
+        if isinstance(entry, Skip):
+            targets = self._surviving_at(self._origin(entry.erases)) if entry.erases else []
+            is_held = targets and not self.writer.erase_at_end(targets, "")
+            self._skip(Skip(entry.where, _HELD) if is_held else entry)
+            return
+        origin = self._origin(entry.place)
+        try:
+            check(entry.body)
+            record_id = self._take(entry, origin)
+        except Stop:
+            raise
+        except InvalidInput as cause:
+            self._skip(invalid(entry.where, cause))
+            return
+        self._tally.settle(origin, record_id)
+        if entry.known_as is not None:
+            self._tally.settle(self._origin(entry.known_as), record_id)
+        if isinstance(entry.body, EntityBody):
+            self._tally.settle(self._origin((entry.body.name, _BY_NAME)), record_id)
+
+    def _skip(self, skip: Skip) -> None:
+        if skip.is_invalid and not self._skip_invalid:
+            raise Stop(
+                f"{self._source.path.name}, {skip.where}: {skip.reason}. Nothing was imported. "
+                "Correct it, or pass `--skip-invalid` to leave such records out."
+            )
+        if self._offset <= self.skipped < self._offset + MAX_PAGE_ITEMS:
+            self.skips.append(skip)
+        self.skipped += 1
+
+    def _take(self, item: Item, origin: str) -> str | None:
+        """Returns the id of the record that stands for the item, or None if it stays erased."""
+        tally = self._tally
+        here = tally.at(origin) if self._history.imports else []
+        if item.erased_for is not None:
+            self._take_tombstone(item, origin, bool(here))
+            return None
+        erased = [known for known in here if known.print is None]
+        if item.copy_of and self._is_erased(item.copy_of):
+            self._skip(Skip(item.where, f"it is a copy of {item.copy_of}, which was erased"))
+            return None
+        body, has_lost_evidence = linked(self._transaction, item, self._ids_at)
+        if body is None:
+            self._keep_out(item, erased)
+            return None
+        mark = fingerprint(body, item.valid_from, item.valid_to)
+        if same := next((known for known in here if known.print == mark), None):
+            return self._find_present(same)
+        twin = tally.like(mark)
+        fits = [one for one in erased if (one.kind, one.start) == (body.KIND, item.valid_from)]
+        if twin and body.KIND not in _REPEATABLE:
+            self._has_shifted |= not twin.is_claimed and twin.origin is not None
+            return self._find_present(twin)
+        if twin and fits and body.KIND != "turn":
+            self.already_present += 1
+            return twin.id
+        repeats = tally.has_erased and body.KIND not in _REPEATABLE and tally.is_kept_out(mark)
+        if fits or repeats or has_lost_evidence:
+            self._has_shifted |= twin is not None
+            tally.keep_out(mark)
+            self._keep_out(item, fits)
+            return None
+        if twin and not twin.is_claimed:
+            self._has_shifted = True
+            return self._find_present(twin)
+        return self._add(item, body, origin, is_at_erased_place=bool(erased))
+
+    def _is_erased(self, record_id: str) -> bool:
+        with suppress(InvalidInput, NotFound):
+            return self._transaction.by_id(record_id).body is None
+        return False
+
+    def _ids_at(self, item: Item, field: str, target: Place | Named) -> list[str | None]:
+        if isinstance(target, Named):
+            target = self._entity_place(item, field, target.name)
+        return self._tally.outcome(self._origin(target))
+
+    def _entity_place(self, item: Item, end: str, name: str) -> Place:
+        origin = self._origin((name, _BY_NAME))
+        if not self._tally.outcome(origin):
+            bare = EntityBody(
+                name=name, project=item.body.project, user=item.body.user, confidence=0.0
+            )
+            self._enter(Item(item.where, (f"{item.place[0]}/{end}", item.place[1]), bare))
+            if any(self._tally.outcome(origin)):
+                self._source.note(
+                    f"The source has no entity {name[:60]!r}, which the relation at {item.where} "
+                    "names. It is counted as one more entity: unless the ledger knows that name, "
+                    "a placeholder with confidence 0."
+                )
+        return name, _BY_NAME
+
+    def _find_present(self, known: Known) -> str:
+        self._tally.claim(known)
+        self.already_present += 1
+        return known.id
+
+    def _keep_out(self, item: Item, erased: list[Known]) -> None:
+        for known in erased:
+            self._tally.claim(known)
+        if item.links and not erased:
+            self._skip(Skip(item.where, "it rests on an erased record"))
+            return
+        self._skip(Skip(item.where, "the record from this place was erased from the ledger"))
+        if not self._importer.has_ids:
+            self._source.note(
+                "Erased places stay out. If they hold other records by now, pass "
+                "`--if-shifted import-all`."
+            )
+
+    def _add(self, item: Item, body: Scoped, origin: str, *, is_at_erased_place: bool) -> str:
+        if isinstance(body, EntityBody):
+            own = self._tally.entity_named(body)
+            held = self._transaction.by_id(own) if own else self._holdings.entity(body)
+            is_news = held is not None and (own or not self._holdings.already_says(held, body))
+            if held is not None and is_news and not _is_placeholder(body):
+                body, held = (
+                    as_revision(body, held.id, name_of(self._transaction, held.id) or ""),
+                    None,
+                )
+        else:
+            held = self._holdings.twin(body, item.valid_from, item.valid_to)
+        if held is not None:
+            self._found.add(held.seq)
+            self.already_present += 1
+            return held.id
+        if self._tally.has_erased and not self._importer.has_ids:
+            self._weigh(item, is_at_erased_place)
+        event = self.writer.append(body, item.valid_from, item.valid_to, origin)
+        self._tally.add(event, is_claimed=True)
+        return getattr(body, "about", event.id) if isinstance(item.body, EntityBody) else event.id
+
+    def _weigh(self, item: Item, is_at_erased_place: bool) -> None:
+        """A new item beside an erased place may have pushed the erased record along."""
+        if is_at_erased_place or self._tally.could_be_erased(item.body.KIND, item.valid_from):
+            if len(self.suspects) <= _SHOWN_SUSPECTS and item.where not in self.suspects:
+                self.suspects.append(item.where)
+            name, number = item.place
+            beside = (self._tally.at(self._origin((name, number + step))) for step in (-1, 0, 1))
+            self._has_shifted |= any(known.print is None for some in beside for known in some)
+
+    def _surviving_at(self, origin: str) -> list[Event]:
+        return [self._transaction.event(one.seq) for one in self._tally.at(origin) if one.print]
+
+    def _take_tombstone(self, item: Item, origin: str, is_known: bool) -> None:
+        targets = self._surviving_at(origin)
+        if is_known and not targets:
+            self.already_present += 1
+            return
+        if not targets:
+            start, end = item.valid_from, item.valid_to
+            targets = [self.writer.append(item.body, start, end, origin, withhold_body=True)]
+        if self.writer.erase_at_end(targets, item.erased_for or "", item.body.erased_values()):
+            self.writer.counts["tombstone"] += 1
+        else:
+            self._skip(Skip(item.where, _HELD))
+
+    def _restate_what_changed_back(self) -> None:
+        for event in map(self._transaction.event, self._tally.changed_back()):
+            header, body = event.header, event.body
+            if isinstance(body, EntityBody):
+                body = as_revision(body, event.id, body.name)
+            if isinstance(body, Scoped):
+                kept = [one for one in body.evidence if self._transaction.by_id(one).body]
+                times = header.valid_from, header.valid_to
+                self.writer.append(replace(body, evidence=kept), *times, header.origin)
+                self.already_present -= 1
+
+    def _conclude(self) -> Event:
+        body = ImportBody(
+            format=self._importer.name,
+            source=self._number,
+            read=self.read,
+            imported=self.writer.counts.total(),
+            already_present=self.already_present,
+            skipped=self.skipped,
+            counts=dict(sorted(self.writer.counts.items())),
+            overrides_erasures=self._overrides_erasures,
+        )
+        origin = earlier.path_origin(self._transaction, self._importer, self._source)
+        return self.writer.conclude(body, origin, sorted(self._found))

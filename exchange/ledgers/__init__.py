@@ -1,0 +1,1 @@
+"""A whole ledger as JSON Lines, out and in."""

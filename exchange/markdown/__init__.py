@@ -1,0 +1,1 @@
+"""Two-way Markdown sync."""

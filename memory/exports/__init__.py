@@ -1,1 +1,0 @@
-"""Taking memory out of a ledger, and bringing a whole ledger back."""

@@ -1,1 +1,0 @@
-"""Reading other stores and files into the ledger. `formats` lists the importers."""
