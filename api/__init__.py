@@ -12,44 +12,44 @@ if TYPE_CHECKING:
     from .exchange.ledgers.checking import check_export
     from .exchange.ledgers.importing import import_ledger
     from .memory.backups.restore import restore_to
-    from .memory.context import Context
+    from .memory.compliance.inspection import Inspection
+    from .memory.core.results import Page, Record
     from .memory.decisions.results import Attempt, Decision
     from .memory.erasure.erase import Erasure
-    from .memory.facts import Fact
     from .memory.graph.results import Entity, Relation
-    from .memory.inspection import Inspection
-    from .memory.memories import Memory
     from .memory.proofs.checking import check_proof
     from .memory.proofs.proof import Proof
-    from .memory.recall import Hit
-    from .memory.results import Page, Record
-    from .memory.summaries import Summary
-    from .memory.turns import Turn
-    from .memory.verifiers import create_verifier_key
+    from .memory.proofs.verifiers import create_verifier_key
+    from .memory.records.facts import Fact
+    from .memory.records.memories import Memory
+    from .memory.records.summaries import Summary
+    from .memory.records.turns import Turn
+    from .memory.search.context import Context
+    from .memory.search.recall import Hit
 else:
     # Imported on first use, so that commands start fast.
     _MODULES = {
         "Attempt": ".memory.decisions.results",
         "CheckResult": ".audit.reports.report",
-        "Context": ".memory.context",
+        "Context": ".memory.search.context",
         "Decision": ".memory.decisions.results",
         "Entity": ".memory.graph.results",
         "Erasure": ".memory.erasure.erase",
-        "Fact": ".memory.facts",
+        "Fact": ".memory.records.facts",
         "Finding": ".audit.reports.report",
-        "Hit": ".memory.recall",
-        "Inspection": ".memory.inspection",
-        "Memory": ".memory.memories",
-        "Page": ".memory.results",
+        "Hit": ".memory.search.recall",
+        "Inspection": ".memory.compliance.inspection",
+        "Memory": ".memory.records.memories",
+        "Page": ".memory.core.results",
         "Proof": ".memory.proofs.proof",
-        "Record": ".memory.results",
+        "Record": ".memory.core.results",
         "Relation": ".memory.graph.results",
         "Report": ".audit.reports.report",
-        "Summary": ".memory.summaries",
-        "Turn": ".memory.turns",
+        "Summary": ".memory.records.summaries",
+        "Turn": ".memory.records.turns",
         "check_export": ".exchange.ledgers.checking",
         "check_proof": ".memory.proofs.checking",
-        "create_verifier_key": ".memory.verifiers",
+        "create_verifier_key": ".memory.proofs.verifiers",
         "import_ledger": ".exchange.ledgers.importing",
         "restore_to": ".memory.backups.restore",
     }

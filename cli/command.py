@@ -9,7 +9,7 @@ from typing import Any, Literal
 import click
 
 from ..memory.book import OPERATIONS, Book
-from ..memory.operation import Operation
+from ..memory.core.operation import Operation
 from ..server.opening import run_once
 from . import terminal, views
 from .flags import Flags

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..memory.book import Book
-from ..memory.facts import Fact
+from ..memory.records.facts import Fact
 
 # Each exchange is (what the user said, the reply, the facts that it states).
 _Exchange = tuple[str, str, dict[str, Any]]

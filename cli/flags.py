@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..ledger.base.errors import InvalidInput
-from ..memory.operation import REQUIRED, Operation, Parameter
+from ..memory.core.operation import REQUIRED, Operation, Parameter
 from ..server.shapes import Shape, parse_json, shape_of
 from .terminal import read_stdin
 

@@ -8,33 +8,29 @@ from typing import TYPE_CHECKING, Self
 
 from ..projections.tables.catalog import open_store
 from ..recall.vector_upkeep import Upkeep
+from .core.operation import Operation
 from .erasure.completion import finish_in_passing
 from .method import DeclaredMethods, HasStore, OnDemand, method
-from .operation import Operation
 
 # A subject's file is imported when one of its operations is first used, so commands start fast.
 if TYPE_CHECKING:
     import tallybook.exchange.exports.export
     import tallybook.exchange.intake.importing
     import tallybook.exchange.markdown.sync
-    import tallybook.memory.attestations
     import tallybook.memory.backups.backup
     import tallybook.memory.backups.erasure_list
+    import tallybook.memory.backups.maintenance
     import tallybook.memory.backups.restore
-    import tallybook.memory.consolidation
-    import tallybook.memory.context
-    import tallybook.memory.coverage
+    import tallybook.memory.compliance.holds
+    import tallybook.memory.compliance.retention
+    import tallybook.memory.compliance.subject
+    import tallybook.memory.compliance.verification
     import tallybook.memory.decisions.listing
     import tallybook.memory.decisions.recording
     import tallybook.memory.decisions.review
     import tallybook.memory.decisions.updating
-    import tallybook.memory.diff
-    import tallybook.memory.embedding
     import tallybook.memory.erasure.erase
-    import tallybook.memory.erasure_log
-    import tallybook.memory.event_log
-    import tallybook.memory.explanation
-    import tallybook.memory.facts
+    import tallybook.memory.erasure.log
     import tallybook.memory.graph.confirmation
     import tallybook.memory.graph.entities
     import tallybook.memory.graph.listing
@@ -42,24 +38,28 @@ if TYPE_CHECKING:
     import tallybook.memory.graph.relations
     import tallybook.memory.graph.walks
     import tallybook.memory.graph.worklist
-    import tallybook.memory.holds
-    import tallybook.memory.impact
-    import tallybook.memory.inventory
-    import tallybook.memory.keys
-    import tallybook.memory.maintenance
-    import tallybook.memory.memories
+    import tallybook.memory.history.diff
+    import tallybook.memory.history.event_log
+    import tallybook.memory.history.explanation
+    import tallybook.memory.history.impact
+    import tallybook.memory.history.inventory
+    import tallybook.memory.history.temporal
+    import tallybook.memory.history.versions
+    import tallybook.memory.proofs.attestations
+    import tallybook.memory.proofs.keys
     import tallybook.memory.proofs.proving
-    import tallybook.memory.recall
-    import tallybook.memory.reinforcement
-    import tallybook.memory.retention
-    import tallybook.memory.retraction
-    import tallybook.memory.subject
-    import tallybook.memory.summaries
-    import tallybook.memory.temporal
-    import tallybook.memory.turns
-    import tallybook.memory.verification
-    import tallybook.memory.verifiers
-    import tallybook.memory.versions
+    import tallybook.memory.proofs.verifiers
+    import tallybook.memory.records.facts
+    import tallybook.memory.records.memories
+    import tallybook.memory.records.retraction
+    import tallybook.memory.records.summaries
+    import tallybook.memory.records.turns
+    import tallybook.memory.search.consolidation
+    import tallybook.memory.search.context
+    import tallybook.memory.search.coverage
+    import tallybook.memory.search.embedding
+    import tallybook.memory.search.recall
+    import tallybook.memory.search.reinforcement
 else:
     tallybook = OnDemand("tallybook")
 
@@ -113,28 +113,28 @@ class Book(HasStore):
             if transaction.controls.unfinished:
                 finish_in_passing(self._store)
 
-    record_turn = method(lambda: tallybook.memory.turns.record_turn)
-    record_fact = method(lambda: tallybook.memory.facts.record_fact)
-    record_summary = method(lambda: tallybook.memory.summaries.record_summary)
-    remember = method(lambda: tallybook.memory.memories.remember)
-    retract = method(lambda: tallybook.memory.retraction.retract)
+    record_turn = method(lambda: tallybook.memory.records.turns.record_turn)
+    record_fact = method(lambda: tallybook.memory.records.facts.record_fact)
+    record_summary = method(lambda: tallybook.memory.records.summaries.record_summary)
+    remember = method(lambda: tallybook.memory.records.memories.remember)
+    retract = method(lambda: tallybook.memory.records.retraction.retract)
 
-    current = method(lambda: tallybook.memory.facts.current)
-    history = method(lambda: tallybook.memory.facts.history)
-    temporal = method(lambda: tallybook.memory.temporal.temporal)
-    memories = method(lambda: tallybook.memory.memories.memories)
-    versions = method(lambda: tallybook.memory.versions.versions)
-    explain = method(lambda: tallybook.memory.explanation.explain)
-    evidence = method(lambda: tallybook.memory.explanation.evidence)
-    impact = method(lambda: tallybook.memory.impact.impact)
-    content = method(lambda: tallybook.memory.explanation.content)
+    current = method(lambda: tallybook.memory.records.facts.current)
+    history = method(lambda: tallybook.memory.records.facts.history)
+    temporal = method(lambda: tallybook.memory.history.temporal.temporal)
+    memories = method(lambda: tallybook.memory.records.memories.memories)
+    versions = method(lambda: tallybook.memory.history.versions.versions)
+    explain = method(lambda: tallybook.memory.history.explanation.explain)
+    evidence = method(lambda: tallybook.memory.history.explanation.evidence)
+    impact = method(lambda: tallybook.memory.history.impact.impact)
+    content = method(lambda: tallybook.memory.history.explanation.content)
 
-    recall = method(lambda: tallybook.memory.recall.recall)
-    context = method(lambda: tallybook.memory.context.context)
-    coverage = method(lambda: tallybook.memory.coverage.coverage)
-    reinforce = method(lambda: tallybook.memory.reinforcement.reinforce)
-    consolidation = method(lambda: tallybook.memory.consolidation.consolidation)
-    embed = method(lambda: tallybook.memory.embedding.embed)
+    recall = method(lambda: tallybook.memory.search.recall.recall)
+    context = method(lambda: tallybook.memory.search.context.context)
+    coverage = method(lambda: tallybook.memory.search.coverage.coverage)
+    reinforce = method(lambda: tallybook.memory.search.reinforcement.reinforce)
+    consolidation = method(lambda: tallybook.memory.search.consolidation.consolidation)
+    embed = method(lambda: tallybook.memory.search.embedding.embed)
 
     record_decision = method(lambda: tallybook.memory.decisions.recording.record_decision)
     update_decision = method(lambda: tallybook.memory.decisions.updating.update_decision)
@@ -144,12 +144,12 @@ class Book(HasStore):
     decision_history = method(lambda: tallybook.memory.decisions.listing.decision_history)
     attempts = method(lambda: tallybook.memory.decisions.listing.attempts)
 
-    trust_verifier = method(lambda: tallybook.memory.verifiers.trust_verifier)
-    revoke_verifier = method(lambda: tallybook.memory.verifiers.revoke_verifier)
-    verifiers = method(lambda: tallybook.memory.verifiers.verifiers)
-    attest = method(lambda: tallybook.memory.attestations.attest)
-    sign_fact = method(lambda: tallybook.memory.attestations.sign_fact)
-    submit_attestation = method(lambda: tallybook.memory.attestations.submit_attestation)
+    trust_verifier = method(lambda: tallybook.memory.proofs.verifiers.trust_verifier)
+    revoke_verifier = method(lambda: tallybook.memory.proofs.verifiers.revoke_verifier)
+    verifiers = method(lambda: tallybook.memory.proofs.verifiers.verifiers)
+    attest = method(lambda: tallybook.memory.proofs.attestations.attest)
+    sign_fact = method(lambda: tallybook.memory.proofs.attestations.sign_fact)
+    submit_attestation = method(lambda: tallybook.memory.proofs.attestations.submit_attestation)
 
     record_entity = method(lambda: tallybook.memory.graph.entities.record_entity)
     retract_entity = method(lambda: tallybook.memory.graph.entities.retract_entity)
@@ -165,28 +165,28 @@ class Book(HasStore):
     graph = method(lambda: tallybook.memory.graph.overview.graph)
     worklist = method(lambda: tallybook.memory.graph.worklist.worklist)
 
-    store_info = method(lambda: tallybook.memory.inventory.store_info)
-    list_episodes = method(lambda: tallybook.memory.inventory.list_episodes)
-    events = method(lambda: tallybook.memory.event_log.events)
-    diff = method(lambda: tallybook.memory.diff.diff)
+    store_info = method(lambda: tallybook.memory.history.inventory.store_info)
+    list_episodes = method(lambda: tallybook.memory.history.inventory.list_episodes)
+    events = method(lambda: tallybook.memory.history.event_log.events)
+    diff = method(lambda: tallybook.memory.history.diff.diff)
 
-    verify = method(lambda: tallybook.memory.verification.verify)
-    audit = method(lambda: tallybook.memory.verification.audit)
-    audit_summary = method(lambda: tallybook.memory.verification.audit_summary)
-    dismiss = method(lambda: tallybook.memory.verification.dismiss)
+    verify = method(lambda: tallybook.memory.compliance.verification.verify)
+    audit = method(lambda: tallybook.memory.compliance.verification.audit)
+    audit_summary = method(lambda: tallybook.memory.compliance.verification.audit_summary)
+    dismiss = method(lambda: tallybook.memory.compliance.verification.dismiss)
     checkpoint = method(lambda: tallybook.memory.proofs.proving.checkpoint)
     prove = method(lambda: tallybook.memory.proofs.proving.prove)
 
-    subject = method(lambda: tallybook.memory.subject.subject)
+    subject = method(lambda: tallybook.memory.compliance.subject.subject)
     erase = method(lambda: tallybook.memory.erasure.erase.erase)
-    tombstones = method(lambda: tallybook.memory.inventory.tombstones)
-    erasures = method(lambda: tallybook.memory.erasure_log.erasures)
-    hold = method(lambda: tallybook.memory.holds.hold)
-    release_hold = method(lambda: tallybook.memory.holds.release_hold)
-    holds = method(lambda: tallybook.memory.holds.holds)
-    set_retention = method(lambda: tallybook.memory.retention.set_retention)
-    retention_rules = method(lambda: tallybook.memory.retention.retention_rules)
-    apply_retention = method(lambda: tallybook.memory.retention.apply_retention)
+    tombstones = method(lambda: tallybook.memory.history.inventory.tombstones)
+    erasures = method(lambda: tallybook.memory.erasure.log.erasures)
+    hold = method(lambda: tallybook.memory.compliance.holds.hold)
+    release_hold = method(lambda: tallybook.memory.compliance.holds.release_hold)
+    holds = method(lambda: tallybook.memory.compliance.holds.holds)
+    set_retention = method(lambda: tallybook.memory.compliance.retention.set_retention)
+    retention_rules = method(lambda: tallybook.memory.compliance.retention.retention_rules)
+    apply_retention = method(lambda: tallybook.memory.compliance.retention.apply_retention)
 
     import_file = method(lambda: tallybook.exchange.intake.importing.import_file)
     export = method(lambda: tallybook.exchange.exports.export.export)
@@ -195,12 +195,12 @@ class Book(HasStore):
     restore = method(lambda: tallybook.memory.backups.restore.restore)
     erasure_list = method(lambda: tallybook.memory.backups.erasure_list.erasure_list)
 
-    key = method(lambda: tallybook.memory.keys.key)
-    request_key = method(lambda: tallybook.memory.keys.request_key)
-    enrol_key = method(lambda: tallybook.memory.keys.enrol_key)
-    rotate_key = method(lambda: tallybook.memory.keys.rotate_key)
-    adopt = method(lambda: tallybook.memory.maintenance.adopt)
-    rebuild = method(lambda: tallybook.memory.maintenance.rebuild)
+    key = method(lambda: tallybook.memory.proofs.keys.key)
+    request_key = method(lambda: tallybook.memory.proofs.keys.request_key)
+    enrol_key = method(lambda: tallybook.memory.proofs.keys.enrol_key)
+    rotate_key = method(lambda: tallybook.memory.proofs.keys.rotate_key)
+    adopt = method(lambda: tallybook.memory.backups.maintenance.adopt)
+    rebuild = method(lambda: tallybook.memory.backups.maintenance.rebuild)
 
 
 OPERATIONS: Mapping[str, Operation] = DeclaredMethods(Book)

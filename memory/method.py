@@ -14,8 +14,8 @@ from ..ledger.snapshot import Snapshot
 from ..ledger.sqlite.file import explain_failure
 from ..ledger.store import Store
 from ..ledger.transaction import Transaction
+from .core.operation import Operation, declaration_of
 from .erasure.completion import finish_in_passing
-from .operation import Operation, declaration_of
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,8 +10,8 @@ from msgspec import inspect as types
 
 from tallybook.cli.main import command_name
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
-from tallybook.memory.results import Page, Record
+from tallybook.memory.core.operation import REQUIRED
+from tallybook.memory.core.results import Page, Record
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 INTRODUCTION = """# Reference

@@ -24,7 +24,7 @@ import tallybook
 from tallybook.audit.engine import CHECKS
 from tallybook.cli.main import program
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
+from tallybook.memory.core.operation import REQUIRED
 from tallybook.server.access import Access
 from tallybook.server.http.app import ROUTES
 from tallybook.server.shapes import shape_of

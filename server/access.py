@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..memory.book import OPERATIONS
-from ..memory.operation import Effect, Operation
+from ..memory.core.operation import Effect, Operation
 
 
 @dataclass(frozen=True, kw_only=True)

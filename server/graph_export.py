@@ -9,7 +9,7 @@ from ..exchange.exports.export import MASKING_LIMITS, OUT_OF_REACH
 from ..ledger.kinds.exports import ExportBody
 from ..ledger.kinds.records import NoteBody
 from ..memory.book import OPERATIONS
-from ..memory.results import Result
+from ..memory.core.results import Result
 from ..projections.tables.catalog import open_store
 from . import graph_page
 from .service import Service

@@ -15,8 +15,8 @@ from ..ledger.event import decode_header
 from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.store import Store
 from ..memory.book import OPERATIONS, Book
-from ..memory.inventory import StoreInfo
-from ..memory.operation import Effect, Operation
+from ..memory.core.operation import Effect, Operation
+from ..memory.history.inventory import StoreInfo
 from ..memory.proofs.proof import Proof
 from ..text.masking import mask_text
 from .access import Access

@@ -11,9 +11,9 @@ from mcp.server.lowlevel import Server
 from ..ledger.base.errors import Conflict, Error, InvalidInput, NotFound
 from ..ledger.base.version import VERSION
 from ..memory.book import Book
+from ..memory.core.operation import Operation
 from ..memory.graph import flat
 from ..memory.method import run
-from ..memory.operation import Operation
 from .mcp_server import tool_handler
 from .service import Service
 

@@ -13,7 +13,7 @@ from ..ledger.store import Store
 from ..ledger.transaction import Transaction
 from ..memory import method
 from ..memory.book import Book
-from ..memory.operation import Operation
+from ..memory.core.operation import Operation
 from ..projections.tables.catalog import open_store
 
 # The other operations that run on the whole store work on what is already there.

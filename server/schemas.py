@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from ..ledger.base.limits import MAX_NAME_CHARS
-from ..memory.operation import Operation
+from ..memory.core.operation import Operation
 
 Schema = dict[str, Any]
 

@@ -13,7 +13,7 @@ from ..ledger.base.errors import Conflict, InvalidInput
 from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.sqlite import file
 from ..ledger.store import Store
-from ..memory.operation import REQUIRED, Operation
+from ..memory.core.operation import REQUIRED, Operation
 from .access import Access
 from .opening import is_missing, read_empty, run_once
 from .pool import BookPool

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ..memory.operation import Effect, Operation
+from ..memory.core.operation import Effect, Operation
 from . import replies, schemas
 from .schemas import Schema
 from .service import Service, is_scoped_by_project

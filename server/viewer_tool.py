@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import msgspec
 
 from ..ledger.base.errors import InvalidInput
-from ..memory.arguments import AsOf, KnownAt, Name, doc
 from ..memory.book import OPERATIONS
-from ..memory.operation import Operation
-from ..memory.results import Result
+from ..memory.core.arguments import AsOf, KnownAt, Name, doc
+from ..memory.core.operation import Operation
+from ..memory.core.results import Result
 from .access import Access
 from .browser import open_browser
 from .service import Service

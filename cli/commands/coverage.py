@@ -15,7 +15,7 @@ def run(
     invocation: Invocation, arguments: dict[str, Any], questions: str | None, encoding: str | None
 ) -> int:
     """Ask many questions, and report which ones miss and which records none of them reaches."""
-    from ...memory.questions import read_questions
+    from ...memory.search.questions import read_questions
 
     if questions is not None:
         arguments["questions"] = read_questions(Path(questions).expanduser(), encoding)

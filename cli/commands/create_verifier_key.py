@@ -12,6 +12,6 @@ def run(invocation: Invocation, key_file: str) -> int:
 
     Give the public key to `trust-verifier`, and the file to `attest` or `sign-fact`.
     """
-    from ...memory.verifiers import create_verifier_key
+    from ...memory.proofs.verifiers import create_verifier_key
 
     return invocation.show(create_verifier_key(key_file=key_file))

@@ -10,7 +10,7 @@ from ...audit.reports.report import Report
 from ...ledger.base.errors import Conflict, IntegrityError
 from ...ledger.sqlite.file import resolve
 from ...memory.book import Book
-from ...memory.facts import Fact
+from ...memory.records.facts import Fact
 from .. import terminal, views
 from ..command import Invocation, command
 

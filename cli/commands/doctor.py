@@ -10,7 +10,7 @@ import apsw
 from ...ledger.base.errors import Error, IntegrityError, NotFound
 from ...ledger.base.version import VERSION
 from ...ledger.home import home_folder
-from ...memory.inventory import StoreInfo
+from ...memory.history.inventory import StoreInfo
 from ..command import Invocation, command
 from ..folders import hazard_of
 

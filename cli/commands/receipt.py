@@ -16,7 +16,7 @@ def run(invocation: Invocation, file: str, key: str) -> None:
     FILE is what `tallybook prove` printed for the erasure's id. It needs no ledger. A receipt that
     does not hold gives no page.
     """
-    from ...memory.pages.receipt import page
+    from ...memory.proofs.receipt_page import page
 
     if invocation.as_json:
         raise InvalidInput("`receipt` prints HTML. For JSON, use `tallybook check-proof --json`.")

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ...memory.results import Page
+from ...memory.core.results import Page
 from ..layout import lay_out
 
 

@@ -3,8 +3,8 @@
 import msgspec
 
 from ...ledger.kinds.decisions import rule_text
+from ...memory.core.results import Page
 from ...memory.decisions.results import Attempt
-from ...memory.results import Page
 from ..layout import paging, table
 
 

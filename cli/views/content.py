@@ -1,6 +1,6 @@
 """A record's text, and how to go on."""
 
-from ...memory.explanation import Content
+from ...memory.history.explanation import Content
 
 
 def render(content: Content) -> str:

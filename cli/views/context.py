@@ -1,6 +1,6 @@
 """The block alone, ready to go into a prompt."""
 
-from ...memory.context import Context
+from ...memory.search.context import Context
 
 
 def render(context: Context) -> str:

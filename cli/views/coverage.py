@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...memory.coverage import Coverage
+from ...memory.search.coverage import Coverage
 from .. import layout
 
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from ...memory.core.results import Page
 from ...memory.decisions.results import Decision
-from ...memory.results import Page
 from ..layout import paging, table
 
 

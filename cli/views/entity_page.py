@@ -1,7 +1,7 @@
 """Entities one below the other."""
 
+from ...memory.core.results import Page
 from ...memory.graph.results import Entity
-from ...memory.results import Page
 from ..layout import paging
 from . import entity
 

@@ -2,8 +2,8 @@
 
 from msgspec.structs import asdict
 
-from ...memory.results import Page
-from ...memory.verification import EpisodeAudit
+from ...memory.compliance.verification import EpisodeAudit
+from ...memory.core.results import Page
 from ..layout import paging, table
 
 

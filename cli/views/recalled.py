@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...memory.recall import Hit, Recalled
+from ...memory.search.recall import Hit, Recalled
 from ..layout import cell, paging
 
 _MOST_CHARS = 300

@@ -1,6 +1,6 @@
 """A signature is for passing on, so it is printed as `submit-attestation` reads it."""
 
-from ...memory.attestations import SignedFact
+from ...memory.proofs.attestations import SignedFact
 from ..terminal import as_json
 
 

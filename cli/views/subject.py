@@ -1,7 +1,7 @@
 """One person's records, one a line."""
 
 from ...audit.reports.wording import by_kind, counted
-from ...memory.subject import Subject
+from ...memory.compliance.subject import Subject
 from ..layout import table
 
 

@@ -12,7 +12,7 @@ import msgspec
 from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.sqlite import file as ledger_file
 from ...ledger.store import Store
-from ...memory import files
+from ...memory.core import files
 
 STDOUT = ("-", "/dev/stdout")
 

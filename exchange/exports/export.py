@@ -9,8 +9,8 @@ from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
-from ...memory import writing
-from ...memory.arguments import (
+from ...memory.core import writing
+from ...memory.core.arguments import (
     Actor,
     AsOf,
     FilePath,
@@ -21,8 +21,8 @@ from ...memory.arguments import (
     Reason,
     doc,
 )
-from ...memory.operation import operation
-from ...memory.results import Result
+from ...memory.core.operation import operation
+from ...memory.core.results import Result
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables.names import ScopeFilter

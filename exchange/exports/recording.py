@@ -8,7 +8,7 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...memory import writing
+from ...memory.core import writing
 
 
 def holds_key(store: Store, snapshot: Snapshot) -> bool:

@@ -9,9 +9,9 @@ import msgspec
 from ...ledger.base import progress
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody
+from ...memory.core.results import describe
 from ...memory.decisions.results import decision_at
 from ...memory.graph.profile import show_entity
-from ...memory.results import describe
 from ...projections.state.graph import Graph
 from ...projections.state.view import View
 from ...projections.tables import records

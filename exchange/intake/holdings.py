@@ -15,7 +15,7 @@ from ...ledger.transaction import Transaction
 from ...memory.graph import lookup, profile
 from ...memory.graph.arguments import writers_graph
 from ...memory.graph.relations import relations_between
-from ...memory.memories import identical_memory
+from ...memory.records.memories import identical_memory
 from ...projections.state.conflicts import is_same_value
 from ...projections.state.graph import Graph
 from ...projections.tables import records

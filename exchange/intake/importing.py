@@ -10,11 +10,11 @@ from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...memory.arguments import FilePath, Name, Offset, doc
+from ...memory.core.arguments import FilePath, Name, Offset, doc
+from ...memory.core.operation import operation
+from ...memory.core.results import Page, Result, page
+from ...memory.core.writing import refuse_in_batch
 from ...memory.erasure import completion
-from ...memory.operation import operation
-from ...memory.results import Page, Result, page
-from ...memory.writing import refuse_in_batch
 from ...text.times import DateOrder
 from ..reading.source import Source, Stop
 

@@ -13,7 +13,7 @@ from ...ledger.kinds.imports import ImportBody
 from ...ledger.kinds.records import FactBody, NoteBody, SummaryBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...memory import writing
+from ...memory.core import writing
 from ...memory.erasure.destruction import destroy
 from ...memory.erasure.lineage import Lineage, trace, with_dependents
 from ...memory.erasure.plan import plan

@@ -8,9 +8,9 @@ from typing import Literal
 from ...ledger.base.errors import IntegrityError
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
-from ...memory import files
-from ...memory.arguments import FilePath
-from ...memory.results import Result
+from ...memory.core import files
+from ...memory.core.arguments import FilePath
+from ...memory.core.results import Result
 from .format import Content
 from .reading import SignedHead, reading
 

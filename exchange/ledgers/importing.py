@@ -15,10 +15,10 @@ from ...ledger.snapshot import Head, StoredEvent
 from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
 from ...ledger.witness import Witness, WitnessUnavailable
-from ...memory import files
+from ...memory.core import files
+from ...memory.core.results import Result
 from ...memory.erasure import completion
 from ...memory.erasure.destruction import reapply
-from ...memory.results import Result
 from ...projections.tables import catalog
 from .reading import Reader, SignedHead, reading
 

@@ -10,8 +10,8 @@ from blake3 import blake3
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import MemoryBody
-from ...memory.arguments import Name
-from ...memory.writing import json_value
+from ...memory.core.arguments import Name
+from ...memory.core.writing import json_value
 from ...text.yaml_text import RefusesRepeatedKeys
 
 if TYPE_CHECKING:

@@ -13,12 +13,12 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...memory import files, writing
-from ...memory.arguments import Actor, FilePath, Name, OnlyProject, OnlyUser, doc
-from ...memory.inventory import note_of
-from ...memory.operation import operation
-from ...memory.results import Result
-from ...memory.retraction import retract
+from ...memory.core import files, writing
+from ...memory.core.arguments import Actor, FilePath, Name, OnlyProject, OnlyUser, doc
+from ...memory.core.operation import operation
+from ...memory.core.results import Result
+from ...memory.history.inventory import note_of
+from ...memory.records.retraction import retract
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables.names import ScopeFilter

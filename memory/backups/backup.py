@@ -13,11 +13,11 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Head, bodies_among, load_head
 from ...ledger.sqlite import file as ledger_file
 from ...ledger.store import Store
-from .. import files, writing
-from ..arguments import Actor, FilePath, Reason, doc
+from ..core import files, writing
+from ..core.arguments import Actor, FilePath, Reason, doc
+from ..core.operation import operation
+from ..core.results import Result
 from ..erasure.completion import finish_in_passing
-from ..operation import operation
-from ..results import Result
 
 # The other checks judge the records or this home, and must not stand between a user and a backup.
 _CHECKS = ("chain", "replay", "conservation")

@@ -13,10 +13,10 @@ from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import encode_json
 from ...ledger.remembered import ErasedOrigin, KeyChange, Mention, Remembered, remembered_of
 from ...ledger.store import Store
-from .. import writing
-from ..operation import operation
+from ..core import writing
+from ..core.operation import operation
+from ..core.results import Result
 from ..proofs.endorsements import Endorsement, endorsements_in, follow
-from ..results import Result
 
 _FIRST_LINE = "tallybook erasures v1"
 _MOST_BYTES = 256 << 20

@@ -15,9 +15,9 @@ from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered
 from ...ledger.snapshot import Head, load_head
 from ...ledger.transaction import Transaction
 from ...projections.tables import catalog, origins
-from .. import writing
+from ..core import writing
 from ..erasure.destruction import destroy, reapply
-from ..keys import endorse
+from ..proofs.keys import endorse
 
 
 class Prepared(msgspec.Struct, frozen=True):

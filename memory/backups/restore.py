@@ -23,11 +23,11 @@ from ...ledger.store import Store
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness
 from ...projections.tables.catalog import open_store
-from .. import writing
-from ..arguments import Actor, FilePath, Reason, doc
+from ..core import writing
+from ..core.arguments import Actor, FilePath, Reason, doc
+from ..core.operation import declaration_of, operation
+from ..core.results import Result
 from ..erasure import completion
-from ..operation import declaration_of, operation
-from ..results import Result
 from . import erasure_list, swap
 from .backup import verified_head
 from .cautions import cautions

@@ -13,7 +13,7 @@ from ...projections.state.standing import standing_in, standing_of
 from ...projections.state.view import View
 from ...projections.tables import records
 from ...projections.tables.records import Moment, Selection
-from ..results import Page, Result, next_offset
+from ..core.results import Page, Result, next_offset
 
 Role = Literal["evidence", "rule", "background"]
 Fate = Literal["unchanged", "restated", "changed", "retracted", "expired", "erased"]

@@ -15,8 +15,8 @@ from ...ledger.kinds.decisions import Alternative, Operator, Rule
 from ...ledger.snapshot import Snapshot
 from ...projections.state.rules import flaw_of
 from ...text.blanks import filled
-from .. import writing
-from ..arguments import Actor, InScope, Name, Text, Time, doc
+from ..core import writing
+from ..core.arguments import Actor, InScope, Name, Text, Time, doc
 
 _OPERATORS = ", ".join(get_args(Operator))
 _SYMBOLS = {

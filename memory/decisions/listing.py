@@ -14,9 +14,9 @@ from ...projections.state.view import View
 from ...projections.tables import records
 from ...recall.filters import Filters
 from ...recall.ranking import rank
-from ..arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
-from ..operation import operation
-from ..results import Page, Result, known_record, page
+from ..core.arguments import AsOf, KnownAt, Limit, Name, Offset, Reading, doc, view_of
+from ..core.operation import operation
+from ..core.results import Page, Result, known_record, page
 from .inputs import ChangedFacts, SuppliedFacts
 from .results import Attempt, Decision, as_decision, attempt_at, decision_at
 from .review import reviewer_for

@@ -8,9 +8,9 @@ from ...ledger.transaction import Transaction
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import moment_of
 from ...text.blanks import filled
-from .. import writing
-from ..arguments import IdempotencyKey, InEpisode, Name, Recording, Share, Text, doc
-from ..operation import operation
+from ..core import writing
+from ..core.arguments import IdempotencyKey, InEpisode, Name, Recording, Share, Text, doc
+from ..core.operation import operation
 from . import inputs
 from .inputs import AlternativeInput, Deciding, HappenedAt, Metadata, ReviewAfter, RuleInput
 from .results import Attempt, Decision, attempt_at, decision_at

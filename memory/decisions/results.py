@@ -24,7 +24,7 @@ from ...projections.state.decisions import DecisionState, linking, state_of
 from ...projections.state.rules import Verdict
 from ...projections.state.standing import standing_of
 from ...projections.tables.records import Moment
-from ..results import Record, Result, as_record, shows
+from ..core.results import Record, Result, as_record, shows
 
 _LONGEST_QUOTED_VALUE = 80
 

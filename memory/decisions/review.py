@@ -15,10 +15,10 @@ from ...projections.state.view import View
 from ...projections.tables import records, rule_keys
 from ...projections.tables.names import ScopeFilter
 from ...projections.tables.records import Moment, Selection
-from .. import writing
-from ..arguments import AsOf, InScope, KnownAt, Limit, Offset, doc
-from ..operation import operation
-from ..results import Page
+from ..core import writing
+from ..core.arguments import AsOf, InScope, KnownAt, Limit, Offset, doc
+from ..core.operation import operation
+from ..core.results import Page
 from .inputs import ChangedFacts, SuppliedFacts
 from .results import Condition, DueDecision, as_due, condition_fields
 

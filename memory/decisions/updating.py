@@ -23,9 +23,9 @@ from ...projections.state.decisions import CLOSED, DecisionState, state_of
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import moment_of, standing_in
 from ...projections.tables.records import Moment
-from .. import writing
-from ..arguments import IdempotencyKey, Name, Text, doc
-from ..operation import operation
+from ..core import writing
+from ..core.arguments import IdempotencyKey, Name, Text, doc
+from ..core.operation import operation
 from . import inputs
 from .inputs import Attribution, HappenedAt, ReviewAfter
 from .results import Decision, decision_at

@@ -13,7 +13,7 @@ from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
 from ...projections.state import holds
 from ...projections.tables import catalog
-from ..writing import append_note
+from ..core.writing import append_note
 from .lineage import Lineage, with_dependents
 
 # Taking one record out of the search index costs about as much as replaying this many.

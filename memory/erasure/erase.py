@@ -7,9 +7,9 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
-from ..arguments import Actor, Name, Text, doc
-from ..operation import operation
-from ..writing import refuse_in_batch
+from ..core.arguments import Actor, Name, Text, doc
+from ..core.operation import operation
+from ..core.writing import refuse_in_batch
 from .lineage import trace
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, Previewed, carry_out, preview_of

@@ -9,7 +9,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.snapshot import Snapshot
 from ...projections.state.holds import held_among
-from ..results import Result
+from ..core.results import Result
 from .lineage import Lineage
 
 Trace = Callable[[Snapshot, Sequence[Event], Iterable[int]], Lineage]

@@ -10,8 +10,8 @@ from ...ledger.event import Event, seq_of
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
-from ..arguments import Name, doc
-from ..results import Result
+from ..core.arguments import Name, doc
+from ..core.results import Result
 from . import completion
 from .destruction import destroy
 from .lineage import Cause, still_citing

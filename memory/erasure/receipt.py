@@ -9,7 +9,7 @@ from ...ledger.base import clock
 from ...ledger.event import Event, Header, decode_body, decode_header
 from ...ledger.kinds.control import CompletionBody
 from ...ledger.snapshot import Snapshot
-from ..arguments import FilePath
+from ..core.arguments import FilePath
 from ..proofs.proof import Proof
 from ..proofs.proving import prove
 
@@ -39,7 +39,7 @@ class Receipt(Proof, frozen=True, kw_only=True):
 
     def render(self, *, key: FilePath) -> str:
         """Check the receipt with the verifier key, and give it as an HTML page to print."""
-        from ..pages.receipt import page
+        from ..proofs.receipt_page import page
 
         return page(self, key)
 

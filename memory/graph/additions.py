@@ -17,8 +17,8 @@ from ...ledger.kinds.graph import (
 from ...ledger.transaction import Transaction
 from ...projections.state.graph import Graph
 from ...projections.tables import records
-from .. import writing
-from ..arguments import InScope, Time
+from ..core import writing
+from ..core.arguments import InScope, Time
 from . import lookup, profile
 from .arguments import writers_graph
 from .relations import plan_relation

@@ -7,7 +7,7 @@ from ...ledger.snapshot import Snapshot
 from ...projections.state import graph
 from ...projections.state.graph import Graph
 from ...projections.tables.trust import HALF_LIFE_DAYS
-from ..arguments import InScope, Name, Provenance, Recording, Weighing, doc, view_of
+from ..core.arguments import InScope, Name, Provenance, Recording, Weighing, doc, view_of
 
 NodeName = Annotated[Name, doc("An entity's name or alias, or the id of any record.")]
 EntityName = Annotated[Name, doc("An entity's name, alias or id.")]

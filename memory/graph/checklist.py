@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..results import Page, Result
+from ..core.results import Page, Result
 from .nodes import Node
 
 # Controls, line breaks and the marks that reorder text.

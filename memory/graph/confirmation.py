@@ -11,10 +11,10 @@ from ...ledger.kinds.records import AboutBody
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE, moment_of, standing_of
 from ...projections.tables.trust import trust_of
-from .. import writing
-from ..arguments import Actor, IdempotencyKey, Name, RecordId, Text, Time, doc
-from ..operation import operation
-from ..results import as_record
+from ..core import writing
+from ..core.arguments import Actor, IdempotencyKey, Name, RecordId, Text, Time, doc
+from ..core.operation import operation
+from ..core.results import as_record
 from .results import Confirmation
 
 

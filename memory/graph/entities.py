@@ -13,8 +13,8 @@ from ...projections.state.standing import moment_of, standing_of
 from ...projections.tables import ties
 from ...projections.tables.records import Selection
 from ...text.blanks import filled
-from .. import writing
-from ..arguments import (
+from ..core import writing
+from ..core.arguments import (
     IdempotencyKey,
     InEpisode,
     InScope,
@@ -25,9 +25,9 @@ from ..arguments import (
     ValidTo,
     doc,
 )
-from ..operation import operation
-from ..results import Page, Record, as_record, page
-from ..retraction import retract
+from ..core.operation import operation
+from ..core.results import Page, Record, as_record, page
+from ..records.retraction import retract
 from . import lookup, profile
 from .additions import Additions
 from .arguments import EntityName, Properties, provenance_in, writers_graph

@@ -10,8 +10,8 @@ from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.graph import Graph
 from ...text.folding import fold, squash
-from ..arguments import Name, Project, Recording, Text, doc
-from ..retraction import retract
+from ..core.arguments import Name, Project, Recording, Text, doc
+from ..records.retraction import retract
 from . import lookup
 from .arguments import writers_graph
 from .entities import record_entity, retract_entity

@@ -4,9 +4,9 @@ from typing import Annotated, Unpack
 
 from ...ledger.kinds.graph import EntityBody
 from ...ledger.snapshot import Snapshot
-from ..arguments import Limit, Name, Offset, Weighing, doc
-from ..operation import operation
-from ..results import Page, page
+from ..core.arguments import Limit, Name, Offset, Weighing, doc
+from ..core.operation import operation
+from ..core.results import Page, page
 from . import lookup, profile
 from .arguments import EntityName, graph_of
 from .nodes import type_of

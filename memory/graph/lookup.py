@@ -13,7 +13,7 @@ from ...projections.state.standing import standing_of
 from ...projections.state.view import precedence
 from ...projections.tables import records
 from ...text.folding import fold
-from .. import writing
+from ..core import writing
 
 _SUGGEST_AMONG = 2_000
 

@@ -11,7 +11,7 @@ from ...ledger.kinds.graph import EntityBody
 from ...ledger.kinds.records import MemoryBody
 from ...projections.state.graph import Graph
 from ...projections.tables.ties import Tie
-from ..results import Result
+from ..core.results import Result
 from .profile import describe_entity
 from .results import weight
 

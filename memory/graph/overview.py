@@ -15,9 +15,9 @@ from ...ledger.snapshot import Snapshot
 from ...projections.state.graph import DETAIL_KINDS, Graph
 from ...projections.tables import links, records, ties
 from ...projections.tables.ties import Tie
-from ..arguments import Name, Weighing, doc
-from ..operation import operation
-from ..results import Result
+from ..core.arguments import Name, Weighing, doc
+from ..core.operation import operation
+from ..core.results import Result
 from .arguments import Types, graph_of
 from .nodes import Edge, Node, adjacency, element, show_edge, show_node
 

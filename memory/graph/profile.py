@@ -10,7 +10,7 @@ from ...projections.state.graph import Graph
 from ...projections.state.standing import LIVE, Standing
 from ...projections.tables.ties import Tie
 from ...projections.tables.trust import claimed
-from ..results import as_record
+from ..core.results import as_record
 from .results import Entity, Observation, weight
 
 OBSERVATIONS_SHOWN = 100

@@ -13,8 +13,8 @@ from ...projections.state.standing import standing_of
 from ...projections.tables import ties
 from ...projections.tables.names import ScopeFilter
 from ...text.blanks import filled
-from .. import writing
-from ..arguments import (
+from ..core import writing
+from ..core.arguments import (
     IdempotencyKey,
     InEpisode,
     Name,
@@ -25,9 +25,9 @@ from ..arguments import (
     ValidTo,
     doc,
 )
-from ..operation import operation
-from ..results import Page, as_record, page
-from ..retraction import retract
+from ..core.operation import operation
+from ..core.results import Page, as_record, page
+from ..records.retraction import retract
 from . import lookup
 from .arguments import NodeName, Properties, RelationType, provenance_in, writers_graph
 from .repeats import Times, graph_when, has_times, standing_twin

@@ -14,8 +14,8 @@ from ...projections.state.graph import Graph
 from ...projections.state.standing import moment_of, standing_of
 from ...projections.state.view import View
 from ...projections.tables.trust import claimed, strength_of
-from ..arguments import Time
-from ..retraction import retract
+from ..core.arguments import Time
+from ..records.retraction import retract
 
 
 class Times(TypedDict):

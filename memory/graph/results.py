@@ -17,7 +17,7 @@ from ...ledger.kinds.graph import (
 )
 from ...projections.state.graph import Graph
 from ...projections.tables.trust import trust_of
-from ..results import Record, shows
+from ..core.results import Record, shows
 
 
 class Weighed(Record, frozen=True, kw_only=True):

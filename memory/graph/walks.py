@@ -9,9 +9,9 @@ from ...ledger.kinds.graph import EntityBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.graph import Graph
 from ...projections.tables.ties import Tie
-from ..arguments import Limit, Offset, Weighing
-from ..operation import operation
-from ..results import Page, Result, next_offset
+from ..core.arguments import Limit, Offset, Weighing
+from ..core.operation import operation
+from ..core.results import Page, Result, next_offset
 from . import lookup, profile
 from .arguments import Direction, NodeName, Types, graph_of
 from .nodes import Edge, Node, show_edge, show_nodes

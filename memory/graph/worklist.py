@@ -14,9 +14,9 @@ from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables.names import ScopeFilter
 from ...projections.tables.trust import HALF_LIFE_DAYS
-from ..arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Time, doc
-from ..operation import operation
-from ..results import Result, next_offset
+from ..core.arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Time, doc
+from ..core.operation import operation
+from ..core.results import Result, next_offset
 from .checklist import Task, Tasks, checklist
 from .nodes import Node, node_of_record, show_nodes
 from .overview import Kinds

@@ -11,8 +11,8 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event, UnknownBody
 from ...ledger.kinds.control import ErasureBody
-from ..arguments import FilePath
-from ..results import Result
+from ..core.arguments import FilePath
+from ..core.results import Result
 from . import receipt
 from .proof import Proof, Proven, check, parse, refusal
 from .receipt import ProvedErasure

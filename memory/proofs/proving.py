@@ -9,9 +9,9 @@ from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ..arguments import Name, Text, doc
-from ..operation import operation
-from ..results import Result
+from ..core.arguments import Name, Text, doc
+from ..core.operation import operation
+from ..core.results import Result
 from . import receipt
 from .proof import Proof, make
 

@@ -16,7 +16,7 @@ from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...projections.tables import links
-from ..results import Result
+from ..core.results import Result
 from .proof import refusal
 
 # A restore names the backup that it read, and the copies recorded by the events that it dropped.

@@ -14,8 +14,8 @@ import tallybook
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
-from tallybook.memory.verifiers import create_verifier_key
+from tallybook.memory.core.operation import REQUIRED
+from tallybook.memory.proofs.verifiers import create_verifier_key
 from tallybook.projections.tables import vectors
 
 from .trial import Site, require, require_no_alarm

@@ -17,7 +17,7 @@ from tallybook.ledger.base.limits import (
     MAX_PAGE_ITEMS,
 )
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
+from tallybook.memory.core.operation import REQUIRED
 
 from . import every_kind
 from .trial import Broken, Scenario, Site, cap, findings, require

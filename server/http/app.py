@@ -19,9 +19,9 @@ from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
 from ...ledger.kinds import BODIES
 from ...memory.book import OPERATIONS
+from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
-from ...memory.operation import Operation
-from ...memory.pages import receipt
+from ...memory.proofs import receipt_page as receipt
 from .. import graph_page
 from ..mcp_server import build_server
 from ..service import Service

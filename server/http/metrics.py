@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...memory.inventory import StoreInfo
+from ...memory.history.inventory import StoreInfo
 
 CONTENT_TYPE = "text/plain; version=0.0.4"
 _BUCKET_SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, float("inf"))

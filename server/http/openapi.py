@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...ledger.base.version import VERSION
-from ...memory.operation import Operation
+from ...memory.core.operation import Operation
 from .. import schemas
 from ..access import Access
 from ..schemas import Schema

@@ -14,7 +14,7 @@ from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
 from tallybook.cli.flags import flag_of
 from tallybook.cli.main import command_name, program
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
+from tallybook.memory.core.operation import REQUIRED
 from tallybook.server.opening import run_once
 
 

@@ -9,7 +9,7 @@ import tallybook
 from support import sql
 from support.serving import failure, serving
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
+from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.checking import check_proof
 from tallybook.projections.tables import vectors
 from tallybook.server.shapes import shape_of

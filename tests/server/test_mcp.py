@@ -13,7 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters
 import tallybook
 from support import TALLYBOOK, raw_bytes, sql
 from tallybook.memory.book import OPERATIONS
-from tallybook.memory.operation import REQUIRED
+from tallybook.memory.core.operation import REQUIRED
 
 pytestmark = pytest.mark.anyio
 SERVED = {name: one for name, one in OPERATIONS.items() if not one.local}

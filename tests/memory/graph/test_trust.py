@@ -4,7 +4,7 @@ import pytest
 
 from support import sql
 from tallybook import Conflict, IntegrityError, InvalidInput
-from tallybook.memory.arguments import view_of
+from tallybook.memory.core.arguments import view_of
 from tallybook.projections.tables import trust
 
 HUMAN = {"source_class": "human_confirmed"}

@@ -8,7 +8,7 @@ import pytest
 
 from support import cli
 from tallybook import InvalidInput
-from tallybook.memory.arguments import view_of
+from tallybook.memory.core.arguments import view_of
 from tallybook.projections.state import graph
 
 

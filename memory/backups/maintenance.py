@@ -1,0 +1,85 @@
+"""Remaking projections, and accepting a ledger that this home would refuse."""
+
+from ...ledger.kinds.control import AdoptionBody
+from ...ledger.kinds.records import NoteBody
+from ...ledger.snapshot import bodies_among
+from ...ledger.sqlite import file, wal
+from ...ledger.store import Store
+from ...projections.tables import catalog
+from ..core import writing
+from ..core.arguments import Actor, Reason
+from ..core.operation import operation
+from ..core.results import Result
+from ..erasure import completion
+from ..erasure.destruction import reapply
+
+
+class Rebuilt(Result, frozen=True, kw_only=True):
+    """`bodies_removed` counts erased content that had been put back into the file."""
+
+    events: int
+    bodies_removed: int
+
+
+class Adoption(Result, frozen=True, kw_only=True):
+    """`accepted` says what this home would have refused. `erased_again` counts records."""
+
+    id: str
+    accepted: str | None
+    keys: list[str]
+    erased_again: int
+    unfinished_because: str | None
+
+
+@operation("write")
+def rebuild(store: Store) -> Rebuilt:
+    """Remake every projection and the search index from the events.
+
+    Call it when the `replay` check fails or warns. It adds no event.
+    """
+    writing.refuse_in_batch(store, "rebuild")
+    with store.write() as transaction:
+        put_back = bodies_among(transaction.db, transaction.controls.erased)
+        transaction.delete_bodies(put_back)
+        file.remake_index(transaction.db)
+        file.drop_virtual_tables(transaction.db, catalog.TABLES)
+        catalog.rebuild(transaction)
+    with store.connection() as db:
+        # Another program's edits may have left content in the file's unused space.
+        db.execute("VACUUM")
+        wal.truncate(db, completion.WAIT_SECONDS if transaction.controls.erased else 0)
+    completion.finish_in_passing(store)
+    return Rebuilt(events=transaction.size, bodies_removed=len(put_back))
+
+
+@operation("destroy", local=True)
+def adopt(store: Store, *, reason: Reason = None, actor: Actor = None) -> Adoption:
+    """Accept this file and its keys although they are not what this home witnessed.
+
+    Use it after you replaced the file on purpose, or to let another machine's key write here. The
+    chain must be sound. The adoption is recorded, and whatever this home saw erased is erased
+    again.
+    """
+    writing.refuse_in_batch(store, "adopt")
+    with store.write(adopting=True) as transaction:
+        head, witnessed = transaction.head, store.witnessed_head()
+        mismatch = store.mismatch(head, witnessed)
+        is_abandoned = mismatch is not None and mismatch.code != "key_not_accepted"
+        keys = tuple(transaction.controls.active_keys)
+        adoption = transaction.append(
+            AdoptionBody(
+                accepted_keys=keys, abandoned=witnessed.head if witnessed and is_abandoned else None
+            ),
+            links=writing.append_note(transaction, NoteBody(actor=actor, reason=reason)),
+        )
+        erased_again = reapply(transaction, store.witness.remembered(head.controls.ledger_id))
+        store.witness.accept_keys(head.controls.ledger_id, keys)
+        if is_abandoned:
+            store.witness.archive(store.path)
+    return Adoption(
+        id=adoption.id,
+        accepted=None if mismatch is None else f"{mismatch.found}, not {mismatch.expected}",
+        keys=list(keys),
+        erased_again=len(erased_again),
+        unfinished_because=completion.finish(store),
+    )

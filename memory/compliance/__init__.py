@@ -1,0 +1,1 @@
+"""Holds, retention, one person's data, and the audit's operations."""

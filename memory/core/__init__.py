@@ -1,0 +1,1 @@
+"""Declaring an operation, shared arguments and results, and appending a record."""

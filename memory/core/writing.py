@@ -1,0 +1,194 @@
+"""Appending a record: its references are checked, and its names become the header's numbers."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from ...ledger.base import clock
+from ...ledger.base.errors import Conflict, InvalidInput, misplaced
+from ...ledger.base.limits import check_json
+from ...ledger.crypto import chain
+from ...ledger.event import Event, Header, Links, encode_json
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.records import NoteBody, TurnBody
+from ...ledger.snapshot import Snapshot
+from ...ledger.store import Store
+from ...ledger.transaction import Transaction
+from ...projections.state.standing import LIVE, Standing, moment_of, standing_of
+from ...projections.tables import names, origins, records
+
+B = TypeVar("B", bound=Scoped)
+
+
+def json_value(name: str, value: Any) -> Any:
+    """A copy, as it will be read back, that the caller's later changes cannot reach."""
+    if type(value) is str:
+        return value
+    check_json(name, value)
+    try:
+        return msgspec.json.decode(encode_json(value))
+    except UnicodeEncodeError:
+        raise
+    except (ValueError, TypeError, OverflowError) as cause:
+        raise InvalidInput(f"`{name}` cannot be stored as JSON: {cause}.") from None
+
+
+def surviving(snapshot: Snapshot, record_id: str, *body_types: type[B]) -> tuple[Event, B]:
+    """A record that the caller named, which must be of one of the types."""
+    event = snapshot.by_id(record_id)
+    if event.body is None:
+        raise Conflict(f"{record_id} was erased, so nothing new can refer to it.")
+    if not isinstance(event.body, body_types):
+        wanted = " or ".join(getattr(one, "KIND", "record") for one in body_types)
+        raise InvalidInput(f"{record_id} is a {event.header.kind}, where a {wanted} is needed.")
+    return event, event.body
+
+
+def scope_of(body: Scoped) -> dict[str, Any]:
+    """The fields that put an event about a record in that record's scope and episode."""
+    return {name: getattr(body, name) for name in ("project", "user", "agent", "run", "episode")}
+
+
+def idempotency_origin(snapshot: Snapshot, key: str | None, part: str = "") -> str | None:
+    """`part` tells apart the records of one call."""
+    if key is None:
+        return None
+    return chain.origin(snapshot.controls.ledger_id, f"idempotency{part}", key)
+
+
+def find_origin(transaction: Transaction, origin: str) -> Event | None:
+    """The latest event with this origin. It has no body if it was erased."""
+    seq = transaction.memo.get(origin) or origins.latest(transaction.flushed_db, origin)
+    if seq is None:
+        return None
+    event = transaction.event(seq)
+    if event.header.origin != origin:
+        raise misplaced(event.id)
+    return event
+
+
+def write(
+    transaction: Transaction,
+    body: Scoped,
+    *,
+    valid_from: str | date | None = None,
+    valid_to: str | date | None = None,
+    origin: str | None = None,
+) -> Event:
+    """Append a record, unless its origin shows that this is a retry."""
+    start = clock.parse_optional("valid_from", valid_from)
+    end = clock.parse_optional("valid_to", valid_to)
+    if origin is not None and (earlier := find_origin(transaction, origin)):
+        if not _is_retry(earlier, body, start, end):
+            raise reused_key(earlier)
+        return earlier
+    return append(transaction, body, valid_from=start, valid_to=end, origin=origin)
+
+
+def reused_key(earlier: Event) -> Conflict:
+    return Conflict(
+        f"This idempotency key already wrote {earlier.id}, with other content. "
+        "Use a new key for a new write."
+    )
+
+
+def append(
+    transaction: Transaction,
+    body: Scoped,
+    *,
+    valid_from: int | None = None,
+    valid_to: int | None = None,
+    origin: str | None = None,
+    withhold_body: bool = False,
+) -> Event:
+    if valid_to is not None and valid_to <= (transaction.now if valid_from is None else valid_from):
+        raise InvalidInput(
+            "`valid_to` must be later than `valid_from`, which is now unless you give it."
+        )
+    links: Links = {}
+    if any((references := body.references()).values()):
+        links, episode_name = _resolve(transaction, body, references)
+        if body.episode is None and episode_name is not None:
+            body = replace(body, episode=episode_name)
+    db, memo, new = transaction.flushed_db, transaction.memo, transaction.size + 1
+    scope_name, key = body.scope(), body.slot_key()
+    scope = memo.get(scope_name) or names.scope_number(db, scope_name) or new
+    numbers: dict[object, int] = {scope_name: scope}
+    slot = episode = None
+    if key is not None:
+        slot_name = (scope, body.KIND, key)
+        slot = memo.get(slot_name) or records.slot_number(db, *slot_name) or new
+        numbers[slot_name] = slot
+    if body.episode is not None:
+        name = (body.project, body.episode)
+        numbers[name] = episode = memo.get(name) or names.episode_number(db, *name) or new
+    if origin is not None:
+        numbers[origin] = new
+    event = transaction.append(
+        body,
+        scope=scope,
+        slot=slot,
+        episode=episode,
+        valid_from=valid_from,
+        valid_to=valid_to,
+        links=links,
+        origin=origin,
+        withhold_body=withhold_body,
+    )
+    memo.update(numbers)
+    return event
+
+
+def _resolve(
+    transaction: Transaction, body: Scoped, references: dict[str, Sequence[str]]
+) -> tuple[Links, str | None]:
+    """The header's links, and the one episode of the dialogue that the record draws on, if any."""
+    links: Links = {}
+    episodes = set()
+    for link_type, ids in references.items():
+        for record_id in ids:
+            event, target = surviving(transaction, record_id, Scoped)
+            links.setdefault(link_type, []).append(event.header.seq)
+            if link_type in ("cites", "covers"):
+                is_dialogue = isinstance(target, TurnBody) or link_type == "covers"
+                is_own = is_dialogue and target.project == body.project
+                episodes.add(target.episode if is_own else None)
+    return links, episodes.pop() if len(episodes) == 1 and "about" not in links else None
+
+
+def append_note(transaction: Transaction, note: NoteBody) -> Links:
+    """Returns the link by which a control event reaches the note, if there is anything to note."""
+    return {"note": [transaction.append(note).seq]} if note != NoteBody() else {}
+
+
+def refuse_in_batch(store: Store, action: str) -> None:
+    if store.open_transaction is not None:
+        raise Conflict(f"{action} cannot run inside a batch. Call it after the batch has ended.")
+
+
+def standing_after_write(transaction: Transaction, header: Header) -> Standing:
+    """Most new records plainly hold, and asking the projections would flush a batch."""
+    is_alone = header.slot in (None, header.seq)
+    if header.seq == transaction.size and header.recorded_at == transaction.now:
+        has_begun = header.start <= transaction.now
+        if has_begun and header.valid_to is None and (is_alone or header.valid_from is None):
+            return LIVE
+    return standing_of(transaction, header, moment_of(transaction))
+
+
+def _is_retry(earlier: Event, body: Scoped, start: int | None, end: int | None) -> bool:
+    header = earlier.header
+    if (header.kind, header.valid_from, header.valid_to) != (body.KIND, start, end):
+        return False
+    if not isinstance(earlier.body, Scoped):
+        return True
+    body = replace(body, episode=body.episode or earlier.body.episode)
+    return _comparable(body) == _comparable(earlier.body)
+
+
+def _comparable(body: Scoped) -> bytes:
+    # As JSON, because Python holds that True equals 1.
+    return msgspec.json.encode(msgspec.structs.asdict(body), order="sorted")

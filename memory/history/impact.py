@@ -1,0 +1,138 @@
+"""Everything that rests on a record, however indirectly."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Literal
+
+from ...ledger.base.errors import misplaced
+from ...ledger.event import Event
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.decisions import AttemptBody, DecisionBody, EvidenceBody, OutcomeBody, Rule
+from ...ledger.kinds.records import FactBody
+from ...ledger.snapshot import Snapshot
+from ...projections.state.standing import State, moment_of, standing_of
+from ...projections.state.view import View
+from ...projections.tables import links, records, rule_keys
+from ...projections.tables.names import ScopeFilter
+from ...projections.tables.records import Moment
+from ..core.arguments import AsOf, KnownAt, Limit, Offset, RecordId
+from ..core.operation import operation
+from ..core.results import Page, Result, describe, known_record, next_offset
+
+Through = Literal["evidence", "summary", "relation", "attempt", "rule", "confidence"]
+
+_LINKS: dict[str, Through] = {
+    "cites": "evidence",
+    "covers": "summary",
+    "carries": "summary",
+    "from": "relation",
+    "to": "relation",
+    "attempts": "attempt",
+}
+
+
+class Dependent(Result, frozen=True, kw_only=True):
+    """A record that `rests_on` another, `depth` steps from the one that was asked about."""
+
+    id: str
+    kind: str
+    text: str
+    state: State
+    depth: int
+    rests_on: str
+    through: Through
+
+
+class Impact(Page[Dependent], frozen=True, kw_only=True):
+    """Nearest first, each record once. `counts` are by kind, over every page."""
+
+    counts: dict[str, int]
+
+
+@operation("read")
+def impact(
+    snapshot: Snapshot,
+    *,
+    id: RecordId,
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Impact:
+    """List all that rests on a fact or another record, directly or through other records.
+
+    Call it before you retract or erase something, or when it turns out to be wrong. It follows
+    evidence, summaries, relations, attempts, and the rules that name a fact's key.
+    """
+    moment = moment_of(snapshot, as_of, known_at)
+    start = known_record(snapshot, id, moment)
+    found: list[tuple[Event, int, Event, Through]] = []
+    seen, waiting = {start.seq}, deque([(start, 0)])
+    while waiting:
+        base, depth = waiting.popleft()
+        for event, through in _resting_on(snapshot, base, moment):
+            is_shown = event.seq <= moment.known and moment.has_begun(event.header)
+            if is_shown and event.body is not None and event.seq not in seen:
+                seen.add(event.seq)
+                found.append((event, depth + 1, base, through))
+                waiting.append((event, depth + 1))
+    items = []
+    for event, depth, base, through in found[offset : offset + limit]:
+        record = describe(snapshot, event, moment)
+        items.append(
+            Dependent(
+                id=event.id,
+                kind=record.kind,
+                text=record.text,
+                state=record.state,
+                depth=depth,
+                rests_on=base.id,
+                through=through,
+            )
+        )
+    return Impact(
+        items=items,
+        total=len(found),
+        next_offset=next_offset(offset, len(items), len(found)),
+        counts=dict(Counter(event.header.kind for event, *_ in found)),
+    )
+
+
+def _resting_on(snapshot: Snapshot, base: Event, moment: Moment) -> Iterator[tuple[Event, Through]]:
+    for _, link_type, seq in sorted(
+        links.incoming(snapshot.db, [base.seq]), key=lambda row: row[2]
+    ):
+        if link_type in _LINKS:
+            event = snapshot.event(seq)
+            if base.seq not in event.header.linked(link_type):
+                raise misplaced(event.id)
+            # An acknowledgement answers a record, and does not rest on it.
+            if link_type == "cites" or not event.header.linked("about"):
+                yield event, _LINKS[link_type]
+    if isinstance(base.body, OutcomeBody | EvidenceBody):
+        yield snapshot.by_id(base.body.about), "confidence"
+    elif isinstance(base.body, FactBody):
+        yield from ((event, "rule") for event in _ruling_on(snapshot, base, base.body, moment))
+
+
+def _ruling_on(snapshot: Snapshot, event: Event, fact: FactBody, moment: Moment) -> Iterator[Event]:
+    """The decisions and attempts whose rules see the fact, unless it had ended before them."""
+    db = snapshot.db
+    view = View(snapshot, ScopeFilter(fact.project, fact.user, fact.agent, fact.run), moment)
+    ended_at = standing_of(snapshot, event.header, moment).ended_at
+    seqs = rule_keys.decisions_naming(db, fact.key) + records.find(db, view.begun(AttemptBody.KIND))
+    for one in map(snapshot.event, seqs):
+        is_in_time = ended_at is None or one.header.start < ended_at
+        if (
+            isinstance(one.body, Scoped)
+            and view.scope_filter.admits(one.body)
+            and is_in_time
+            and fact.key in _keys(one.body)
+        ):
+            yield one
+
+
+def _keys(body: Scoped) -> set[str]:
+    if isinstance(body, AttemptBody):
+        return {rule.key for rule in body.reusable_when if isinstance(rule, Rule)}
+    return body.rule_keys() if isinstance(body, DecisionBody) else set()

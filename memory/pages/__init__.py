@@ -1,1 +1,0 @@
-"""Results as self-contained HTML pages, for people who do not program."""

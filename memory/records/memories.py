@@ -1,0 +1,161 @@
+"""Memories: free text with a type, tags, metadata and an optional key."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Unpack
+
+from ...ledger.base import clock
+from ...ledger.event import Event
+from ...ledger.kinds.graph import ConfirmationBody
+from ...ledger.kinds.records import MemoryBody
+from ...ledger.snapshot import Snapshot
+from ...ledger.transaction import Transaction
+from ...projections.state.standing import LIVE, moment_of, standing_of
+from ...projections.tables import memory_digests, records
+from ..core import writing
+from ..core.arguments import (
+    IdempotencyKey,
+    InEpisode,
+    Limit,
+    Name,
+    Offset,
+    Reading,
+    Recording,
+    Text,
+    ValidFrom,
+    ValidTo,
+    doc,
+    view_of,
+)
+from ..core.operation import operation
+from ..core.results import Page, Record, as_record, page, shows
+
+
+@shows(MemoryBody)
+class Memory(Record, frozen=True, kw_only=True):
+    """Free text. With a key, a newer memory supersedes it."""
+
+    type: str = ""
+    key: str | None = None
+    tags: Sequence[str] = ()
+    metadata: dict[str, Any] = {}
+
+
+@operation("write", workflow=True)
+def remember(
+    transaction: Transaction,
+    *,
+    text: Annotated[Text, doc("What to remember.")],
+    type: Annotated[Name, doc("Such as note, preference, goal or procedure.")] = "note",
+    key: Annotated[Name | None, doc("A newer memory with this key supersedes it.")] = None,
+    tags: Annotated[Sequence[Name], doc("Labels to filter by.")] = (),
+    metadata: Annotated[dict[str, Any] | None, doc("Any JSON object.")] = None,
+    valid_from: ValidFrom = None,
+    valid_to: ValidTo = None,
+    episode: InEpisode = None,
+    idempotency_key: IdempotencyKey = None,
+    **recording: Unpack[Recording],
+) -> Memory:
+    """Remember free text, such as a preference or a procedure.
+
+    Call it for what is worth keeping but is not one key's value. Storing an identical memory again
+    returns the existing one.
+    """
+    body = MemoryBody(
+        text=text,
+        type=type,
+        key=key,
+        tags=[*dict.fromkeys(tags)],
+        metadata=writing.json_value("metadata", metadata) if metadata else {},
+        episode=episode,
+        **recording,
+    )
+    origin = writing.idempotency_origin(transaction, idempotency_key)
+    earlier = None if origin is None else writing.find_origin(transaction, origin)
+    start = clock.parse_optional("valid_from", valid_from)
+    end = clock.parse_optional("valid_to", valid_to)
+    if earlier is None and (existing := identical_memory(transaction, body, start, end)):
+        if origin is not None:
+            _record_repeat(transaction, existing, body, origin)
+        return as_record(Memory, existing, LIVE)
+    if earlier is not None and earlier.header.kind == ConfirmationBody.KIND:
+        return _retried_repeat(transaction, earlier, body, start, end)
+    event = writing.write(
+        transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
+    )
+    transaction.memo["memory", memory_digests.digest(body)] = event.seq
+    return as_record(Memory, event, writing.standing_after_write(transaction, event.header))
+
+
+def _record_repeat(
+    transaction: Transaction, existing: Event, body: MemoryBody, origin: str
+) -> None:
+    """The key needs an event to stand in, or a retry after an erasure would write the memory."""
+    repeat = ConfirmationBody(
+        about=existing.id,
+        actor=body.actor,
+        source_class=body.source_class,
+        **writing.scope_of(existing.body if isinstance(existing.body, MemoryBody) else body),
+    )
+    writing.append(transaction, repeat, origin=origin)
+
+
+def _retried_repeat(
+    transaction: Transaction, repeat: Event, body: MemoryBody, start: int | None, end: int | None
+) -> Memory:
+    # A restore keeps the origin of a dropped, erased event, but not its links.
+    event = transaction.event((repeat.header.linked("about") or [repeat.seq])[0])
+    if event.body is not None and not _is_same(event, body, start, end):
+        raise writing.reused_key(repeat)
+    return as_record(Memory, event, standing_of(transaction, event.header, moment_of(transaction)))
+
+
+def _is_same(event: Event, body: MemoryBody, start: int | None, end: int | None) -> bool:
+    return (
+        isinstance(event.body, MemoryBody)
+        and memory_digests.identity(event.body) == memory_digests.identity(body)
+        and start in (None, event.header.start)
+        and end == event.header.valid_to
+    )
+
+
+def identical_memory(
+    transaction: Transaction, body: MemoryBody, start: int | None, end: int | None
+) -> Event | None:
+    digest = memory_digests.digest(body)
+    # Flush only when a waiting event may be the twin, so that batches of new memories stay fast.
+    db = transaction.db if ("memory", digest) in transaction.memo else transaction.flushed_db
+    for seq in memory_digests.candidates(db, digest):
+        event = transaction.event(seq)
+        if (
+            _is_same(event, body, start, end)
+            and standing_of(transaction, event.header, moment_of(transaction)).state == "live"
+        ):
+            return event
+    return None
+
+
+@operation("read")
+def memories(
+    snapshot: Snapshot,
+    *,
+    key: Annotated[Name | None, doc("Only the memory with this key.")] = None,
+    include_past: Annotated[bool, doc("Also list superseded, retracted and expired ones.")] = False,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    **reading: Unpack[Reading],
+) -> Page[Memory]:
+    """List memories, newest first.
+
+    Call it to browse what is remembered or to fetch a memory by its key. To search, use `recall`.
+    """
+    view = view_of(snapshot, reading)
+    kind = MemoryBody.KIND
+    selection = view.begun(kind, key=key) if include_past else view.current(kind, key)
+    found = []
+    for seq in records.find(snapshot.db, selection, records.NEWEST_FIRST, limit, offset):
+        if include_past:
+            event, _, standing = view.load(seq, MemoryBody, key=key)
+        else:
+            event, standing = view.load_live(seq, MemoryBody, key=key)[0], LIVE
+        found.append(as_record(Memory, event, standing))
+    return page(found, records.count(snapshot.db, selection), offset)

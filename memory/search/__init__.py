@@ -1,0 +1,1 @@
+"""The operations that rank records and build a context."""
