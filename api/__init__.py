@@ -3,9 +3,9 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from .book import Book, open
 from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
 from .ledger.base.version import VERSION as __version__
-from .memory.book import Book, open
 
 if TYPE_CHECKING:
     from .audit.reports.report import CheckResult, Finding, Report

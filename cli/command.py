@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import click
 
-from ..memory.book import OPERATIONS, Book
+from ..book import OPERATIONS, Book
 from ..memory.core.operation import Operation
-from ..server.opening import run_once
+from ..opening import run_once
 from . import terminal, views
 from .flags import Flags
 from .location import Location, locate

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ..memory.book import Book
+from ..book import Book
 from ..memory.records.facts import Fact
 
 # Each exchange is (what the user said, the reply, the facts that it states).

@@ -9,7 +9,7 @@ import click
 
 from ..ledger.base.errors import InvalidInput
 from ..memory.core.operation import REQUIRED, Operation, Parameter
-from ..server.shapes import Shape, parse_json, shape_of
+from ..shapes import Shape, parse_json, shape_of
 from .terminal import read_stdin
 
 _READ_FROM_STDIN = {"text", "reply", "query", "value", "probe"}

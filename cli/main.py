@@ -12,10 +12,10 @@ from typing import NoReturn, get_args
 
 import click
 
+from ..book import OPERATIONS
 from ..ledger.base import progress
 from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
-from ..memory.book import OPERATIONS
 from . import terminal
 from .command import Section, generated, shared_options
 

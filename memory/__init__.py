@@ -1,1 +1,1 @@
-"""`Book` and its operations."""
+"""The operations, in one folder for each subject."""

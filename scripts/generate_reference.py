@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec import inspect as types
 
+from tallybook.book import OPERATIONS
 from tallybook.cli.main import command_name
-from tallybook.memory.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.core.results import Page, Record
 

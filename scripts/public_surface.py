@@ -22,12 +22,12 @@ from msgspec import inspect as types
 
 import tallybook
 from tallybook.audit.engine import CHECKS
+from tallybook.book import OPERATIONS
 from tallybook.cli.main import program
-from tallybook.memory.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.server.access import Access
 from tallybook.server.http.app import ROUTES
-from tallybook.server.shapes import shape_of
+from tallybook.shapes import shape_of
 
 Surface = dict[str, list[str]]
 Entries = Iterator[tuple[str, list[str]]]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..memory.book import OPERATIONS
+from ..book import OPERATIONS
 from ..memory.core.operation import Effect, Operation
 
 

@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 
 from mcp import MCPError, types
 
+from ..book import OPERATIONS
 from ..ledger.base.errors import Error
-from ..memory.book import OPERATIONS
 from .service import Service
 
 URI = "tallybook://context"

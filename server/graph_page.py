@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ..memory.book import OPERATIONS
+from ..book import OPERATIONS
 from ..memory.graph.overview import NODE_KINDS
 from .service import Service
 

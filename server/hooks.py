@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..memory.book import Book
+from ..book import Book
+from ..opening import is_missing
 from ..text.masking import mask_secrets
-from .opening import is_missing
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 

@@ -8,12 +8,12 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
+from ..book import Book
 from ..ledger.base.errors import Conflict, Error, InvalidInput, NotFound
 from ..ledger.base.version import VERSION
-from ..memory.book import Book
 from ..memory.core.operation import Operation
 from ..memory.graph import flat
-from ..memory.method import run
+from ..method import run
 from .mcp_server import tool_handler
 from .service import Service
 

@@ -14,10 +14,10 @@ from ..ledger.kinds.base import DEFAULT_PROJECT
 from ..ledger.sqlite import file
 from ..ledger.store import Store
 from ..memory.core.operation import REQUIRED, Operation
+from ..opening import is_missing, read_empty, run_once
+from ..pool import BookPool
+from ..shapes import Shape, parse_json, shape_of
 from .access import Access
-from .opening import is_missing, read_empty, run_once
-from .pool import BookPool
-from .shapes import Shape, parse_json, shape_of
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
+from ..book import OPERATIONS
 from ..ledger.base.errors import InvalidInput
-from ..memory.book import OPERATIONS
 from ..memory.core.arguments import AsOf, KnownAt, Name, doc
 from ..memory.core.operation import Operation
 from ..memory.core.results import Result

@@ -8,7 +8,7 @@ import pytest
 
 import tallybook
 from support import ROOT
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
 
 LAYERS = ["cli", "server", "api", "memory", "audit", "projections", "ledger"]
 SOURCES = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]

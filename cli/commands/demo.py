@@ -7,9 +7,9 @@ from pathlib import Path
 import apsw
 
 from ...audit.reports.report import Report
+from ...book import Book
 from ...ledger.base.errors import Conflict, IntegrityError
 from ...ledger.sqlite.file import resolve
-from ...memory.book import Book
 from ...memory.records.facts import Fact
 from .. import terminal, views
 from ..command import Invocation, command

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...memory.book import Book
-from ...server.opening import is_missing
+from ...book import Book
+from ...opening import is_missing
 from .. import terminal
 from ..command import Invocation, command
 from ..folders import hazard_of

@@ -9,7 +9,7 @@ import click
 
 from ...ledger.base.errors import Error
 from ...ledger.sqlite import file
-from ...server.opening import is_missing
+from ...opening import is_missing
 from .. import terminal
 from ..command import Invocation, command
 from ._serving import serving_options

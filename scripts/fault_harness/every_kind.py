@@ -11,9 +11,9 @@ from unittest import mock
 import msgspec
 
 import tallybook
+from tallybook.book import OPERATIONS
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
-from tallybook.memory.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.verifiers import create_verifier_key
 from tallybook.projections.tables import vectors

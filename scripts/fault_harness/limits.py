@@ -10,13 +10,13 @@ from functools import partial, reduce
 from typing import Any
 
 import tallybook
+from tallybook.book import OPERATIONS
 from tallybook.ledger.base.limits import (
     MAX_BODY_BYTES,
     MAX_JSON_DEPTH,
     MAX_NAME_CHARS,
     MAX_PAGE_ITEMS,
 )
-from tallybook.memory.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 
 from . import every_kind

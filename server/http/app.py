@@ -14,18 +14,18 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit.reports import plain_words
+from ...book import OPERATIONS
 from ...ledger.base.errors import Error, InvalidInput, NotFound
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
 from ...ledger.kinds import BODIES
-from ...memory.book import OPERATIONS
 from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
 from ...memory.proofs import receipt_page as receipt
+from ...shapes import parse_json
 from .. import graph_page
 from ..mcp_server import build_server
 from ..service import Service
-from ..shapes import parse_json
 from ..tools import Tool
 from . import metrics, openapi
 from .failures import Forbidden, WrongMethod, as_json, as_response

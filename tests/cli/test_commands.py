@@ -11,11 +11,11 @@ import pytest
 
 import tallybook
 from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
+from tallybook.book import OPERATIONS
 from tallybook.cli.flags import flag_of
 from tallybook.cli.main import command_name, program
-from tallybook.memory.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
-from tallybook.server.opening import run_once
+from tallybook.opening import run_once
 
 
 @pytest.fixture(autouse=True)

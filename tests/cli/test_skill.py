@@ -3,7 +3,7 @@ import re
 import yaml
 
 from support import ROOT, cli
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
 
 SKILL = ROOT / "cli" / "static" / "skills" / "tallybook" / "SKILL.md"
 

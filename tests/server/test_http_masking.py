@@ -8,11 +8,11 @@ import pytest
 import tallybook
 from support import sql
 from support.serving import failure, serving
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.checking import check_proof
 from tallybook.projections.tables import vectors
-from tallybook.server.shapes import shape_of
+from tallybook.shapes import shape_of
 
 EMAIL, OTHER_EMAIL = "quilla@zorbex.example", "wendle@zorbex.example"
 CARD, PASSWORD = "4111111111111111", "plugh9xyzzy"

@@ -12,7 +12,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 import tallybook
 from support import TALLYBOOK, raw_bytes, sql
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 
 pytestmark = pytest.mark.anyio

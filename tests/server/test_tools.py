@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 import tallybook
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
 from tallybook.server import replies
 from tallybook.server.access import Access
 from tallybook.server.service import Service

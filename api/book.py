@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ..projections.tables.catalog import open_store
-from ..recall.vector_upkeep import Upkeep
-from .core.operation import Operation
-from .erasure.completion import finish_in_passing
+from .memory.core.operation import Operation
+from .memory.erasure.completion import finish_in_passing
 from .method import DeclaredMethods, HasStore, OnDemand, method
+from .projections.tables.catalog import open_store
+from .recall.vector_upkeep import Upkeep
 
 # A subject's file is imported when one of its operations is first used, so commands start fast.
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 
 import msgspec
 
-from ..ledger.base.errors import InvalidInput
+from .ledger.base.errors import InvalidInput
 
 Kind = Literal["any", "text", "integer", "number", "boolean", "list", "object"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..memory.book import Book
+from .book import Book
 
 
 class BookPool:

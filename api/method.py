@@ -8,14 +8,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import apsw
 
-from ..ledger.base.errors import Error, InvalidInput, tampered
-from ..ledger.base.limits import check_request
-from ..ledger.snapshot import Snapshot
-from ..ledger.sqlite.file import explain_failure
-from ..ledger.store import Store
-from ..ledger.transaction import Transaction
-from .core.operation import Operation, declaration_of
-from .erasure.completion import finish_in_passing
+from .ledger.base.errors import Error, InvalidInput, tampered
+from .ledger.base.limits import check_request
+from .ledger.snapshot import Snapshot
+from .ledger.sqlite.file import explain_failure
+from .ledger.store import Store
+from .ledger.transaction import Transaction
+from .memory.core.operation import Operation, declaration_of
+from .memory.erasure.completion import finish_in_passing
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,8 +60,8 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
 
 
 def _is_damaged(store: Store) -> bool:
-    from ..audit import engine
-    from ..audit.evidence.examination import Options
+    from .audit import engine
+    from .audit.evidence.examination import Options
 
     try:
         report = engine.run(store.path, store.home, Options(only=("chain", "replay")))

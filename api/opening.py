@@ -7,14 +7,14 @@ from typing import Any
 
 import apsw
 
-from ..ledger.base.errors import NotFound
-from ..ledger.sqlite import file
-from ..ledger.store import Store
-from ..ledger.transaction import Transaction
-from ..memory import method
-from ..memory.book import Book
-from ..memory.core.operation import Operation
-from ..projections.tables.catalog import open_store
+from . import method
+from .book import Book
+from .ledger.base.errors import NotFound
+from .ledger.sqlite import file
+from .ledger.store import Store
+from .ledger.transaction import Transaction
+from .memory.core.operation import Operation
+from .projections.tables.catalog import open_store
 
 # The other operations that run on the whole store work on what is already there.
 _FILL_A_NEW_LEDGER = {"import_file"}

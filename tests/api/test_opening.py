@@ -4,9 +4,9 @@ import apsw
 import pytest
 
 import tallybook
-from tallybook.memory.book import OPERATIONS
+from tallybook.book import OPERATIONS
+from tallybook.opening import is_missing, run_once
 from tallybook.server.access import Access
-from tallybook.server.opening import is_missing, run_once
 from tallybook.server.service import Service
 
 
