@@ -25,7 +25,7 @@ from tallybook.audit.engine import CHECKS
 from tallybook.book import OPERATIONS
 from tallybook.cli.main import program
 from tallybook.memory.core.operation import REQUIRED
-from tallybook.server.access import Access
+from tallybook.server.core.access import Access
 from tallybook.server.http.app import ROUTES
 from tallybook.shapes import shape_of
 

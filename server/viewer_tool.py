@@ -12,10 +12,10 @@ from ..ledger.base.errors import InvalidInput
 from ..memory.core.arguments import AsOf, KnownAt, Name, doc
 from ..memory.core.operation import Operation
 from ..memory.core.results import Result
-from .access import Access
-from .browser import open_browser
-from .service import Service
-from .tools import Tool, operation_tools, tool_of
+from .core.access import Access
+from .core.service import Service
+from .mcp.tools import Tool, operation_tools, tool_of
+from .viewer.browser import open_browser
 
 if TYPE_CHECKING:
     from .http.listener import Listener

@@ -20,10 +20,10 @@ def run(invocation: Invocation, file: str, mask: bool, overwrite: bool, **chosen
 
     Erasure cannot reach an export, so it is recorded in the ledger, and later receipts list it.
     """
-    from ...server.access import Access
-    from ...server.graph_export import export_graph
-    from ...server.masked_service import MaskedService
-    from ...server.service import Service
+    from ...server.core.access import Access
+    from ...server.core.masked_service import MaskedService
+    from ...server.core.service import Service
+    from ...server.viewer.graph_export import export_graph
 
     arguments = chosen | {"all_scopes": True, "all_projects": chosen["project"] is None}
     with (MaskedService if mask else Service)(invocation.path, Access()) as service:

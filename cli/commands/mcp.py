@@ -27,11 +27,11 @@ def run(
     # Ctrl-C need not wait for a long audit: a write is committed whole or not at all.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    from ...server import stdio
-    from ...server.access import Access
-    from ...server.mcp_server import build_server
-    from ...server.memory_server import build_memory_server
-    from ...server.service import Service
+    from ...server.core.access import Access
+    from ...server.core.service import Service
+    from ...server.mcp import stdio
+    from ...server.mcp.memory_server import build_memory_server
+    from ...server.mcp.server import build_server
     from ...server.viewer_tool import tools_with_viewer
 
     access = Access(allow_write=allow_write, allow_erase=allow_erase)

@@ -15,7 +15,7 @@ from ..command import Invocation, command
 from ._serving import serving_options
 
 if TYPE_CHECKING:
-    from ...server.access import Access
+    from ...server.core.access import Access
     from ...server.http.listener import Listener
 
 DEFAULT_PORT = 8255
@@ -53,11 +53,11 @@ def run(
     It is read-only unless told otherwise. Clients send a bearer token: TALLYBOOK_TOKEN, or else
     the random one in the printed address.
     """
-    from ...server.access import Access
-    from ...server.browser import open_browser
+    from ...server.core.access import Access
+    from ...server.core.masked_service import MaskedService
+    from ...server.core.service import Service
     from ...server.http.listener import Listener, configured_token
-    from ...server.masked_service import MaskedService
-    from ...server.service import Service
+    from ...server.viewer.browser import open_browser
     from ...server.viewer_tool import tools_with_viewer
 
     access = Access(allow_write=allow_write, allow_erase=allow_erase)

@@ -23,10 +23,10 @@ from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
 from ...memory.proofs import receipt_page as receipt
 from ...shapes import parse_json
-from .. import graph_page
-from ..mcp_server import build_server
-from ..service import Service
-from ..tools import Tool
+from ..core.service import Service
+from ..mcp.server import build_server
+from ..mcp.tools import Tool
+from ..viewer import graph_page
 from . import metrics, openapi
 from .failures import Forbidden, WrongMethod, as_json, as_response
 from .guard import Guard

@@ -12,8 +12,8 @@ from urllib.parse import urlencode
 import uvicorn
 
 from ...ledger.base.errors import Conflict, InvalidInput
-from ..service import Service
-from ..tools import Tool
+from ..core.service import Service
+from ..mcp.tools import Tool
 from .app import build_app
 
 HOST = "127.0.0.1"

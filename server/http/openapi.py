@@ -4,9 +4,9 @@ from typing import Any
 
 from ...ledger.base.version import VERSION
 from ...memory.core.operation import Operation
-from .. import schemas
-from ..access import Access
-from ..schemas import Schema
+from ..core import schemas
+from ..core.access import Access
+from ..core.schemas import Schema
 from .failures import STATUSES
 
 _FAILURES = {

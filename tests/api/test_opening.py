@@ -6,8 +6,8 @@ import pytest
 import tallybook
 from tallybook.book import OPERATIONS
 from tallybook.opening import is_missing, run_once
-from tallybook.server.access import Access
-from tallybook.server.service import Service
+from tallybook.server.core.access import Access
+from tallybook.server.core.service import Service
 
 
 @pytest.fixture

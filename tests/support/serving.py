@@ -4,10 +4,10 @@ from contextlib import contextmanager
 
 import httpx2
 
-from tallybook.server.access import Access
+from tallybook.server.core.access import Access
+from tallybook.server.core.masked_service import MaskedService
+from tallybook.server.core.service import Service
 from tallybook.server.http.listener import Listener
-from tallybook.server.masked_service import MaskedService
-from tallybook.server.service import Service
 from tallybook.server.viewer_tool import tools_with_viewer
 
 

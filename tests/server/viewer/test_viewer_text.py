@@ -2,7 +2,7 @@
 
 import re
 
-from tallybook.server.graph_page import STATIC
+from tallybook.server.viewer.graph_page import STATIC
 
 MARKUP = "</script><img src=x onerror=window.ran=1><x-stored>`'\"<!--"
 LINK = "javascript:window.ran=1"

@@ -14,14 +14,14 @@ from typing import Any
 import apsw
 import msgspec
 
-from ..ledger.event import Event, decode_body, encode_json
-from ..ledger.kinds import BODIES
-from ..ledger.kinds.base import Control
-from ..ledger.kinds.records import NoteBody
-from ..ledger.snapshot import Snapshot, StoredEvent
-from ..ledger.store import Store
-from ..projections.tables import cache, catalog
-from ..text.masking import mask_text, mask_value
+from ...ledger.event import Event, decode_body, encode_json
+from ...ledger.kinds import BODIES
+from ...ledger.kinds.base import Control
+from ...ledger.kinds.records import NoteBody
+from ...ledger.snapshot import Snapshot, StoredEvent
+from ...ledger.store import Store
+from ...projections.tables import cache, catalog
+from ...text.masking import mask_text, mask_value
 
 # Records are filed under these, so two that differ must still differ once they are masked.
 _NAME_FIELDS = {

@@ -8,18 +8,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..audit.checks.completeness import UNCAPTURED
-from ..audit.reports.report import Finding, Report
-from ..book import OPERATIONS, Book
-from ..ledger.base.errors import Conflict, Error
-from ..ledger.event import decode_header
-from ..ledger.kinds.base import DEFAULT_PROJECT
-from ..ledger.store import Store
-from ..memory.core.operation import Effect, Operation
-from ..memory.history.inventory import StoreInfo
-from ..memory.proofs.proof import Proof
-from ..pool import BookPool
-from ..text.masking import mask_text
+from ...audit.checks.completeness import UNCAPTURED
+from ...audit.reports.report import Finding, Report
+from ...book import OPERATIONS, Book
+from ...ledger.base.errors import Conflict, Error
+from ...ledger.event import decode_header
+from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.store import Store
+from ...memory.core.operation import Effect, Operation
+from ...memory.history.inventory import StoreInfo
+from ...memory.proofs.proof import Proof
+from ...pool import BookPool
+from ...text.masking import mask_text
 from .access import Access
 from .masked_store import MaskedStore
 from .service import Service

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from ..memory.core.operation import Effect, Operation
-from . import replies, schemas
-from .schemas import Schema
-from .service import Service, is_scoped_by_project
+from ...memory.core.operation import Effect, Operation
+from ..core import replies, schemas
+from ..core.schemas import Schema
+from ..core.service import Service, is_scoped_by_project
 
 
 @dataclass(frozen=True, kw_only=True)

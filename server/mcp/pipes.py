@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from ..ledger.base.limits import MAX_REQUEST_BYTES
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 
 EDGE_BYTES = 1024
 

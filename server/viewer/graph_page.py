@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from ..book import OPERATIONS
-from ..memory.graph.overview import NODE_KINDS
-from .service import Service
+from ...book import OPERATIONS
+from ...memory.graph.overview import NODE_KINDS
+from ..core.service import Service
 
 STATIC = Path(__file__).resolve().with_name("static")
 

@@ -8,14 +8,14 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
-from ..book import Book
-from ..ledger.base.errors import Conflict, Error, InvalidInput, NotFound
-from ..ledger.base.version import VERSION
-from ..memory.core.operation import Operation
-from ..memory.graph import flat
-from ..method import run
-from .mcp_server import tool_handler
-from .service import Service
+from ...book import Book
+from ...ledger.base.errors import Conflict, Error, InvalidInput, NotFound
+from ...ledger.base.version import VERSION
+from ...memory.core.operation import Operation
+from ...memory.graph import flat
+from ...method import run
+from ..core.service import Service
+from .server import tool_handler
 
 GRAPH_URI = "memory://knowledge-graph"
 _WRITES = (

@@ -5,9 +5,9 @@ from urllib.parse import parse_qsl
 
 from mcp import MCPError, types
 
-from ..book import OPERATIONS
-from ..ledger.base.errors import Error
-from .service import Service
+from ...book import OPERATIONS
+from ...ledger.base.errors import Error
+from ..core.service import Service
 
 URI = "tallybook://context"
 _DESCRIPTION = "What is remembered: recent turns, current values, due decisions and summaries."

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from ..ledger.base.limits import MAX_NAME_CHARS
-from ..memory.core.operation import Operation
+from ...ledger.base.limits import MAX_NAME_CHARS
+from ...memory.core.operation import Operation
 
 Schema = dict[str, Any]
 

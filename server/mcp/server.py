@@ -8,12 +8,12 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from ..book import OPERATIONS
-from ..ledger.base.errors import Error, NotFound
-from ..ledger.base.version import VERSION
+from ...book import OPERATIONS
+from ...ledger.base.errors import Error, NotFound
+from ...ledger.base.version import VERSION
+from ..core.replies import as_text
+from ..core.service import Service
 from . import context_offers
-from .replies import as_text
-from .service import Service
 from .tools import Tool
 
 log = logging.getLogger("tallybook")

@@ -9,14 +9,14 @@ from typing import Any, Self, TypeVar
 import anyio
 import anyio.to_thread
 
-from ..ledger.base.errors import Conflict, InvalidInput
-from ..ledger.kinds.base import DEFAULT_PROJECT
-from ..ledger.sqlite import file
-from ..ledger.store import Store
-from ..memory.core.operation import REQUIRED, Operation
-from ..opening import is_missing, read_empty, run_once
-from ..pool import BookPool
-from ..shapes import Shape, parse_json, shape_of
+from ...ledger.base.errors import Conflict, InvalidInput
+from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.sqlite import file
+from ...ledger.store import Store
+from ...memory.core.operation import REQUIRED, Operation
+from ...opening import is_missing, read_empty, run_once
+from ...pool import BookPool
+from ...shapes import Shape, parse_json, shape_of
 from .access import Access
 
 T = TypeVar("T")

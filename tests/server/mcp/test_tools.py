@@ -9,10 +9,10 @@ import pytest
 
 import tallybook
 from tallybook.book import OPERATIONS
-from tallybook.server import replies
-from tallybook.server.access import Access
-from tallybook.server.service import Service
-from tallybook.server.tools import tool_of
+from tallybook.server.core import replies
+from tallybook.server.core.access import Access
+from tallybook.server.core.service import Service
+from tallybook.server.mcp.tools import tool_of
 
 SERVED = [name for name, one in OPERATIONS.items() if not one.local]
 

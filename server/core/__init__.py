@@ -1,0 +1,1 @@
+"""Running operations for remote clients, whatever the transport."""

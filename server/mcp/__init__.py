@@ -1,0 +1,1 @@
+"""MCP for any transport, and stdio."""

@@ -1,0 +1,1 @@
+"""The graph page, the browser and the viewer's files."""
