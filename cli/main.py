@@ -16,8 +16,8 @@ from ..book import OPERATIONS
 from ..ledger.base import progress
 from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
-from . import terminal
-from .command import Section, generated, shared_options
+from .core.command import Section, generated, shared_options
+from .output import terminal
 
 _RENAMED = {"import_file": "import"}
 _INTERRUPTED = 130

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from .. import terminal
-from ..command import Invocation
+from ..core.command import Invocation
+from ..output import terminal
 
 
 def call_to_record(

@@ -4,7 +4,8 @@ import click
 
 from ...audit.reports.wording import counted
 from ...memory.erasure.erase import Erasure
-from .. import terminal, views
+from .. import views
+from ..output import terminal
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...ledger.base.errors import InvalidInput
-from ..command import Invocation
+from ..core.command import Invocation
 
 
 def format_option(*formats: str) -> Callable[[Any], Any]:

@@ -9,8 +9,8 @@ from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import seq_of
 from ...memory.erasure.erase import Erasure
 from ...text.folding import Phrases
-from .. import terminal
-from ..command import Invocation
+from ..core.command import Invocation
+from ..output import terminal
 
 _MOST_BYTES = 1 << 30
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 from ._erasing import ids_in, is_agreed, yes_option
 
 

@@ -3,7 +3,7 @@
 import click
 
 from ...exchange.ledgers.checking import check_export
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 
 @command(section="Audit")

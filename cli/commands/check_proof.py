@@ -4,8 +4,8 @@ import click
 
 from ...memory.proofs.checking import check_proof
 from ...memory.proofs.proof import parse
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command(section="Audit")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command("checkpoint", section="Audit")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 
 @command("coverage", section="Audit", without=("questions",))

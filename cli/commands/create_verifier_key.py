@@ -2,7 +2,7 @@
 
 import click
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 
 @command()

@@ -11,8 +11,9 @@ from ...book import Book
 from ...ledger.base.errors import Conflict, IntegrityError
 from ...ledger.sqlite.file import resolve
 from ...memory.records.facts import Fact
-from .. import terminal, views
-from ..command import Invocation, command
+from .. import views
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command()

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...ledger.base.errors import InvalidInput
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 _POINTS = ("since", "until")
 

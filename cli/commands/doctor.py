@@ -11,8 +11,8 @@ from ...ledger.base.errors import Error, IntegrityError, NotFound
 from ...ledger.base.version import VERSION
 from ...ledger.home import home_folder
 from ...memory.history.inventory import StoreInfo
-from ..command import Invocation, command
-from ..folders import hazard_of
+from ..core.command import Invocation, command
+from ..core.folders import hazard_of
 
 
 @command()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 from ._erasing import ids_in, is_agreed, yes_option
 
 

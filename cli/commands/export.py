@@ -10,7 +10,7 @@ from ...exchange.exports.destination import STDOUT
 from ...exchange.exports.recording import holds_key
 from ...ledger.base.errors import InvalidInput
 from ...projections.tables.catalog import open_store
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 from ._copying import call_to_record
 
 

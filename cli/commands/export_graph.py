@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command(section="Read")

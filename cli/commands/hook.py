@@ -12,7 +12,7 @@ import click
 from ...ledger.base.errors import Error, InvalidInput
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 _DEADLINE_SECONDS = 4.0
 _UNFINISHED = "Tallybook's hook did not finish:"

@@ -8,7 +8,7 @@ import click
 from ...exchange.intake.importing import Format, existing
 from ...exchange.reading.source import Source
 from ...ledger.base.errors import InvalidInput
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 
 
 @command("import_file", without=["format"])

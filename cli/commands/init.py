@@ -4,10 +4,10 @@ from pathlib import Path
 
 from ...book import Book
 from ...opening import is_missing
-from .. import terminal
-from ..command import Invocation, command
-from ..folders import hazard_of
-from ..location import FOLDER_LEDGER, locate
+from ..core.command import Invocation, command
+from ..core.folders import hazard_of
+from ..core.location import FOLDER_LEDGER, locate
+from ..output import terminal
 
 
 @command()

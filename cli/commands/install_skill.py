@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from ...ledger.base.errors import Conflict
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 
 _SKILL = Path("tallybook", "SKILL.md")
 

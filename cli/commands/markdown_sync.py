@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 from ._copying import call_to_record
 
 

@@ -4,7 +4,7 @@ import signal
 
 import click
 
-from ..command import Invocation, command
+from ..core.command import Invocation, command
 from ._serving import serving_options
 
 

@@ -10,8 +10,8 @@ import click
 
 from ...ledger.home import home_folder
 from ...ledger.kinds.base import DEFAULT_PROJECT
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 from ._serving import project_name
 
 _CONFIG_FILES = {

@@ -3,8 +3,8 @@
 import click
 
 from ...ledger.base.errors import InvalidInput
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command(section="Audit")

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from ...memory.backups.restore import restore_to
-from .. import terminal, views
-from ..command import Invocation, command
+from .. import views
+from ..core.command import Invocation, command
+from ..output import terminal
 
 
 @command("restore")

@@ -10,8 +10,8 @@ import click
 from ...ledger.base.errors import Error
 from ...ledger.sqlite import file
 from ...opening import is_missing
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 from ._serving import serving_options
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...ledger.base.errors import InvalidInput
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 from ._formats import chosen_format, format_option
 
 

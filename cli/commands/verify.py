@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...ledger.base.errors import Error, InvalidInput
-from .. import terminal
-from ..command import Invocation, command
+from ..core.command import Invocation, command
+from ..output import terminal
 from ._formats import chosen_format, format_option
 
 if TYPE_CHECKING:

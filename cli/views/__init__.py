@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...memory.core.results import Page
-from ..layout import lay_out
+from ..output.layout import lay_out
 
 
 def render(result: Any) -> str:

@@ -5,7 +5,7 @@ import msgspec
 from ...ledger.kinds.decisions import rule_text
 from ...memory.core.results import Page
 from ...memory.decisions.results import Attempt
-from ..layout import paging, table
+from ..output.layout import paging, table
 
 
 def render(page: Page[Attempt]) -> str:

@@ -1,7 +1,7 @@
 """What `check-export` established, what it did not, and the verdict last."""
 
 from ...exchange.ledgers.checking import CheckedExport
-from ..layout import cell
+from ..output.layout import cell
 
 
 def render(checked: CheckedExport) -> str:

@@ -3,7 +3,7 @@
 import msgspec
 
 from ...memory.search.coverage import Coverage
-from .. import layout
+from ..output import layout
 
 
 def render(coverage: Coverage) -> str:

@@ -4,7 +4,7 @@ import msgspec
 
 from ...memory.core.results import Page
 from ...memory.decisions.results import Decision
-from ..layout import paging, table
+from ..output.layout import paging, table
 
 
 def render(page: Page[Decision]) -> str:

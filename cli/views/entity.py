@@ -1,7 +1,7 @@
 """An entity with its observations as a plain list."""
 
 from ...memory.graph.results import Entity
-from ..layout import cell, fields
+from ..output.layout import cell, fields
 
 
 def render(entity: Entity) -> str:

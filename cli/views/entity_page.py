@@ -2,7 +2,7 @@
 
 from ...memory.core.results import Page
 from ...memory.graph.results import Entity
-from ..layout import paging
+from ..output.layout import paging
 from . import entity
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import asdict
 
 from ...memory.compliance.verification import EpisodeAudit
 from ...memory.core.results import Page
-from ..layout import paging, table
+from ..output.layout import paging, table
 
 
 def render(page: Page[EpisodeAudit]) -> str:

@@ -4,7 +4,7 @@ import msgspec
 
 from ...audit.reports.wording import counted
 from ...memory.erasure.erase import Erasure
-from ..layout import fields
+from ..output.layout import fields
 
 _HEADLINES = {
     "preview": "This would erase {records}. Nothing is erased yet.",

@@ -1,7 +1,7 @@
 """An export that went to a file. The command prints its warnings on stderr."""
 
 from ...exchange.exports.export import Export
-from ..layout import cell
+from ..output.layout import cell
 
 
 def render(export: Export) -> str:

@@ -1,7 +1,7 @@
 """An import's balance, then what it left out and why."""
 
 from ...exchange.intake.importing import ImportReport
-from ..layout import cell
+from ..output.layout import cell
 
 _SHOWN_SKIPS = 20
 

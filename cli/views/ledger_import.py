@@ -1,7 +1,7 @@
 """A ledger that was made from an export."""
 
 from ...exchange.ledgers.importing import LedgerImport
-from ..layout import cell
+from ..output.layout import cell
 
 
 def render(imported: LedgerImport) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from ...exchange.markdown.sync import MarkdownSync
-from ..layout import cell, table
+from ..output.layout import cell, table
 
 _LISTED = 50
 

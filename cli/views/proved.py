@@ -3,7 +3,7 @@
 import msgspec
 
 from ...memory.proofs.checking import Proved
-from ..layout import fields
+from ..output.layout import fields
 
 _CLAIMS = {
     "record": (

@@ -3,7 +3,7 @@
 import msgspec
 
 from ...memory.search.recall import Hit, Recalled
-from ..layout import cell, paging
+from ..output.layout import cell, paging
 
 _MOST_CHARS = 300
 

@@ -3,7 +3,7 @@
 from ...ledger.kinds.decisions import rule_text
 from ...memory.decisions.results import DueDecision
 from ...memory.decisions.review import Review
-from ..layout import cell, table
+from ..output.layout import cell, table
 
 
 def render(review: Review) -> str:

@@ -1,7 +1,7 @@
 """A signature is for passing on, so it is printed as `submit-attestation` reads it."""
 
 from ...memory.proofs.attestations import SignedFact
-from ..terminal import as_json
+from ..output.terminal import as_json
 
 
 def render(signed: SignedFact) -> str:

@@ -2,7 +2,7 @@
 
 from ...audit.reports.wording import by_kind, counted
 from ...memory.compliance.subject import Subject
-from ..layout import table
+from ..output.layout import table
 
 
 def render(subject: Subject) -> str:

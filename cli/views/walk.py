@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...memory.graph.walks import Neighbors, Step, Walk
-from ..layout import cell, paging, table
+from ..output.layout import cell, paging, table
 from . import entity
 
 

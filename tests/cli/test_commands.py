@@ -12,7 +12,7 @@ import pytest
 import tallybook
 from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
 from tallybook.book import OPERATIONS
-from tallybook.cli.flags import flag_of
+from tallybook.cli.core.flags import flag_of
 from tallybook.cli.main import command_name, program
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.opening import run_once

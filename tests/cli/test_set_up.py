@@ -12,8 +12,9 @@ from mcp import Client, StdioServerParameters
 
 import tallybook
 from support import cli
-from tallybook.cli import folders, terminal
-from tallybook.cli.location import locate
+from tallybook.cli.core import folders
+from tallybook.cli.core.location import locate
+from tallybook.cli.output import terminal
 
 
 def test_init_makes_a_ledger_that_subfolders_find(tmp_path):

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from ..ledger.base.errors import InvalidInput
-from ..memory.core.operation import REQUIRED, Operation, Parameter
-from ..shapes import Shape, parse_json, shape_of
-from .terminal import read_stdin
+from ...ledger.base.errors import InvalidInput
+from ...memory.core.operation import REQUIRED, Operation, Parameter
+from ...shapes import Shape, parse_json, shape_of
+from ..output.terminal import read_stdin
 
 _READ_FROM_STDIN = {"text", "reply", "query", "value", "probe"}
 _OPTIONAL_SUBJECTS = {"key", "query", "id"}

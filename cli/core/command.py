@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import click
 
-from ..book import OPERATIONS, Book
-from ..memory.core.operation import Operation
-from ..opening import run_once
-from . import terminal, views
+from ...book import OPERATIONS, Book
+from ...memory.core.operation import Operation
+from ...opening import run_once
+from .. import views
+from ..output import terminal
 from .flags import Flags
 from .location import Location, locate
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ..ledger.base.errors import InvalidInput
-from ..ledger.sqlite.file import resolve
+from ...ledger.base.errors import InvalidInput
+from ...ledger.sqlite.file import resolve
 
 FOLDER_LEDGER = Path(".tallybook", "ledger.db")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ..memory.core.results import Record
+from ...memory.core.results import Record
 from .terminal import one_line
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z")

@@ -10,8 +10,8 @@ from typing import Any
 import click
 import msgspec
 
-from ..ledger.base.errors import InvalidInput
-from ..ledger.base.limits import MAX_REQUEST_BYTES
+from ...ledger.base.errors import InvalidInput
+from ...ledger.base.limits import MAX_REQUEST_BYTES
 
 # Controls other than tab and newline, line separators, and what reverses the writing direction.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

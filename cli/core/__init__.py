@@ -1,0 +1,1 @@
+"""The shape of a command, its flags, and finding the ledger."""
