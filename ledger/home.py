@@ -4,6 +4,7 @@ import os
 from collections.abc import Container
 from pathlib import Path
 
+from .base.disk import sync_folder
 from .base.errors import Error
 from .controls import Controls
 from .crypto.checkpoint import origin_of
@@ -62,15 +63,6 @@ def create_signer(home: Path, ledger_id: str) -> Signer:
     except OSError as cause:
         raise _unusable(home, cause) from None
     return signer
-
-
-def sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _key_path(home: Path, ledger_id: str, signer: Signer) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tallybook.audit.language.statements import find_statements
 
-TURNS = Path(__file__).resolve().parent.parent / "tests/audit/data/statements.jsonl"
+TURNS = Path(__file__).resolve().parent.parent / "tests/audit/language/data/statements.jsonl"
 PARTS = ("development", "held-out")
 
 

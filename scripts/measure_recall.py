@@ -1,4 +1,4 @@
-"""Measure recall on the model-labelled conversations in tests/memory/data/recall.txt.
+"""Measure recall on the model-labelled conversations in tests/memory/search/data/recall.txt.
 
 Usage: python scripts/measure_recall.py [--embeddings] [--json]
 
@@ -21,7 +21,7 @@ import apsw
 
 import tallybook
 
-DATA = Path(__file__).resolve().parents[1] / "tests" / "memory" / "data" / "recall.txt"
+DATA = Path(__file__).resolve().parents[1] / "tests/memory/search/data/recall.txt"
 CUTS = (5, 10)
 TURN = re.compile(r"(\w+): (.*?)(?: \[([\w-]+)\])?")
 

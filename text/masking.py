@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..ledger.kinds.records import FactBody
+from ..ledger.base.values import fact_text
 
 SECRET = "[masked secret]"
 EMAIL = "[masked email]"
@@ -165,7 +165,7 @@ def mask_value(value: Any) -> Any:
             parent[place] = CARD
     for plain, masked in reversed(facts):
         if masked["value"] != plain["value"] or masked["text"] == SECRET:
-            masked["text"] = FactBody(key=masked["key"], value=masked["value"]).display_text()
+            masked["text"] = fact_text(masked["key"], masked["value"])
     return root[0]
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from ...ledger.base.values import leaves, value_text
 from ...ledger.event import Event
-from ...ledger.kinds.base import Scope, Scoped, leaves, value_text
+from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.records import AboutBody, FactBody, MemoryBody, SummaryBody, TurnBody
 from ...projections.tables import links, names, records, search
 from ...projections.tables.names import ScopeFilter

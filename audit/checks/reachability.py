@@ -6,15 +6,15 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from ...ledger.base.errors import IntegrityError
+from ...ledger.base.values import leaves
 from ...ledger.event import Event
-from ...ledger.kinds.base import Scope, Scoped, leaves
+from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.records import FactBody, SummaryBody
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables import links, records
 from ...projections.tables.names import ScopeFilter
-from ...recall import context
-from ...recall import ranking as recall
+from ...recall import context, ranking
 from ..evidence.examination import Examination
 from ..language.value_match import value_occurs
 from .check import Check, Problem
@@ -97,7 +97,7 @@ class Reachability(Check):
         try:
             if event.seq not in records.find(view.snapshot.db, view.current(body.KIND, key)):
                 block = context.build(view, _BUDGET)
-                recalled = [seq for seq, _ in recall.rank(view, key)[:_RECALL_HITS]]
+                recalled = [seq for seq, _ in ranking.rank(view, key)[:_RECALL_HITS]]
                 if event.seq not in recalled and event not in block.shown["current_values"]:
                     return False
             view.load_live(event.seq, Scoped, key=key)

@@ -9,6 +9,7 @@ import apsw
 from ...audit.reports.report import Report
 from ...book import Book
 from ...ledger.base.errors import Conflict, IntegrityError
+from ...ledger.sqlite import file
 from ...ledger.sqlite.file import resolve
 from ...memory.records.facts import Fact
 from .. import views
@@ -24,7 +25,7 @@ def run(invocation: Invocation) -> int:
     """
     import tempfile
 
-    from ..demo_story import tell
+    from ._demo_story import tell
 
     # Never the ledger that other commands would choose.
     path = resolve(invocation.db or Path(tempfile.mkdtemp(prefix="tallybook-demo-"), "demo.db"))
@@ -45,7 +46,7 @@ def run(invocation: Invocation) -> int:
 
 def _tamper(path: Path, copy: Path, fact: Fact) -> tuple[str, Report]:
     with closing(apsw.Connection(str(path))) as source:
-        source.execute("VACUUM INTO ?", (str(copy),))
+        file.write_copy(source, copy)
     with closing(apsw.Connection(str(copy))) as db:
         db.execute("DROP TRIGGER bodies_no_update")
         query = "UPDATE bodies SET body = replace(body, ?, 'Enterprise') WHERE seq = ?"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ...text.formulas import with_guard
 from .state import Item, Kind, State, label_of
 

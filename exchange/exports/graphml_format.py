@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from .state import Item, State, label_of
 
 _ATTRIBUTES = (

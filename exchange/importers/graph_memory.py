@@ -7,7 +7,7 @@ import apsw
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ...ledger.kinds.graph import (
     UNTYPED,
     AliasBody,

@@ -5,7 +5,7 @@ from typing import Any, cast, get_args
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ...ledger.kinds.decisions import (
     AcknowledgementBody,
     Alternative,

@@ -1,9 +1,11 @@
 """What every event body shares. Field names and defaults are part of the file format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import msgspec
+
+from ..base.values import leaves
 
 DEFAULT_PROJECT = "default"
 
@@ -86,25 +88,3 @@ class Scoped(Body, frozen=True, kw_only=True):
     def erased_values(self) -> list[str]:
         """What other records are searched for when this one is erased."""
         return [self.display_text()]
-
-
-def leaves(value: object, *, keys: bool = True) -> Iterator[str]:
-    """The strings and numbers inside a JSON value or a struct."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for key, child in value.items():
-            if keys:
-                yield key
-            yield from leaves(child, keys=keys)
-    elif isinstance(value, list | tuple):
-        for child in value:
-            yield from leaves(child, keys=keys)
-    elif isinstance(value, msgspec.Struct):
-        yield from leaves(msgspec.structs.astuple(value), keys=keys)
-    elif isinstance(value, int | float) and not isinstance(value, bool):
-        yield str(value)
-
-
-def value_text(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from .base import Scoped, leaves, value_text
+from ..base.values import leaves, value_text
+from .base import Scoped
 from .records import AboutBody
 
 Operator = Literal[

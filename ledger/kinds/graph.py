@@ -8,7 +8,8 @@ are erased with it.
 from collections.abc import Sequence
 from typing import Any
 
-from .base import Scoped, leaves, value_text
+from ..base.values import leaves, value_text
+from .base import Scoped
 from .records import AboutBody
 
 UNTYPED = "entity"

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .base import Body, Scoped, leaves, value_text
+from ..base.values import fact_text, leaves, value_text
+from .base import Body, Scoped
 
 
 class TurnBody(Scoped, frozen=True, kw_only=True):
@@ -56,7 +57,7 @@ class FactBody(Scoped, frozen=True, kw_only=True):
         return self.key
 
     def display_text(self) -> str:
-        return f"{self.key} = {value_text(self.value)}"
+        return fact_text(self.key, self.value)
 
     def search_text(self) -> str:
         value = self.value

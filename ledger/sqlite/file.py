@@ -240,3 +240,13 @@ def explain_failure(cause: BaseException, path: Path) -> Error:
         f"Cannot use the ledger at {path}: {cause}. "
         "Check the disk's free space and the permissions of the file and its folder."
     )
+
+
+def rewrite(db: apsw.Connection) -> None:
+    """Write the file afresh, which drops whatever its unused space still held."""
+    db.execute("VACUUM")
+
+
+def write_copy(db: apsw.Connection, target: Path) -> None:
+    """Unlike a copy of the pages, this leaves the file's unused space behind."""
+    db.execute("VACUUM INTO ?", (str(target),))

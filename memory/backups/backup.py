@@ -106,8 +106,7 @@ def _new_path(name: str, ledger: Path) -> Path:
 
 def _copy(db: apsw.Connection, partial: Path, target: Path) -> None:
     try:
-        # Unlike a copy of the pages, this leaves the file's unused space behind.
-        db.execute("VACUUM INTO ?", (str(partial),))
+        ledger_file.write_copy(db, partial)
     except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as cause:
         raise Error(f"Cannot write {target}: {cause}. Check the disk's free space.") from None
 

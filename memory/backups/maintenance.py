@@ -46,7 +46,7 @@ def rebuild(store: Store) -> Rebuilt:
         catalog.rebuild(transaction)
     with store.connection() as db:
         # Another program's edits may have left content in the file's unused space.
-        db.execute("VACUUM")
+        file.rewrite(db)
         wal.truncate(db, completion.WAIT_SECONDS if transaction.controls.erased else 0)
     completion.finish_in_passing(store)
     return Rebuilt(events=transaction.size, bodies_removed=len(put_back))

@@ -13,6 +13,7 @@ from ...ledger.kinds.control import KeyBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered
 from ...ledger.snapshot import Head, load_head
+from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
 from ...projections.tables import catalog, origins
 from ..core import writing
@@ -51,7 +52,8 @@ def prepare(
         catalog.rebuild(transaction)
     _keep_origins_erased(transaction, known.origins)
     transaction.seal()
-    copy.execute("COMMIT; VACUUM")
+    copy.execute("COMMIT")
+    file.rewrite(copy)
     return Prepared(load_head(copy, None), event.id, len(erased_again))
 
 

@@ -18,7 +18,7 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import Remembered
 from ...ledger.snapshot import Head, load_head
 from ...ledger.sqlite import file as ledger_file
-from ...ledger.sqlite import wal
+from ...ledger.sqlite import swap, wal
 from ...ledger.store import Store
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness
@@ -28,7 +28,7 @@ from ..core.arguments import Actor, FilePath, Reason, doc
 from ..core.operation import declaration_of, operation
 from ..core.results import Result
 from ..erasure import completion
-from . import erasure_list, swap
+from . import erasure_list
 from .backup import verified_head
 from .cautions import cautions
 from .preparation import prepare, stowaways

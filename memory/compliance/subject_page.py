@@ -8,7 +8,7 @@ import msgspec
 from ...audit.reports import plain_words
 from ...audit.reports.markup import Content, banner, bullets, details, document, section, table, tag
 from ...audit.reports.wording import by_plain_kind, counted, when
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ..core.results import Record
 from .subject import Subject, SubjectRecord
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from ...ledger.base.disk import sync_folder
 from ...ledger.base.errors import Conflict, Error, InvalidInput
-from ...ledger.home import sync_folder
 from ...ledger.sqlite import file as ledger_file
 
 SIDE_FILES = ("-wal", "-shm", "-journal")

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from ...ledger.base import clock
+from ...ledger.base.values import value_text
 from ...ledger.event import Event
-from ...ledger.kinds.base import value_text
 from ...ledger.kinds.decisions import (
     Alternative,
     AttemptBody,

@@ -10,7 +10,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody
 from ...ledger.remembered import remembered_of
 from ...ledger.snapshot import bodies_among
-from ...ledger.sqlite import residue, wal
+from ...ledger.sqlite import file, residue, wal
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...projections.tables import catalog, search
@@ -51,7 +51,7 @@ def _finish(store: Store, wait_seconds: float) -> str | None:
     for is_scrubbed in (False, True):
         with store.connection() as db:
             if is_scrubbed:
-                db.execute("VACUUM")
+                file.rewrite(db)
             if not wal.truncate(db, wait_seconds):
                 return _IN_USE
         with store.write() as transaction:

@@ -11,7 +11,7 @@ from ...ledger.kinds.records import FactBody, MemoryBody
 from ...projections.state import conflicts
 from ...projections.state.graph import Graph
 from ...projections.tables import records, ties, trust
-from ...text import similar_names as duplicates
+from ...text import similar_names
 from ...text.folding import squash
 from .nodes import adjacency, label_of, type_of
 from .overview import nodes_of_kinds
@@ -91,7 +91,7 @@ def _duplicates(graph: Graph, nodes: list[int]) -> list[Found]:
     distinct = {frozenset(edge[1:]) for edge in Graph(view, types=[DISTINCT]).edges()}
     scores: dict[tuple[int, int], float] = {}
     for labels in named.values():
-        for first, second, score in duplicates.similar([label for _, label in labels]):
+        for first, second, score in similar_names.similar([label for _, label in labels]):
             a, b = sorted((labels[first][0], labels[second][0]))
             types = {squash(type_of(graph, seq, bodies[seq])) for seq in (a, b)} - {UNTYPED}
             if a != b and (score == 1 or len(types) < 2) and frozenset((a, b)) not in distinct:

@@ -11,7 +11,7 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
 from ...projections.state.view import View
-from ...recall import ranking as recall
+from ...recall import ranking
 from ...text.folding import Phrases
 from ..core.arguments import Limit, Name, Offset, Reading, Text, doc, view_of
 from ..core.operation import operation
@@ -85,14 +85,14 @@ def coverage(
     if not questions and probe is None:
         raise InvalidInput("coverage needs `questions`, or a kind to `probe`, such as fact.")
     view = view_of(snapshot, reading)
-    findable = _by_kind(view, recall.findable(view))
+    findable = _by_kind(view, ranking.findable(view))
     asked = [Question(question=one) if isinstance(one, str) else one for one in questions]
     probes, notes = _probes(view, findable, probe)
     work = [(one, None) for one in asked] + probes
     hits: Counter[int] = Counter()
     misses, not_judged = [], 0
     for done, (question, target) in enumerate(work, 1):
-        seqs = [seq for seq, _ in recall.rank(view, question["question"], limit=top)]
+        seqs = [seq for seq, _ in ranking.rank(view, question["question"], limit=top)]
         hits.update(seqs)
         if miss := _judge(view, question, target, seqs):
             misses.append(miss)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ...text import json_text
 from ...text.decoding import TextFile
 from .coverage import Question

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.base import value_text
+from ...ledger.base.values import value_text
 from ...ledger.kinds.decisions import Rule
 from .conflicts import is_same_value
 

@@ -21,7 +21,7 @@ from ...ledger.base.version import VERSION
 from ...ledger.kinds import BODIES
 from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
-from ...memory.proofs import receipt_page as receipt
+from ...memory.proofs import receipt_page
 from ...shapes import parse_json
 from ..core.service import Service
 from ..mcp.server import build_server
@@ -125,7 +125,7 @@ class _Routes:
     async def receipt_page(self, request: Request) -> Response:
         proof = await self._service.call(OPERATIONS["prove"], await _arguments(request))
         head = await self._service.call(OPERATIONS["checkpoint"], {})
-        page = await self._service.in_worker("lookup", lambda: receipt.page(proof, head.key))
+        page = await self._service.in_worker("lookup", lambda: receipt_page.page(proof, head.key))
         return Response(page, media_type="text/html")
 
     async def operation(self, request: Request) -> Response:

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tallybook.text import similar_names as duplicates
+from tallybook.text import similar_names
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from tallybook.text import similar_names as duplicates
     ],
 )
 def test_likely_duplicates(pair):
-    assert [one[:2] for one in duplicates.similar(pair.split("|"))] == [(0, 1)]
+    assert [one[:2] for one in similar_names.similar(pair.split("|"))] == [(0, 1)]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_likely_duplicates(pair):
     ],
 )
 def test_siblings_and_strangers(pair):
-    assert duplicates.similar(pair.split("|")) == []
+    assert similar_names.similar(pair.split("|")) == []
 
 
 @pytest.mark.parametrize("count", [500, 2_000])
@@ -59,7 +59,7 @@ def test_comparisons_grow_with_the_names_and_not_their_square(monkeypatch, count
     choose = random.Random(1).choices
     names = ["shared prefix " + "".join(choose("abcdefghijklmnop", k=9)) for _ in range(count)]
     names.append(names[0][:-1])
-    compared, score = [], duplicates._score
-    monkeypatch.setattr(duplicates, "_score", lambda *pair: compared.append(1) or score(*pair))
-    assert (0, count) in [one[:2] for one in duplicates.similar(names)]
+    compared, score = [], similar_names._score
+    monkeypatch.setattr(similar_names, "_score", lambda *pair: compared.append(1) or score(*pair))
+    assert (0, count) in [one[:2] for one in similar_names.similar(names)]
     assert len(compared) < 20 * count

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tallybook.audit.language.statements import Statement, find_statements
 from tallybook.audit.language.value_match import is_captured, value_occurs
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 SAMPLE = ROOT.parent / "shared/samples/memory3l-sample.db"
 
 

@@ -167,7 +167,7 @@ def test_facts_and_memories_import_back(book, tmp_path, format, with_others):
 
 
 def test_the_mcp_format_imports_back_and_exports_the_same(book, tmp_path):
-    book.import_file(path=ROOT / "tests/memory/importers/data/mcp-memory-sample.jsonl")
+    book.import_file(path=ROOT / "tests/exchange/importers/data/mcp-memory-sample.jsonl")
     counts = book.export(file=tmp_path / "first", format="mcp-memory").counts
     assert counts["observation"] == 14
     with tallybook.open(tmp_path / "other.db") as other:

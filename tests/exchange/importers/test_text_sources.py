@@ -7,7 +7,7 @@ import pytest
 import tallybook
 from support import cli
 from tallybook.ledger.base import clock
-from tallybook.text import decoding as text
+from tallybook.text import decoding
 from tallybook.text.times import AmbiguousDate, read_time
 
 CSV = 'key,value,user,valid_from\nlocker,007,zoë,2026-03-04\ncafé,"crème\nbrûlée",zoë,2026-01-25\n'
@@ -124,7 +124,7 @@ def test_what_cannot_be_read_says_why(book, saved, content, message):
 
 
 def test_only_documents_have_a_size_limit(book, saved, monkeypatch):
-    monkeypatch.setattr(text, "MAX_DOCUMENT_BYTES", 150)
+    monkeypatch.setattr(decoding, "MAX_DOCUMENT_BYTES", 150)
     with pytest.raises(tallybook.InvalidInput, match="JSON Lines"):
         book.import_file(path=saved("f.json", SAVED_AS["list"]))
     assert book.import_file(path=saved("f.jsonl", SAVED_AS["lines"])).imported == 2

@@ -391,7 +391,8 @@ def test_another_writers_erasure_is_read_from_the_live_file(book, path, saved, m
 
 KILLED = """
 import os, signal, sys
-from tallybook.memory.backups import restore, swap
+from tallybook.ledger.sqlite import swap
+from tallybook.memory.backups import restore
 module, name, when = {"restore": restore, "swap": swap}[sys.argv[1]], *sys.argv[2:4]
 real = getattr(module, name)
 def dying(*arguments, **options):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import apsw
 
-from ...ledger.home import sync_folder
-from ...ledger.sqlite import file
+from ..base.disk import sync_folder
+from . import file
 
 
 def private_copy(source: Path) -> apsw.Connection:

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ..book import Book
-from ..memory.records.facts import Fact
+from ...book import Book
+from ...memory.records.facts import Fact
 
 # Each exchange is (what the user said, the reply, the facts that it states).
 _Exchange = tuple[str, str, dict[str, Any]]
