@@ -6,37 +6,22 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
 
 import apsw
 
 from . import anchor, home
 from .base.errors import Conflict, IntegrityError, InvalidInput
-from .controls import Controls
-from .crypto import chain
-from .crypto.checkpoint import Checkpoint
 from .crypto.keys import Signer
-from .crypto.tree import Frontier
-from .event import Event
 from .kinds.control import GenesisBody, KeyBody
-from .proven import ProvenTree
 from .remembered import remembered_of
 from .snapshot import Head, Snapshot, load_head
 from .sqlite import file
-from .transaction import Transaction
+from .transaction import Projector, Transaction, before_genesis
 from .walk import require_sound_chain
 from .witness import Witness, WitnessedHead, WitnessUnavailable
 
 log = logging.getLogger("tallybook")
 _FAILURES = (apsw.Error, UnicodeDecodeError)
-
-
-class Projector(Protocol):
-    def apply(self, db: apsw.Connection, events: list[Event]) -> None: ...
-
-    def prepare_to_read(self, snapshot: Snapshot) -> None: ...
-
-    def prepare_to_write(self, transaction: Transaction) -> None: ...
 
 
 class Store:
@@ -232,7 +217,7 @@ class Store:
         self, db: apsw.Connection, head: Head, witnessed: WitnessedHead | None
     ) -> Transaction:
         after = witnessed.recorded_at if witnessed else 0
-        return Transaction(db, head, self._projector.apply, anchored=bool(witnessed), after=after)
+        return Transaction(db, head, self._projector, anchored=bool(witnessed), after=after)
 
     def _signer_for(self, transaction: Transaction) -> Signer:
         """A key of this home that the ledger knows. Failing that, a recorded takeover."""
@@ -254,7 +239,7 @@ class Store:
             signer = home.create_signer(self.home, ledger_id)
             witnessed = self.witnessed_head()
             file.lay_out(db)
-            transaction = self._transaction(db, _before_genesis(db), witnessed)
+            transaction = self._transaction(db, before_genesis(db), witnessed)
             transaction.signer = signer
             self._projector.prepare_to_write(transaction)
             abandoned = witnessed.head if witnessed else None
@@ -324,8 +309,3 @@ class Store:
         if self._witness_warning != str(cause):
             self._witness_warning = str(cause)
             log.warning("A rollback of %s would go unnoticed: %s", self.path, cause)
-
-
-def _before_genesis(db: apsw.Connection) -> Head:
-    unsigned = Checkpoint("", 0, b"", "", (), "")
-    return Head(unsigned, "", 0, chain.FIRST_PREVIOUS, ProvenTree(db, Frontier()), Controls())

@@ -1,15 +1,16 @@
 """One commit: its events, their projection rows and the new signed head."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import apsw
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from .base import clock
-from .base.errors import Error, InvalidInput
+from .base.errors import Conflict, Error, InvalidInput, tampered
 from .base.limits import MAX_BODY_BYTES
 from .controls import Controls
 from .crypto import chain, checkpoint
@@ -22,11 +23,13 @@ from .event import (
     Links,
     decode_body,
     encode_json,
+    is_known,
 )
-from .kinds.base import Body, Control
-from .snapshot import SELECT_EVENTS, Head, Snapshot
-
-Project = Callable[[apsw.Connection, list[Event]], None]
+from .kinds import BODIES
+from .kinds.base import Body, Control, Scope
+from .kinds.control import ErasureBody
+from .proven import ProvenTree
+from .snapshot import SELECT_EVENTS, Head, Snapshot, StoredEvent, bodies_among, load_head
 
 _INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (HEADER_WIDTH + 2))})"
 _INSERT_BODY = "INSERT INTO bodies VALUES (?, ?, CAST(? AS TEXT))"
@@ -44,6 +47,34 @@ def _tags_and_salts() -> Iterator[tuple[str, bytes]]:
         for start in range(0, len(pool), width):
             yield pool[start : start + _TAG_BYTES].hex(), pool[start + _TAG_BYTES : start + width]
         draws = min(draws * 4, _MOST_DRAWS)
+
+
+class Projector(Protocol):
+    """Keeps the tables that are derived from the events in step with them."""
+
+    def apply(self, db: apsw.Connection, events: list[Event]) -> None: ...
+
+    def erase(self, transaction: "Transaction", seqs: list[int]) -> None: ...
+
+    def prepare_to_read(self, snapshot: Snapshot) -> None: ...
+
+    def prepare_to_write(self, transaction: "Transaction") -> None: ...
+
+
+class Waiting(Struct):
+    """The seqs of events that have not reached the file, by the names that writers look up."""
+
+    scopes: dict[Scope, int] = {}
+    # By scope number, kind and key.
+    slots: dict[tuple[int, str, str], int] = {}
+    # By project and name.
+    episodes: dict[tuple[str, str], int] = {}
+    origins: dict[str, int] = {}
+    memory_digests: dict[int, int] = {}
+
+    def up_to(self, size: int) -> "Waiting":
+        tables = astuple(self)
+        return Waiting(*({k: seq for k, seq in one.items() if seq <= size} for one in tables))
 
 
 @dataclass(slots=True)
@@ -74,12 +105,18 @@ class Transaction(Snapshot):
     signer: Signer
 
     def __init__(
-        self, db: apsw.Connection, head: Head, project: Project, *, anchored: bool, after: int = 0
+        self,
+        db: apsw.Connection,
+        head: Head,
+        projector: Projector,
+        *,
+        anchored: bool,
+        after: int = 0,
     ) -> None:
         super().__init__(db, head, anchored=anchored)
         # Commit times rise strictly, so a change of time marks the end of a commit.
         self.now = self.recorded_at = max(clock.now(), head.recorded_at + 1, after + 1)
-        self._project = project
+        self._projector = projector
         self._frontier = head.tree.frontier.copy()
         self._last_hash = head.hash
         self._linker = chain.Linker()
@@ -90,17 +127,17 @@ class Transaction(Snapshot):
         self._pending_bytes = 0
         self._marks: list[_Nested] = []
         self._broken = False
-        # What callers remember until the next flush, mostly the seqs of waiting events by name.
-        self.memo: dict[object, int] = {}
+        self.waiting = Waiting()
 
     @property
     def db(self) -> apsw.Connection:
+        """A query must see this commit's own events, so those that wait are written first."""
         self.flush()
         return self._db
 
     @property
-    def flushed_db(self) -> apsw.Connection:
-        """The file without the waiting events, for look-ups that also consult `memo`."""
+    def db_without_waiting(self) -> apsw.Connection:
+        """For a look-up that also consults `waiting`, and so keeps a batch in memory."""
         return self._db
 
     def event(self, seq: int) -> Event:
@@ -112,6 +149,9 @@ class Transaction(Snapshot):
         row = self._db.execute(f"{SELECT_EVENTS} WHERE seq = ?", (seq,)).get
         header = Header(*row[:HEADER_WIDTH])
         return Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
+
+    def event_as_found(self, seq: int) -> Event:
+        return self.event(seq) if seq > self.head.tree.size else super().event_as_found(seq)
 
     def events(self, first: int = 1, last: int | None = None) -> Iterator[Event]:
         yield from super().events(first, last)
@@ -156,16 +196,55 @@ class Transaction(Snapshot):
         )
         commitment, digest = self._linker.hashes(self._last_hash, encode_json(header), salt, stored)
         event = Event(header, digest, None if withhold_body else body)
-        if isinstance(body, Control):
-            self.controls = self.controls.extended([event])
-        self.size, self._last_hash = seq, digest
-        self._pending.append(event)
-        self._rows.append((*astuple(header), commitment, digest))
-        self._bodies.append(None if withhold_body else (seq, salt, stored))
-        self._pending_bytes += len(stored)
-        if len(self._pending) >= _FLUSH_EVENTS or self._pending_bytes >= _FLUSH_BYTES:
-            self.flush()
+        self._apply(event, commitment, None if withhold_body else (seq, salt, stored))
         return event
+
+    def take(self, stored: StoredEvent) -> Event:
+        """Add an event that was recorded elsewhere. `accept` must follow the last one."""
+        header, salt, body = stored.header, stored.salt, stored.body
+        linked = chain.link(self._last_hash, stored.commitment, encode_json(header))
+        if (header.seq, stored.hash) != (self.size + 1, linked):
+            raise tampered(f"{header.id} does not follow event {self.size} of this ledger")
+        if not is_known(header):
+            raise _from_later_version(header.id, header.kind)
+        if body is None:
+            self._apply(event := Event(header, linked, None), stored.commitment, None)
+        elif salt is not None and chain.opens(stored.commitment, salt, body):
+            event = Event(header, linked, decode_body(header, body))
+            self._apply(event, stored.commitment, (header.seq, salt, body))
+        else:
+            raise tampered(f"The content of {header.id} was changed")
+        return event
+
+    def accept(self, signed: checkpoint.Checkpoint) -> Head:
+        """Store the head that was signed for the taken events, and prove it as any reader would."""
+        self.db.execute("INSERT OR REPLACE INTO head VALUES (1, ?)", (signed.note,))
+        return load_head(self._db, None)
+
+    def _apply(
+        self, event: Event, commitment: bytes, body: tuple[int, bytes, bytes] | None
+    ) -> None:
+        """All that an event means, whoever recorded it."""
+        if isinstance(event.body, Control):
+            self.controls = self.controls.extended([event])
+        self.size, self._last_hash = event.header.seq, event.hash
+        self._pending.append(event)
+        self._rows.append((*astuple(event.header), commitment, event.hash))
+        self._bodies.append(body)
+        self._pending_bytes += len(body[2]) if body else 0
+        if isinstance(event.body, ErasureBody):
+            self._projector.erase(self, bodies_among(self.db, event.header.linked("erases")))
+        elif len(self._pending) >= _FLUSH_EVENTS or self._pending_bytes >= _FLUSH_BYTES:
+            self.flush()
+
+    def refuse_unknown_kinds(self) -> None:
+        """A writer that cannot read an event could not keep its rules, or erase what it holds."""
+        known = encode_json({kind: body.VERSION for kind, body in BODIES.items()}).decode()
+        query = """SELECT seq FROM (SELECT min(seq) AS seq, kind, version FROM events GROUP BY 2, 3)
+            WHERE version > coalesce((SELECT value FROM json_each(?) WHERE key = kind), 0)"""
+        if seq := self.db.execute(f"{query} LIMIT 1", (known,)).get:
+            header = self.header(seq)
+            raise _from_later_version(header.id, header.kind)
 
     def delete_bodies(self, seqs: Iterable[int]) -> None:
         self.db.executemany("DELETE FROM bodies WHERE seq = ?", ((seq,) for seq in seqs))
@@ -187,7 +266,7 @@ class Transaction(Snapshot):
                 mark.frontier = self._frontier.copy()
         self._write(len(self._pending))
         self._pending_bytes = 0
-        self.memo.clear()
+        self.waiting = Waiting()
         self._broken = False
 
     def seal(self) -> Head | None:
@@ -213,7 +292,7 @@ class Transaction(Snapshot):
         db.executemany(_INSERT_BODY, filter(None, self._bodies[:count]))
         if nodes := self._frontier.extend([event.hash for event in events]):
             db.executemany("INSERT INTO tree VALUES (?, ?)", nodes)
-        self._project(db, events)
+        self._projector.apply(db, events)
         del self._pending[:count], self._rows[:count], self._bodies[:count]
 
     def _roll_back_to(self, mark: _Nested) -> None:
@@ -226,4 +305,16 @@ class Transaction(Snapshot):
         kept = mark.size - self._frontier.size
         del self._pending[kept:], self._rows[kept:], self._bodies[kept:]
         self.size, self._last_hash, self.controls = mark.size, mark.last_hash, mark.controls
-        self.memo = {name: seq for name, seq in self.memo.items() if seq <= mark.size}
+        self.waiting = self.waiting.up_to(mark.size)
+
+
+def _from_later_version(event_id: str, kind: str) -> Conflict:
+    return Conflict(
+        f"{event_id} is a {kind!r} event from a later Tallybook. "
+        "This version can read the ledger but not write it. Upgrade Tallybook."
+    )
+
+
+def before_genesis(db: apsw.Connection) -> Head:
+    unsigned = checkpoint.Checkpoint("", 0, b"", "", (), "")
+    return Head(unsigned, "", 0, chain.FIRST_PREVIOUS, ProvenTree(db, Frontier()), Controls())

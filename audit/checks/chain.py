@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...ledger.sqlite import file
+from ...projections.tables import search
 from ...projections.tables.search_pages import keys_mislead
 from ..evidence.examination import Examination
 from .check import Check, Problem
@@ -35,12 +36,12 @@ _DAMAGED_SEARCH = Problem(
 _MISLEADING_KEYS = "fts5: page keys that lead past some words, so records may be hidden"
 
 
-def _structure_faults(path: Path, has_current_projections: bool) -> list[str]:
+def _structure_faults(path: Path, has_current_search: bool) -> list[str]:
     """SQLite's own check, which also compares every index with its table, and what it misses."""
     try:
         with closing(file.connect_read_only(path)) as db:
             lines = [str(line) for (line,) in db.execute("PRAGMA integrity_check(10)")]
-            if lines == ["ok"] and has_current_projections and keys_mislead(db):
+            if lines == ["ok"] and has_current_search and keys_mislead(db):
                 return [_MISLEADING_KEYS]
     except file.DAMAGE as cause:
         return [str(cause)]
@@ -59,7 +60,7 @@ class Chain(Check):
             # On another core, while this one walks the chain.
             pool = ThreadPoolExecutor(1)
             self._structure = pool.submit(
-                _structure_faults, exam.store.path, exam.has_current_projections
+                _structure_faults, exam.store.path, search.PROJECTION in exam.current_projections
             )
             pool.shutdown(wait=False)
         else:

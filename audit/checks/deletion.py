@@ -209,9 +209,10 @@ class Deletion(Check):
         exam = self.exam
         if not exam.has_current_projections:
             self.notes.append("Projections of another version were not searched.")
-            return
-        for table, seq in catalog.remains_of(exam.db, seqs):
+        for table, seq in catalog.remains_of(exam.db, seqs, exam.current_projections):
             self.found(ROWS_PRESENT, exam.ids_of(seq), table)
+        if search.PROJECTION not in exam.current_projections:
+            return
         is_settled = exam.snapshot is not None and not exam.snapshot.controls.unfinished
         if is_settled and not exam.is_partial and search.has_stale_page_keys(exam.db):
             self.found(ROWS_PRESENT, (), "search_idx")

@@ -8,8 +8,9 @@ import apsw
 
 from ...ledger.event import Event, encode_json
 from ...ledger.sqlite import file
-from ...projections.tables import catalog, search
+from ...projections.tables import catalog, search, versions
 from ...projections.tables.projection import Difference, Table
+from ...projections.tables.versions import UNICODE_VERSION, Versions
 from .check import Check, Problem
 
 _REBUILD = "Run `tallybook rebuild`, and find out what changed the file."
@@ -81,23 +82,28 @@ class Replay(Check):
         if exam.versions is None:
             self.found(SCHEMA_DIFFERS, (), "projection_versions")
             return
-        if exam.versions != (catalog.VERSION, catalog.UNICODE_VERSION):
-            wording = "version {} and Unicode {}".format
-            self.found(
-                OTHER_VERSION,
-                (),
-                wording(catalog.VERSION, catalog.UNICODE_VERSION),
-                wording(*exam.versions),
-            )
-        if not exam.has_current_projections:
-            self.notes.append("The file's projections were not compared. Reads do not use them.")
-        elif not exam.is_replay_confirmed and self._schema_is_sound():
+        # One that the file never had, such as a new kind's, is not outdated.
+        outdated = [
+            one.name
+            for one in catalog.PROJECTIONS
+            if one not in exam.current_projections and exam.db.table_exists("main", one.name)
+        ]
+        if outdated:
+            other = f"another version of {', '.join(outdated)}"
+            self.found(OTHER_VERSION, (), "this version", other)
+            self.notes.append("Outdated projections were not compared. Reads do not use them.")
+        elif exam.versions.unicode != UNICODE_VERSION:
+            today, held = (f"Unicode {one}" for one in (UNICODE_VERSION, exam.versions.unicode))
+            self.found(OTHER_VERSION, (), today, held)
+        if not exam.is_replay_confirmed and self._schema_is_sound(exam.versions):
             self._compare_part() if exam.is_partial else self._compare_all()
 
-    def _schema_is_sound(self) -> bool:
+    def _schema_is_sound(self, made_by: Versions) -> bool:
         with closing(apsw.Connection(":memory:")) as blank:
             file.lay_out(blank)
-            catalog.create(blank)
+            catalog.create(blank, projections=self.exam.current_projections)
+            for name in {*versions.TABLES} - {*made_by.tables}:
+                blank.execute(f"DROP TABLE {name}")
             expected = _definitions(blank)
         held = _definitions(self.exam.db)
         changed = [name for name, definition in expected.items() if held.get(name) != definition]
@@ -109,12 +115,12 @@ class Replay(Check):
 
     def _compare_all(self) -> None:
         exam = self.exam
-        for projection in catalog.PROJECTIONS:
+        for projection in exam.current_projections:
             for table in projection.tables:
                 self._report(list(_differences(exam.db, exam.replay, table)))
             if projection.compare:
                 differences = list(projection.compare(exam.db, exam.replay))
-                if exam.versions and exam.versions[1] != catalog.UNICODE_VERSION:
+                if exam.versions and exam.versions.unicode != UNICODE_VERSION:
                     differences = [one for one in differences if self._is_ascii(one.seq)]
                 self._report(differences)
 

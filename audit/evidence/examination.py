@@ -22,7 +22,7 @@ from ...ledger.store import Store
 from ...ledger.walk import ChainWalk, Fault
 from ...projections.state.standing import State, standing_in
 from ...projections.state.subset import Subset
-from ...projections.tables import catalog, records
+from ...projections.tables import catalog, records, versions
 from ...projections.tables.records import Moment, Selection
 from . import replay_process
 from .replay_process import ReplayProcess
@@ -70,8 +70,11 @@ class Examination:
         self.size = self.snapshot.size if self.snapshot else 0
         self.now = self.snapshot.now if self.snapshot else clock.now()
         self.moment = Moment(self.now, clock.FOREVER, knows_all=True)
-        self.versions = self._attempt(lambda: catalog.stored_versions(db))
-        self.has_current_projections = bool(self.versions and self.versions[0] == catalog.VERSION)
+        self.versions = self._attempt(lambda: versions.read(db))
+        # Reads use these from the file, and make the others for themselves.
+        self.current_projections = catalog.current_among(self.versions)
+        self.has_current_projections = len(self.current_projections) == len(catalog.PROJECTIONS)
+        self._projector = catalog.Projector()
         self._read_erasures()
         # One episode is read by proofs, which need a sound head and the file's own projections.
         self.is_partial = bool(
@@ -186,8 +189,8 @@ class Examination:
         """The snapshot as an agent would get it."""
         if self.snapshot is None:
             raise IntegrityError(self.head_failure)
-        if not self.has_current_projections and not self.db.table_exists("temp", "records"):
-            catalog.Projector().prepare_to_read(self.snapshot)
+        if not self.has_current_projections:
+            self._projector.prepare_to_read(self.snapshot)
         return self.snapshot
 
     def event(self, seq: int) -> Event | None:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import apsw
 
-from ...ledger import home, verbatim
+from ...ledger import home
 from ...ledger.base.errors import Conflict, Error, InvalidInput
 from ...ledger.event import is_known
 from ...ledger.snapshot import Head, StoredEvent
 from ...ledger.sqlite import file
-from ...ledger.transaction import Transaction
+from ...ledger.transaction import Transaction, before_genesis
 from ...ledger.witness import Witness, WitnessUnavailable
 from ...memory.core import files
 from ...memory.core.results import Result
@@ -163,9 +163,11 @@ class _Arrival:
         with closing(file.connect_writable(draft, create=True)) as db:
             with db:
                 file.lay_out(db)
-                verbatim.insert_events(db, self.events())
-                head = verbatim.insert_head(db, self.accepted_head().checkpoint)
-                catalog.rebuild(Transaction(db, head, catalog.apply, anchored=False))
+                catalog.create(db)
+                filling = Transaction(db, before_genesis(db), catalog.Projector(), anchored=False)
+                for event in self.events():
+                    filling.take(event)
+                head = filling.accept(self.accepted_head().checkpoint)
             file.use_wal(db)
         return head
 

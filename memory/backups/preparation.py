@@ -38,12 +38,13 @@ def prepare(
 ) -> Prepared:
     copy.execute("BEGIN")
     head = load_head(copy, None)
-    transaction = Transaction(copy, head, catalog.apply, anchored=False, after=after)
+    projector = catalog.Projector()
+    transaction = Transaction(copy, head, projector, anchored=False, after=after)
     for name in stowaways(copy):
         quoted = name.replace('"', '""')
         copy.execute(f'DROP TABLE IF EXISTS "{quoted}"')
     catalog.drop_statistics(copy)
-    catalog.Projector().prepare_to_write(transaction)
+    projector.prepare_to_write(transaction)
     _repeat_key_changes(transaction, known.key_changes, home_folder)
     event = transaction.append(body, links=writing.append_note(transaction, note))
     erased_again = reapply(transaction, known)

@@ -61,7 +61,8 @@ def idempotency_origin(snapshot: Snapshot, key: str | None, part: str = "") -> s
 
 def find_origin(transaction: Transaction, origin: str) -> Event | None:
     """The latest event with this origin. It has no body if it was erased."""
-    seq = transaction.memo.get(origin) or origins.latest(transaction.flushed_db, origin)
+    db = transaction.db_without_waiting
+    seq = transaction.waiting.origins.get(origin) or origins.latest(db, origin)
     if seq is None:
         return None
     event = transaction.event(seq)
@@ -113,20 +114,17 @@ def append(
         links, episode_name = _resolve(transaction, body, references)
         if body.episode is None and episode_name is not None:
             body = replace(body, episode=episode_name)
-    db, memo, new = transaction.flushed_db, transaction.memo, transaction.size + 1
+    # A scope, slot or episode is numbered by the seq of its first event.
+    db, waiting, new = transaction.db_without_waiting, transaction.waiting, transaction.size + 1
     scope_name, key = body.scope(), body.slot_key()
-    scope = memo.get(scope_name) or names.scope_number(db, scope_name) or new
-    numbers: dict[object, int] = {scope_name: scope}
+    scope = waiting.scopes.get(scope_name) or names.scope_number(db, scope_name) or new
     slot = episode = None
     if key is not None:
         slot_name = (scope, body.KIND, key)
-        slot = memo.get(slot_name) or records.slot_number(db, *slot_name) or new
-        numbers[slot_name] = slot
+        slot = waiting.slots.get(slot_name) or records.slot_number(db, *slot_name) or new
     if body.episode is not None:
         name = (body.project, body.episode)
-        numbers[name] = episode = memo.get(name) or names.episode_number(db, *name) or new
-    if origin is not None:
-        numbers[origin] = new
+        episode = waiting.episodes.get(name) or names.episode_number(db, *name) or new
     event = transaction.append(
         body,
         scope=scope,
@@ -138,7 +136,13 @@ def append(
         origin=origin,
         withhold_body=withhold_body,
     )
-    memo.update(numbers)
+    waiting.scopes[scope_name] = scope
+    if slot is not None:
+        waiting.slots[slot_name] = slot
+    if episode is not None:
+        waiting.episodes[name] = episode
+    if origin is not None:
+        waiting.origins[origin] = new
     return event
 
 

@@ -111,10 +111,8 @@ def reopened_by(transaction: Transaction, facts: Sequence[Event]) -> list[DueDec
 
     It is judged as at their commit, so a retry gets the first call's answer.
     """
-    db, memo = transaction.flushed_db, transaction.memo
-    if (has_rules := memo.get("has rules")) is None:
-        has_rules = memo["has rules"] = rule_keys.exist(db)
-    if not has_rules:
+    db = transaction.db_without_waiting
+    if not rule_keys.exist(db):
         return []
     watched = [
         one.body

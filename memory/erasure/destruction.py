@@ -1,4 +1,4 @@
-"""The first step of an erasure: one commit that names its targets and deletes their content."""
+"""The first step of an erasure: the event that names its targets, and so deletes their content."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,13 +12,8 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
 from ...projections.state import holds
-from ...projections.tables import catalog
 from ..core.writing import append_note
 from .lineage import Lineage, with_dependents
-
-# Taking one record out of the search index costs about as much as replaying this many.
-_REPLAYS_PER_REMOVAL = 15
-_ALWAYS_REMOVE_BELOW = 500
 
 
 def destroy(
@@ -42,14 +37,7 @@ def destroy(
     if outstanding:
         links["outstanding"] = sorted(outstanding)
     counts = dict(sorted(Counter(event.header.kind for event in targets).items()))
-    erasure = transaction.append(ErasureBody(selectors=selectors, counts=counts), links=links)
-    transaction.delete_bodies(seqs)
-    if len(seqs) > max(_ALWAYS_REMOVE_BELOW, transaction.size // _REPLAYS_PER_REMOVAL):
-        catalog.rebuild(transaction)
-    else:
-        catalog.forget(transaction.db, [event for event in targets if event.body is not None])
-        catalog.drop_statistics(transaction.db)
-    return erasure
+    return transaction.append(ErasureBody(selectors=selectors, counts=counts), links=links)
 
 
 def _refuse_held(transaction: Transaction, seqs: list[int]) -> None:

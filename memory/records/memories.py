@@ -82,14 +82,17 @@ def remember(
     event = writing.write(
         transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
     )
-    transaction.memo["memory", memory_digests.digest(body)] = event.seq
+    transaction.waiting.memory_digests[memory_digests.digest(body)] = event.seq
     return as_record(Memory, event, writing.standing_after_write(transaction, event.header))
 
 
 def _record_repeat(
     transaction: Transaction, existing: Event, body: MemoryBody, origin: str
 ) -> None:
-    """The key needs an event to stand in, or a retry after an erasure would write the memory."""
+    """The memory already exists, so a confirmation carries the call's idempotency key.
+
+    Otherwise the key would be unknown, and a retry after an erasure would write the memory again.
+    """
     repeat = ConfirmationBody(
         about=existing.id,
         actor=body.actor,
@@ -123,7 +126,8 @@ def identical_memory(
 ) -> Event | None:
     digest = memory_digests.digest(body)
     # Flush only when a waiting event may be the twin, so that batches of new memories stay fast.
-    db = transaction.db if ("memory", digest) in transaction.memo else transaction.flushed_db
+    is_waiting = digest in transaction.waiting.memory_digests
+    db = transaction.db if is_waiting else transaction.db_without_waiting
     for seq in memory_digests.candidates(db, digest):
         event = transaction.event(seq)
         if (

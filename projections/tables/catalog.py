@@ -1,17 +1,15 @@
 """The list of projections, and keeping a file's set of them current."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import apsw
 
 from ...ledger.base import progress
-from ...ledger.base.errors import Conflict
-from ...ledger.event import Event, is_known
-from ...ledger.snapshot import Snapshot
+from ...ledger.event import Event
+from ...ledger.snapshot import Head, Snapshot
 from ...ledger.sqlite import file
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -29,12 +27,9 @@ from . import (
     trust,
     uses,
     vectors,
+    versions,
 )
 from .projection import Projection, json_list
-
-# Raise this with any change to what a projection holds, and with any new event kind.
-VERSION = 1
-UNICODE_VERSION = unicodedata.unidata_version
 
 # Others read `records` as they apply or forget, so it comes first.
 PROJECTIONS: tuple[Projection, ...] = (
@@ -53,8 +48,12 @@ PROJECTIONS: tuple[Projection, ...] = (
     vectors.PROJECTION,
 )
 _REPLAYED = tuple(projection for projection in PROJECTIONS if projection.salvage is None)
-TABLES = ("projection_versions", *(name for one in PROJECTIONS for name in one.table_names))
+TABLES = (*versions.TABLES, *(name for one in PROJECTIONS for name in one.table_names))
+_TODAY = versions.todays(PROJECTIONS)
 _REPLAY_EVENTS = 256
+# Taking one record out of the search index costs about as much as replaying this many.
+_REPLAYS_PER_REMOVAL = 15
+_ALWAYS_REMOVE_BELOW = 500
 
 
 def apply(db: apsw.Connection, events: Sequence[Event]) -> None:
@@ -62,20 +61,14 @@ def apply(db: apsw.Connection, events: Sequence[Event]) -> None:
         projection.apply(db, events)
 
 
-def forget(db: apsw.Connection, events: Sequence[Event]) -> None:
-    for projection in PROJECTIONS:
-        projection.forget(db, events)
-
-
-def create(db: apsw.Connection, schema: str = "main") -> None:
-    for projection in PROJECTIONS if schema == "main" else _REPLAYED:
-        db.execute(projection.schema.format(db=schema))
-    db.execute(
-        f"CREATE TABLE {schema}.projection_versions (projections INTEGER, unicode TEXT) STRICT"
-    )
-    db.execute(
-        f"INSERT INTO {schema}.projection_versions VALUES (?, ?)", (VERSION, UNICODE_VERSION)
-    )
+def create(
+    db: apsw.Connection, schema: str = "main", projections: Sequence[Projection] = PROJECTIONS
+) -> None:
+    for projection in projections:
+        if schema == "main" or not projection.salvage:
+            db.execute(projection.schema.format(db=schema))
+    if schema == "main":
+        versions.write(db, _TODAY)
 
 
 def drop_indexes(db: apsw.Connection) -> None:
@@ -85,13 +78,9 @@ def drop_indexes(db: apsw.Connection) -> None:
         db.execute(f"DROP INDEX {name}")
 
 
-def stored_versions(db: apsw.Connection) -> tuple[int, str] | None:
-    """The projection and Unicode versions that made the file's tables."""
-    try:
-        rows = list(db.execute("SELECT projections, unicode FROM main.projection_versions"))
-    except apsw.SQLError:
-        return None
-    return (rows[0][0], rows[0][1]) if len(rows) == 1 else None
+def current_among(held: versions.Versions | None) -> list[Projection]:
+    """The projections whose tables in the file are this version's, and so are used by reads."""
+    return [one for one in PROJECTIONS if held and held.is_current(one)]
 
 
 def foreign_tables(db: apsw.Connection) -> list[str]:
@@ -100,17 +89,19 @@ def foreign_tables(db: apsw.Connection) -> list[str]:
     return [name for (name,) in db.execute(query) if name not in (*file.TABLES, *TABLES)]
 
 
-def remains_of(db: apsw.Connection, erased: Sequence[int]) -> list[tuple[str, int]]:
+def remains_of(
+    db: apsw.Connection, erased: Sequence[int], projections: Sequence[Projection] = PROJECTIONS
+) -> list[tuple[str, int]]:
     """The (table, seq) of all that the projections still hold of erased events' content."""
     found = []
-    for projection in PROJECTIONS:
+    for projection in projections:
         for table in projection.tables:
             if table.from_bodies:
                 query = f"""SELECT DISTINCT {table.seq_column} FROM main.{table.name}
                     WHERE {table.seq_column} IN (SELECT value FROM json_each(?))"""
                 found += [(table.name, seq) for (seq,) in db.execute(query, (json_list(erased),))]
         if projection.holds:
-            found += [(projection.table_names[0], seq) for seq in projection.holds(db, erased)]
+            found += [(projection.name, seq) for seq in projection.holds(db, erased)]
     return found
 
 
@@ -121,32 +112,39 @@ def drop_statistics(db: apsw.Connection) -> None:
             db.execute(f"DROP TABLE main.{name}")
 
 
-def rebuild(transaction: Transaction) -> None:
-    drop_statistics(transaction.db)
-    _remake(transaction, "main")
+def rebuild(transaction: Transaction, projections: Sequence[Projection] = PROJECTIONS) -> None:
+    """Remake the given projections. The others must be current."""
+    db = transaction.db
+    drop_statistics(db)
+    _start_afresh(db, projections, "main")
+    _replay(transaction, projections)
     for projection in PROJECTIONS:
         if projection.salvage:
-            projection.salvage(transaction.db)
+            projection.salvage(db)
+    versions.write(db, _TODAY)
 
 
-def _drop(db: apsw.Connection, schema: str) -> None:
-    for name in ("projection_versions", *(n for one in _REPLAYED for n in one.table_names)):
+def _drop(db: apsw.Connection, projections: Sequence[Projection], schema: str) -> None:
+    for name in (name for one in projections if not one.salvage for name in one.table_names):
         db.execute(f"DROP TABLE IF EXISTS {schema}.{name}")
 
 
-def _remake(snapshot: Snapshot, schema: str) -> None:
-    db = snapshot.db
-    _drop(db, schema)
-    create(db, schema)
-    events = snapshot.events()
+def _start_afresh(db: apsw.Connection, projections: Sequence[Projection], schema: str) -> None:
+    _drop(db, projections, schema)
+    for projection in projections:
+        db.execute(projection.schema.format(db=schema))
+
+
+def _replay(snapshot: Snapshot, projections: Sequence[Projection], first: int = 1) -> None:
+    if any(one.kinds is None for one in projections):
+        events = snapshot.events(first)
+    else:
+        kinds = {kind for one in projections for kind in one.kinds or ()}
+        found = (snapshot.unproved_matches(first, snapshot.size, kind) for kind in kinds)
+        events = map(snapshot.event, sorted(chain.from_iterable(found)))
     while batch := list(islice(events, _REPLAY_EVENTS)):
-        unknown = next((one.header for one in batch if not is_known(one.header)), None)
-        if unknown and schema == "main":
-            raise Conflict(
-                f"{unknown.id} is a {unknown.kind!r} event from a later Tallybook. "
-                "This version can read the ledger but not write it. Upgrade Tallybook."
-            )
-        apply(db, batch)
+        for projection in projections:
+            projection.apply(snapshot.db, batch)
         progress.report("Rebuilding", batch[-1].seq, snapshot.size)
 
 
@@ -158,31 +156,77 @@ class Projector:
     """
 
     def __init__(self) -> None:
-        self._borrowed_for: tuple[apsw.Connection, bytes] | None = None
+        self._has_borrowed = False
+        # The connection, and its count of others' commits, when the tables were last found current.
+        self._current_at: tuple[apsw.Connection, int] | None = None
+        # The connection, the projections, and the head that the borrowed tables have reached.
+        self._borrowed: tuple[apsw.Connection, list[Projection], Head] | None = None
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         apply(db, events)
 
+    def erase(self, transaction: Transaction, seqs: Sequence[int]) -> None:
+        """Delete these events' bodies, and all that the projections made of them."""
+        if len(seqs) > max(_ALWAYS_REMOVE_BELOW, transaction.size // _REPLAYS_PER_REMOVAL):
+            transaction.delete_bodies(seqs)
+            rebuild(transaction)
+            return
+        events = [transaction.event_as_found(seq) for seq in seqs]
+        transaction.delete_bodies(seqs)
+        for projection in PROJECTIONS:
+            projection.forget(transaction.db, events)
+        drop_statistics(transaction.db)
+
     def prepare_to_read(self, snapshot: Snapshot) -> None:
         db = snapshot.db
-        versions = stored_versions(db)
-        if versions and versions[0] == VERSION:
+        held = self._versions(db)
+        stale = (
+            [] if held is _TODAY else [one for one in _REPLAYED if one not in current_among(held)]
+        )
+        if not (reached := self._reached(snapshot, stale)):
             self._stop_borrowing(db)
-        elif self._borrowed_for != (db, snapshot.head.hash):
-            self._borrowed_for = (db, b"")
-            _remake(snapshot, "temp")
-            self._borrowed_for = (db, snapshot.head.hash)
+            _start_afresh(db, stale, "temp")
+        if stale:
+            self._has_borrowed, self._borrowed = True, None
+            _replay(snapshot, stale, reached + 1)
+            self._borrowed = (db, stale, snapshot.head)
 
     def prepare_to_write(self, transaction: Transaction) -> None:
-        self._stop_borrowing(transaction.flushed_db)
-        if stored_versions(transaction.flushed_db) != (VERSION, UNICODE_VERSION):
-            rebuild(transaction)
+        db = transaction.db
+        self._stop_borrowing(db)
+        if (held := self._versions(db)) is _TODAY:
+            return
+        if held is None or held.known_kinds != versions.KNOWN_KINDS:
+            transaction.refuse_unknown_kinds()
+        current = current_among(held) if held and held.unicode == _TODAY.unicode else []
+        rebuild(transaction, [one for one in PROJECTIONS if one not in current])
+
+    def _versions(self, db: apsw.Connection) -> versions.Versions | None:
+        now = db, db.execute("PRAGMA data_version").get
+        if now != self._current_at and (held := versions.read(db)) != _TODAY:
+            return held
+        self._current_at = now
+        return _TODAY
+
+    def _reached(self, snapshot: Snapshot, stale: list[Projection]) -> int:
+        """How many events the borrowed tables already hold. After an erasure or a restore, none."""
+        if self._borrowed is None:
+            return 0
+        db, projections, head = self._borrowed
+        size = head.checkpoint.size
+        has_only_grown = (
+            (db, projections) == (snapshot.db, stale)
+            and len(head.controls.erased) == len(snapshot.controls.erased)
+            and size <= snapshot.size
+            and snapshot.head.tree.event_hash(size) == head.hash
+        )
+        return size if has_only_grown else 0
 
     def _stop_borrowing(self, db: apsw.Connection) -> None:
-        # A rollback can bring dropped tables back, so ask SQLite instead of remembering.
-        if self._borrowed_for and db.table_exists("temp", "records"):
-            self._borrowed_for = (db, b"")
-            _drop(db, "temp")
+        # A rollback can bring dropped tables back, so drop them each time.
+        if self._has_borrowed:
+            self._borrowed = None
+            _drop(db, _REPLAYED, "temp")
 
 
 def open_store(

@@ -19,10 +19,9 @@ from ...text import terms
 from .projection import Difference
 
 TABLE = "search_features"
-# When a record ends can change, so that is not packed but read through an index of its own.
+# When a record ends can change, so that is not packed but read through an index on `records`.
 SCHEMA = f"""
 CREATE TABLE {{db}}.{TABLE} (block INTEGER PRIMARY KEY, rows BLOB NOT NULL) STRICT;
-CREATE INDEX {{db}}.records_by_ending ON records (until) WHERE until < {FOREVER};
 """
 
 # A row is the record's start, as 64 bits, and then these, as 32 bits each.

@@ -41,7 +41,9 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("DELETE FROM memory_digests WHERE digest = ? AND seq = ?", _rows(events))
 
 
-PROJECTION = Projection((Table("memory_digests", "digest, seq"),), _SCHEMA, _apply, _forget)
+PROJECTION = Projection(
+    (Table("memory_digests", "digest, seq"),), _SCHEMA, _apply, _forget, kinds=(MemoryBody.KIND,)
+)
 
 
 def candidates(db: apsw.Connection, wanted: int) -> list[int]:

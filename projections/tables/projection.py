@@ -1,7 +1,7 @@
 """The shape of a projection."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import apsw
@@ -43,12 +43,20 @@ class Projection:
     `apply` gets events in order; an erased one has no body. `forget` gets events about to lose
     their bodies, and must leave what a replay without those bodies would make. In `schema`,
     `{db}` stands for the SQLite schema that the tables go in.
+
+    A projection can be remade alone, so if `apply` reads `records`, it must give the same rows
+    when that table already holds later events.
     """
 
     tables: tuple[Table, ...]
     schema: str
     apply: Update
     forget: Update = keep_rows
+    _: KW_ONLY
+    # Raise it with any change to what the tables hold. Only this projection is then remade.
+    version: int = 1
+    # The only kinds that `apply` reads, so that remaking it skips the rest. None is every kind.
+    kinds: tuple[str, ...] | None = None
     # For tables whose content is not their rows: their names, and how (file, replay) differ.
     opaque_tables: tuple[str, ...] = ()
     compare: Callable[[apsw.Connection, apsw.Connection], Iterator[Difference]] | None = None
@@ -56,6 +64,10 @@ class Projection:
     holds: Callable[[apsw.Connection, Sequence[int]], set[int]] | None = None
     # For tables that no replay can make: a rebuild keeps them, and this drops their bad rows.
     salvage: Callable[[apsw.Connection], None] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.table_names[0]
 
     @property
     def table_names(self) -> tuple[str, ...]:

@@ -40,6 +40,7 @@ CREATE TABLE {db}.retractions (
     target INTEGER, valid_from INTEGER, seq INTEGER, PRIMARY KEY (target, valid_from, seq)
 ) STRICT, WITHOUT ROWID;
 """
+_SCHEMA += f"CREATE INDEX {{db}}.records_by_ending ON records (until) WHERE until < {FOREVER};"
 
 _END_PREDECESSOR = """UPDATE records SET until = ?2 WHERE until > ?2 AND seq = (
     SELECT seq FROM versions WHERE slot = ?1 AND (valid_from, seq) < (?2, ?3)

@@ -33,7 +33,9 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("DELETE FROM rule_keys WHERE key = ? AND seq = ?", _rows(events))
 
 
-PROJECTION = Projection((Table("rule_keys", "key, seq"),), _SCHEMA, _apply, _forget)
+PROJECTION = Projection(
+    (Table("rule_keys", "key, seq"),), _SCHEMA, _apply, _forget, kinds=(DecisionBody.KIND,)
+)
 
 
 def exist(db: apsw.Connection) -> bool:

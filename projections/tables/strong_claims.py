@@ -38,7 +38,13 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany(query, [*_rows(events)])
 
 
-PROJECTION = Projection((Table("strong_claims", "key, rank, seq"),), _SCHEMA, _apply, _forget)
+PROJECTION = Projection(
+    (Table("strong_claims", "key, rank, seq"),),
+    _SCHEMA,
+    _apply,
+    _forget,
+    kinds=(FactBody.KIND, ConfirmationBody.KIND),
+)
 
 
 def any_above(db: apsw.Connection, key: str, rank: int) -> bool:

@@ -45,7 +45,12 @@ def _holds(db: apsw.Connection, seqs: Sequence[int]) -> set[int]:
 
 
 PROJECTION = Projection(
-    (Table("uses", "target, seq", seq_column="target"),), _SCHEMA, _apply, _forget, holds=_holds
+    (Table("uses", "target, seq", seq_column="target"),),
+    _SCHEMA,
+    _apply,
+    _forget,
+    holds=_holds,
+    kinds=(ReinforcementBody.KIND,),
 )
 
 

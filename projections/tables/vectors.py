@@ -120,6 +120,7 @@ PROJECTION = Projection(
     _SCHEMA,
     _apply,
     _forget,
+    kinds=(),
     opaque_tables=tuple(_COLUMNS),
     compare=_compare,
     holds=_holds,
