@@ -3,6 +3,8 @@ import pytest
 import tallybook
 from support.ledgers import write_healthy
 
+pytest_plugins = ["support.findings"]
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):

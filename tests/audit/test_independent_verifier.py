@@ -99,6 +99,7 @@ def test_they_agree_on_faults_under_a_real_key(path, home, verdicts, fault):
     assert verdicts(path, old) == (False, False)
 
 
+@pytest.mark.causes("control_skipped")
 def test_an_erasure_cannot_be_taken_back_under_a_kept_checkpoint(path, home, verdicts):
     with tallybook.open(path) as book:
         fact = book.record_fact(key="pin", value="4417")

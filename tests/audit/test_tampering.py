@@ -70,6 +70,7 @@ def test_a_healthy_ledger_has_no_finding(healthy):
     assert all(one.examined for one in report.checks)
 
 
+@pytest.mark.causes("rolled_back")
 def test_an_older_copy_put_back_is_refused_until_adopted(healthy, tmp_path):
     older = copy_file(healthy.path, tmp_path / "older.db")
     with tallybook.open(healthy.path) as book:
@@ -85,6 +86,7 @@ def test_an_older_copy_put_back_is_refused_until_adopted(healthy, tmp_path):
         assert book.verify(probe=["Starter"]).verdict == "pass"
 
 
+@pytest.mark.causes("forked", "replaced")
 def test_a_fork_and_another_ledger_are_told_apart(healthy, tmp_path):
     fork = copy_file(healthy.path, tmp_path / "fork.db")
     for path in (healthy.path, fork, tmp_path / "other.db"):
@@ -96,6 +98,7 @@ def test_a_fork_and_another_ledger_are_told_apart(healthy, tmp_path):
     assert codes(verify(healthy.path)) == {"replaced"}
 
 
+@pytest.mark.causes("key_not_accepted")
 def test_a_remade_copy_is_refused_at_any_path(healthy, tmp_path):
     copy = copy_file(healthy.path, tmp_path / "copy.db")
     remake_under_another_key(copy)

@@ -85,6 +85,7 @@ def test_the_books_balance_with_each_record_in_the_first_state_that_fits(book):
     }
 
 
+@pytest.mark.causes("summary_dropped_fact")
 def test_a_summary_that_drops_a_current_fact(book):
     fact = book.record_fact(key="city", value="Porto", sources=["form"])
     first = book.record_summary(text="Lives in Porto.", carries=[fact.id])
@@ -94,6 +95,7 @@ def test_a_summary_that_drops_a_current_fact(book):
     assert book.verify().verdict == "pass"
 
 
+@pytest.mark.causes("stale_summary")
 def test_a_summary_with_a_superseded_value_and_no_current_one(book):
     old = book.record_fact(key="city", value="Porto", sources=["form"])
     summary = book.record_summary(text="Lives in Porto.", carries=[old.id])
@@ -120,7 +122,7 @@ def test_values_left_out_of_the_context_are_counted_and_sampled(book):
         (4417, True),
         ({"n": 4417}, True),
         (True, True),
-        ("441", False),
+        pytest.param("441", False, marks=pytest.mark.causes("value_not_in_evidence")),
         (4418, False),
     ],
 )
@@ -130,6 +132,7 @@ def test_a_value_must_occur_in_its_evidence(book, value, is_stated):
     assert codes(book.verify()) == (set() if is_stated else {"value_not_in_evidence"})
 
 
+@pytest.mark.causes("unsupported_claim")
 def test_an_unsupported_claim_can_be_retracted_or_dismissed(book):
     book.record_fact(key="seen", value=1, source_class="tool_observed")
     first, _ = (book.record_fact(key=key, value=1) for key in "ab")
@@ -145,6 +148,7 @@ def test_a_failure_cannot_be_dismissed(book):
         book.dismiss(finding=f"unreachable:{fact.id}", reason="please")
 
 
+@pytest.mark.causes("blanket_citation")
 def test_many_facts_citing_one_large_batch(book):
     turns = [book.record_turn(episode="e", role="tool", text=f"reading {n}").id for n in range(10)]
     for number in range(10):
@@ -159,6 +163,7 @@ def test_findings_are_paged(book):
     assert (result.findings_total, [one.ids[0] for one in result.findings]) == (5, facts[3:])
 
 
+@pytest.mark.causes("uncaptured_statement", "below_minimum")
 def test_an_uncaptured_statement_and_the_minimum(book):
     book.record_turn(
         episode="e", text="My city is Porto.", facts=[{"key": "city", "value": "Porto"}]
@@ -189,7 +194,7 @@ def test_another_users_fact_captures_nothing(book):
         ('\ufeff{"city": "Ghent"}', True),
         ("Key;Value\ncity;Ghent\n", True),
         ("city = Ghent\n", True),
-        ('{"city": "Porto"}', False),
+        pytest.param('{"city": "Porto"}', False, marks=pytest.mark.causes("expected_missing")),
         ('[{"key": "phone"}]', False),
         ('[{"key": "city", "user": "bo"}]', False),
     ],
@@ -208,6 +213,7 @@ def test_a_bad_list_of_expected_facts_is_an_error(healthy, tmp_path, text):
         verify(healthy.path, expect=tmp_path / "expected")
 
 
+@pytest.mark.causes("unanchored", "erased_elsewhere")
 def test_a_copy_is_unanchored_and_shows_what_was_erased_since(healthy, tmp_path):
     copy = copy_file(healthy.path, tmp_path / "copy.db")
     assert codes(verify(copy)) == {"unanchored"}
@@ -217,6 +223,7 @@ def test_a_copy_is_unanchored_and_shows_what_was_erased_since(healthy, tmp_path)
 
 
 @pytest.mark.parametrize("change", ["projections = 0", "unicode = '1.0.0'"])
+@pytest.mark.causes("projection_version")
 def test_projections_of_another_version_warn_and_are_remade(healthy, change):
     sql(healthy.path, f"UPDATE projection_versions SET {change}")
     assert codes(verify(healthy.path)) == {"projection_version"}
@@ -235,11 +242,13 @@ def test_a_false_version_does_not_hide_an_edit(healthy):
         assert book.current(user="ana", key="plan").total == 1
 
 
+@pytest.mark.causes("foreign_table")
 def test_a_foreign_table_warns(healthy):
     sql(healthy.path, "CREATE TABLE mine AS SELECT * FROM bodies")
     assert codes(verify(healthy.path)) == {"foreign_table"}
 
 
+@pytest.mark.causes("time_backwards")
 def test_time_running_backwards(healthy):
     with faulty_writer(healthy.path) as transaction:
         signer = transaction.signer
@@ -248,6 +257,7 @@ def test_time_running_backwards(healthy):
     assert codes(verify(healthy.path), "chain") == {"time_backwards"}
 
 
+@pytest.mark.causes("malformed_event")
 def test_a_signed_event_that_is_malformed(healthy):
     with faulty_writer(healthy.path) as transaction:
         signer = transaction.signer
@@ -256,6 +266,7 @@ def test_a_signed_event_that_is_malformed(healthy):
     assert "malformed_event" in codes(verify(healthy.path), "chain")
 
 
+@pytest.mark.causes("ambiguous_name")
 def test_a_key_filed_under_a_second_slot(healthy):
     with faulty_writer(healthy.path) as transaction:
         body = FactBody(key="plan", value="Team", user="ana", sources=["x"])
@@ -265,6 +276,7 @@ def test_a_key_filed_under_a_second_slot(healthy):
     assert "ambiguous_name" in codes(verify(healthy.path), "conservation")
 
 
+@pytest.mark.causes("dependent_survives")
 def test_a_summary_that_outlives_what_it_carries(healthy):
     with faulty_writer(healthy.path) as transaction:
         fact = transaction.event(healthy.ghent.seq)
@@ -274,6 +286,7 @@ def test_a_summary_that_outlives_what_it_carries(healthy):
     assert "dependent_survives" in codes(verify(healthy.path), "deletion")
 
 
+@pytest.mark.causes("erasure_unfinished", "erasure_abandoned")
 def test_an_unfinished_erasure_warns_and_then_fails(healthy, monkeypatch):
     monkeypatch.setattr("tallybook.memory.erasure.completion.finish", lambda store: "it crashed")
     with tallybook.open(healthy.path) as book:
@@ -284,6 +297,7 @@ def test_an_unfinished_erasure_warns_and_then_fails(healthy, monkeypatch):
     assert codes(verify(healthy.path)) == {"erasure_abandoned"}
 
 
+@pytest.mark.causes("probe_in_record")
 def test_probes_match_whole_words_in_any_field(book):
     memory = book.remember(text="order 144170", metadata={"to": ["Zoë  Varga"]})
     assert book.verify(probe=["4417", "events"]).verdict == "pass"
@@ -292,6 +306,7 @@ def test_probes_match_whole_words_in_any_field(book):
     assert "varga" not in str(finding).lower()
 
 
+@pytest.mark.causes("probe_in_bytes")
 def test_a_probe_finds_bytes_that_another_program_left(healthy):
     db = apsw.Connection(str(healthy.path))
     db.pragma("secure_delete", "OFF")
@@ -303,6 +318,7 @@ def test_a_probe_finds_bytes_that_another_program_left(healthy):
         assert book.verify(probe=["555-0142"]).verdict == "pass"
 
 
+@pytest.mark.causes("could_not_check")
 def test_only_runs_the_named_checks_and_never_passes_damage(healthy):
     report = verify(healthy.path, only=["chain"])
     assert [one.id for one in report.checks] == ["chain"]
@@ -311,6 +327,7 @@ def test_only_runs_the_named_checks_and_never_passes_damage(healthy):
     assert codes(verify(healthy.path, only=["provenance"])) == {"could_not_check"}
 
 
+@pytest.mark.causes("not_proved")
 def test_an_episodes_audit_names_a_record_that_it_cannot_prove(book, path):
     turn = book.record_turn(episode="e1", text="Hello", reply="Hi")
     assert book.verify(episode="e1").verdict == "pass"

@@ -174,6 +174,7 @@ def test_what_was_written_and_erased_after_the_backup_stays_erased(path, saved, 
     assert verify(path).verdict == "pass"
 
 
+@pytest.mark.causes("checkpoint_abandoned")
 def test_a_later_checkpoint_names_the_restore_and_an_earlier_one_holds(book, saved):
     earlier = book.checkpoint().text
     book.backup(file=saved)

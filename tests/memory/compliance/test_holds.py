@@ -80,6 +80,7 @@ def test_a_fact_goes_although_its_turn_is_held(book):
     assert (result.total, left(result), result.mentions) == (1, {turn.id: "held"}, [turn.id])
 
 
+@pytest.mark.causes("probe_under_hold")
 def test_a_probe_found_only_under_a_hold_warns(book):
     book.remember(text="Locker 4417", user="ana")
     book.hold(user="ana", reason="case-9")

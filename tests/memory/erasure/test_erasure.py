@@ -152,6 +152,7 @@ book.erase(ids=[book.remember(text="zqsecret").id])"""
         assert b"zqsecret" not in raw_bytes(path)
 
 
+@pytest.mark.causes("mention_remains")
 def test_mentions_are_found_across_case_accents_width_and_spacing(book):
     fact = book.record_fact(key="name", value="Zoë Varga", sources=["x"])
     forms = [

@@ -102,6 +102,7 @@ def test_a_name_can_be_erased_and_an_attestation_goes_with_its_fact(book, path, 
 
 
 @pytest.mark.parametrize("change", ["about", "reference", "signature", "verifier"])
+@pytest.mark.causes("attestation_invalid")
 def test_a_signature_that_does_not_match_fails_provenance(book, ci, change):
     fact, other = state(book, "a", 1), state(book, "b", 1)
     signed = book.sign_fact(id=fact.id, key_file=ci.key_file)
@@ -113,6 +114,7 @@ def test_a_signature_that_does_not_match_fails_provenance(book, ci, change):
     assert book.verify().verdict == "pass"
 
 
+@pytest.mark.causes("verifier_not_trusted")
 def test_a_verifier_that_was_not_trusted_fails_provenance(book, tmp_path):
     fact, stranger = state(book, "a", 1), create_verifier_key(key_file=tmp_path / "x.pem")
     append_unchecked(book, book.sign_fact(id=fact.id, key_file=stranger.key_file))

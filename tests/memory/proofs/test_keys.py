@@ -66,6 +66,7 @@ def test_a_home_without_a_key_cannot_endorse(book, container, tmp_path):
     assert book.checkpoint() == before
 
 
+@pytest.mark.causes("taken_over")
 def test_a_checkpoint_alone_warns_of_a_later_takeover(book, container, path, tmp_path, monkeypatch):
     kept = book.checkpoint().text
     book.rotate_key()
@@ -76,6 +77,7 @@ def test_a_checkpoint_alone_warns_of_a_later_takeover(book, container, path, tmp
     assert codes(verify(path, checkpoint=[kept, container.checkpoint().text])) == set()
 
 
+@pytest.mark.causes("checkpoint_not_extended", "checkpoint_key_unknown", "wrong_key")
 def test_kept_checkpoints_catch_what_the_reviewers_home_cannot(path, tmp_path, monkeypatch):
     with tallybook.open(path) as book:
         book.remember(text="One")
