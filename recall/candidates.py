@@ -25,12 +25,13 @@ Mask = NDArray[np.bool_]
 
 _TIE_KINDS = (RelationBody.KIND, MergeBody.KIND, *graph.DETAIL_KINDS)
 _CACHED_VIEWS = 4
-# Ties that were read once stay cached, while look-ups are repeated after each write.
+# Looking up one hidden record's ties costs about as much as scanning this many ties, since the
+# scan is cached and the look-up is repeated after each write.
 _TIES_PER_LOOKUP = 10
 _FEW_EVENTS = 16
 
-# glibc keeps freed memory for reuse only up to twice the largest block that it has freed. Freeing
-# this one spares each search a thousand page faults for its arrays.
+# Allocate and free 16 MiB once. That raises the amount of freed memory that glibc keeps for reuse,
+# so each search's arrays no longer cost a thousand page faults.
 bytes(16 << 20)
 
 
@@ -54,7 +55,7 @@ def _ends_nothing(snapshot: Snapshot, added: range) -> bool:
 
 
 class _Ledger:
-    """The features of the whole ledger, each at its record's seq."""
+    """The features of every record in the ledger, as arrays indexed by seq."""
 
     def __init__(self, snapshot: Snapshot, old: "_Ledger | None" = None, old_size: int = 0) -> None:
         """`old` is what this was at `old_size`, if events were only added since."""
@@ -171,12 +172,10 @@ def _episodes(view: View, filters: Filters) -> tuple[int, ...] | None:
 
 def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
     db, moment = view.snapshot.db, view.moment
-    chosen = among(ledger.scope, view.scopes)
-    chosen[moment.known + 1 :] = False
-    always_begun = () if moment.dated else (TurnBody.KIND, SummaryBody.KIND)
-    chosen &= (ledger.start <= moment.at) | ledger.of_kinds(*always_begun)
+    chosen = among(ledger.scope, view.scopes) & moment.begun_mask(ledger.start, ledger.of_kinds)
     if not filters.include_past:
-        chosen &= ~_ended(view, ledger)
+        ended = moment.ended_among(db, [*view.scopes], ledger.ending, ledger.until)
+        chosen &= ~ledger.marked(ended)
     if has_ties := bool((chosen & ledger.of_kinds(*_TIE_KINDS)).any()):
         chosen &= ~ledger.marked(_detached(view, ledger, chosen, filters))
     if not filters.include_past:
@@ -198,16 +197,6 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         low = trust.below(db, left, moment, filters.min_trust, filters.half_life_days)
         chosen &= ~ledger.marked(low)
     return Candidates(ledger, chosen, has_ties=has_ties)
-
-
-def _ended(view: View, ledger: _Ledger) -> Mask:
-    ended = ledger.ending[ledger.until <= view.moment.at]
-    mask = ledger.marked(ended)
-    if not view.moment.knows_all:
-        # What ended them may not have been known yet.
-        then = replace(view.holding(), seqs=ended.tolist())
-        mask &= ~ledger.marked(records.find(view.snapshot.db, then))
-    return mask
 
 
 def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
@@ -234,7 +223,7 @@ def _closed_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterator[in
 
 
 def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:
-    """Relations and details of a record that is out of view, found from the smaller side."""
+    """Relations and details (ties) that belong to a record that is out of view."""
     db, is_hidden = view.snapshot.db, (ledger.scope != 0) & ~in_view
     is_tie = ledger.of_kinds(*_TIE_KINDS)
 

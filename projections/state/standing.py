@@ -53,23 +53,13 @@ def standing_of(snapshot: Snapshot, header: Header, moment: Moment) -> Standing:
 
 def standing_in(db: apsw.Connection, header: Header, moment: Moment) -> Standing:
     """For a surviving record: the first of retracted, superseded and expired that fits."""
-    endings: list[tuple[State, int, int | None]] = []
-    if retraction := records.first_retraction(db, header.seq, moment.known):
-        endings.append(("retracted", retraction[1], retraction[0]))
-    if header.slot is not None and (successor := records.next_version(db, header, moment.known)):
-        endings.append(("superseded", successor[1], successor[0]))
-    if header.kind == SummaryBody.KIND and (cover := _covering_summary(db, header.seq, moment)):
-        endings.append(("superseded", moment.at, cover))
-    if header.valid_to is not None:
-        endings.append(("expired", header.valid_to, None))
-    if ended := [ending for ending in endings if ending[1] <= moment.at]:
+    ended = moment.endings(db, header)
+    if header.kind == SummaryBody.KIND and not ended:
+        # A summary is also superseded for as long as another that covers it holds.
+        covers = links.sources(db, header.seq, "covers")
+        if covers and (holding := records.find(db, Selection(seqs=covers, holding_at=moment))):
+            return Standing("superseded", None, holding[0])
+    if ended:
         state, _, cause = ended[0]
-        is_folded = state == "superseded" and header.slot is None
-        return Standing(state, None if is_folded else min(at for _, at, _ in ended), cause)
+        return Standing(state, min(at for _, at, _ in ended), cause)
     return LIVE if moment.has_begun(header) else Standing("scheduled")
-
-
-def _covering_summary(db: apsw.Connection, seq: int, moment: Moment) -> int | None:
-    covers = links.sources(db, seq, "covers")
-    holding = records.find(db, Selection(seqs=covers, holding_at=moment), limit=1) if covers else []
-    return holding[0] if holding else None

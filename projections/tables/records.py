@@ -5,8 +5,8 @@ all that the ledger knows. `versions` and `retractions` come from headers, so an
 still ends the one before it, and erasing a retraction revives nothing.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
 
 import apsw
 import msgspec
@@ -14,8 +14,11 @@ import msgspec
 from ...ledger.base.clock import FOREVER
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import Scoped
-from ...ledger.kinds.records import RetractionBody
+from ...ledger.kinds.records import RetractionBody, SummaryBody, TurnBody
 from .projection import Projection, Table, json_list
+
+# Unless the caller chose a time, these show before their start: a fast clock may have stamped them.
+_SHOWN_EARLY = (TurnBody.KIND, SummaryBody.KIND)
 
 _SCHEMA = """
 CREATE TABLE {db}.records (
@@ -69,7 +72,7 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
     if versions:
         db.executemany("INSERT INTO versions VALUES (?, ?, ?)", versions)
-    # A slot's first record needs no update: whichever version follows it in time ends it.
+    # A slot is numbered by its first record, which has no other version to end or be ended by yet.
     if later := [version for version in versions if version[0] != version[2]]:
         db.executemany(_END_PREDECESSOR, later)
         db.executemany(_END_AT_SUCCESSOR, later)
@@ -101,25 +104,51 @@ PROJECTION = Projection(
 )
 
 
+Ending = tuple[Literal["retracted", "superseded", "expired"], int, int | None]
+
+
 class Moment(msgspec.Struct, frozen=True):
-    """A point on both time axes: true at `at`, as known from the first `known` events."""
+    """A point on both time axes: true at `at`, as known from the first `known` events.
+
+    A record holds if it has begun and has not been retracted, superseded or expired. That rule is
+    here in three forms: for one proved header, as SQL, and over recall's arrays. Reads find records
+    with the last two and check them with the first, so a disagreement would look like tampering.
+    Change all three together; `tests/projections/state/test_holding.py` compares them.
+    """
 
     at: int
     known: int
     knows_all: bool
-    # Whether the caller chose `at`. If not, a turn stamped by a fast clock still shows.
+    # Whether the caller chose `at`.
     dated: bool = False
 
     def bindings(self) -> dict[str, Any]:
         return {"at": self.at, "known": self.known}
 
     def has_begun(self, header: Header) -> bool:
-        return header.start <= self.at or (not self.dated and header.kind in ("turn", "summary"))
+        return header.start <= self.at or (not self.dated and header.kind in _SHOWN_EARLY)
 
     def begun_sql(self, row: str = "r") -> str:
-        undated = "" if self.dated else f" OR {row}.kind IN ('turn', 'summary')"
+        undated = "" if self.dated else f" OR {row}.kind IN {_SHOWN_EARLY}"
         known = "" if self.knows_all else f" AND {row}.seq <= :known"
         return f"({row}.valid_from <= :at{undated}){known}"
+
+    def begun_mask(self, starts: Any, of_kinds: Callable[..., Any]) -> Any:
+        """`starts`, the masks that `of_kinds` makes and the result are arrays indexed by seq."""
+        begun = (starts <= self.at) | of_kinds(*(() if self.dated else _SHOWN_EARLY))
+        begun[self.known + 1 :] = False
+        return begun
+
+    def endings(self, db: apsw.Connection, header: Header) -> list[Ending]:
+        """Each way in which the record has ended: how, when, and the seq of the cause."""
+        found: list[Ending] = []
+        if retraction := first_retraction(db, header.seq, self.known):
+            found.append(("retracted", retraction[1], retraction[0]))
+        if header.slot is not None and (successor := next_version(db, header, self.known)):
+            found.append(("superseded", successor[1], successor[0]))
+        if header.valid_to is not None:
+            found.append(("expired", header.valid_to, None))
+        return [ending for ending in found if ending[1] <= self.at]
 
     def holds_sql(self, row: str = "r") -> str:
         """True for a row that is not retracted, superseded, expired or still to come."""
@@ -132,6 +161,15 @@ class Moment(msgspec.Struct, frozen=True):
             AND NOT EXISTS (SELECT 1 FROM versions
                 WHERE slot = {row}.slot AND (valid_from, seq) > ({row}.valid_from, {row}.seq)
                 AND valid_from <= :at AND seq <= :known)))"""
+
+    def ended_among(self, db: apsw.Connection, scopes: Sequence[int], seqs: Any, until: Any) -> Any:
+        """Which of an array of seqs have ended, given the array of their `until`."""
+        ended = seqs[until <= self.at]
+        if self.knows_all:
+            return ended
+        # `until` reflects every event, but what ended a record may not have been known yet.
+        then = Selection(seqs=ended.tolist(), scopes=scopes, holding_at=self)
+        return set(ended.tolist()).difference(find(db, then))
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
@@ -224,7 +262,7 @@ def count_by_kind(db: apsw.Connection, selection: Selection) -> dict[str, int]:
 
 
 def count_by_state(db: apsw.Connection, selection: Selection, at: int) -> dict[str, int]:
-    """Each record in the first that fits. What is still to come counts as live."""
+    """A record counts once, in the first state that fits. One still to come counts as live."""
     source, bindings = selection.sql()
     query = f"""SELECT CASE
         WHEN r.until > :now THEN 'live'
