@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,7 +31,7 @@ def lay_out(result: Any) -> str:
 
 
 def cell(value: Any, name: str = "") -> str:
-    """A value on one line. `name` is its field's, which says whether it is a user's own."""
+    """A value on one line. The field's `name` tells a time or a fact's value from other text."""
     if name == "value":
         return one_line(value if isinstance(value, str) and value else _json(value))
     if isinstance(value, str):
@@ -51,7 +50,7 @@ def cell(value: Any, name: str = "") -> str:
 
 
 def fields(value: dict[str, Any]) -> list[str]:
-    """An object's fields, one a line, and then its parts that need several."""
+    """An object's fields, one a line, followed by those that need several lines."""
     shown = {name: one for name, one in value.items() if name == "value" or not _is_empty(one)}
     is_page = {"items", "total", "next_offset"} <= value.keys()
     if is_page:
@@ -108,18 +107,15 @@ def table(rows: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def width(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or max(text) < "\u0300":  # Latin letters take one column each.
         return len(text)
-    return sum(
-        0
-        if unicodedata.category(one) in ("Mn", "Me", "Cf")
-        else 1 + (unicodedata.east_asian_width(one) in "WF")
-        for one in text
-    )
+    import wcwidth  # Here, because importing it slows a command's start.
+
+    return wcwidth.width(text)
 
 
 def _brief(record: dict[str, Any], among_other_kinds: bool) -> dict[str, Any]:
-    """A record's row leaves out what `explain` is for, and what nearly every record says."""
+    """A record as a row, without its provenance or the fields that have their usual value."""
     hidden = {"seq", "recorded_at", "evidence", "sources"}
     hidden |= {name for name, usual in _USUAL.items() if record.get(name) == usual}
     if among_other_kinds:
@@ -149,7 +145,7 @@ def _padded(text: str, room: int) -> str:
         text = text[:room]
         while width(text) >= room:
             text = text[:-1]
-        text += "…"
+        return text + "…".ljust(room - width(text))
     return text + " " * (room - width(text))
 
 

@@ -2,18 +2,23 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...memory.history.inventory import StoreInfo
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
 
 CONTENT_TYPE = "text/plain; version=0.0.4"
 _BUCKET_SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, float("inf"))
 
 
 class Metrics:
-    """Only the event loop touches it."""
+    """It needs no lock, because only the event loop uses it."""
 
     def __init__(self, routes: Collection[str]) -> None:
         self._routes = routes
@@ -40,48 +45,41 @@ class Metrics:
         self._seconds[route] += seconds
         self._buckets[route].update(bound for bound in _BUCKET_SECONDS if seconds <= bound)
 
-    def text(self, info: StoreInfo | None) -> str:
+    def text(self, info: StoreInfo | None) -> bytes:
         """`info` is None if the ledger cannot be read."""
-        requests = [
-            (f'{{route="{route}",status="{status}"}}', count)
-            for (route, status), count in sorted(self._requests.items())
-        ]
-        families = [
-            _family("http_requests_total", "counter", "Requests answered.", requests),
-            _family("http_request_seconds", "histogram", "Time to answer.", self._durations()),
-            _gauge("ledger_readable", "1 if the signed head checks out.", int(info is not None)),
-        ]
-        if info is not None:
-            kinds = [(f'{{kind="{kind}"}}', count) for kind, count in sorted(info.records.items())]
-            families += [
-                _gauge("events", "Events in the ledger.", info.events),
-                _family("records", "gauge", "Records that are not erased.", kinds),
-                _gauge("erased_events", "Events that were erased.", info.erased),
-                _gauge(
-                    "unfinished_erasures", "Erasures with no receipt.", info.unfinished_erasures
-                ),
-                _gauge("ledger_bytes", "The size of the ledger.", info.size_bytes),
-                _gauge(
-                    "last_write_timestamp_seconds",
-                    "When the ledger was last written.",
-                    info.last_write_at.timestamp(),
-                ),
-            ]
-        return "".join(families)
+        from prometheus_client import generate_latest
 
-    def _durations(self) -> Iterable[tuple[str, float]]:
-        for route, buckets in sorted(self._buckets.items()):
-            for bound in _BUCKET_SECONDS:
-                limit = str(bound).replace("inf", "+Inf")
-                yield f'_bucket{{route="{route}",le="{limit}"}}', buckets[bound]
-            yield f'_sum{{route="{route}"}}', self._seconds[route]
-            yield f'_count{{route="{route}"}}', buckets[_BUCKET_SECONDS[-1]]
+        return generate_latest(SimpleNamespace(collect=lambda: self._families(info)))
 
+    def _families(self, info: StoreInfo | None) -> Iterator["Metric"]:
+        # The library's own Counter and Histogram would add series and rename the bucket le="10".
+        from prometheus_client.core import CounterMetricFamily as Counts
+        from prometheus_client.core import GaugeMetricFamily as Gauge
+        from prometheus_client.core import HistogramMetricFamily as Histogram
 
-def _family(name: str, kind: str, meaning: str, samples: Iterable[tuple[str, float]]) -> str:
-    head = f"# HELP tallybook_{name} {meaning}\n# TYPE tallybook_{name} {kind}\n"
-    return head + "".join(f"tallybook_{name}{suffix} {value}\n" for suffix, value in samples)
-
-
-def _gauge(name: str, meaning: str, value: float) -> str:
-    return _family(name, "gauge", meaning, [("", value)])
+        requests = Counts(
+            "tallybook_http_requests", "Requests answered.", labels=["route", "status"]
+        )
+        for (route, status), count in sorted(self._requests.items()):
+            requests.add_metric([route, str(status)], count)
+        times = Histogram("tallybook_http_request_seconds", "Time to answer.", labels=["route"])
+        for route, counts in sorted(self._buckets.items()):
+            buckets = [(str(one).replace("inf", "+Inf"), counts[one]) for one in _BUCKET_SECONDS]
+            times.add_metric([route], buckets, self._seconds[route])
+        yield from (requests, times)
+        yield Gauge("tallybook_ledger_readable", "1 if the signed head checks out.", bool(info))
+        if info is None:
+            return
+        records = Gauge("tallybook_records", "Records that are not erased.", labels=["kind"])
+        for kind, count in sorted(info.records.items()):
+            records.add_metric([kind], count)
+        yield records
+        written = info.last_write_at.timestamp()
+        for name, meaning, value in (
+            ("events", "Events in the ledger.", info.events),
+            ("erased_events", "Events that were erased.", info.erased),
+            ("unfinished_erasures", "Erasures with no receipt.", info.unfinished_erasures),
+            ("ledger_bytes", "The size of the ledger.", info.size_bytes),
+            ("last_write_timestamp_seconds", "When the ledger was last written.", written),
+        ):
+            yield Gauge(f"tallybook_{name}", meaning, value)

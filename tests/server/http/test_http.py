@@ -201,12 +201,14 @@ def test_metrics(path, server):
     server.post("current", limit=0)
     server.post("a-private-word")
     text = server.http.get("/metrics").text
-    samples = dict(line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
-    assert samples['tallybook_http_requests_total{route="/api/current",status="200"}'] == "1"
-    assert samples['tallybook_http_requests_total{route="/api/current",status="400"}'] == "1"
-    assert samples['tallybook_http_request_seconds_bucket{route="/api/current",le="+Inf"}'] == "2"
-    assert samples['tallybook_records{kind="fact"}'] == samples["tallybook_ledger_readable"] == "1"
-    assert samples["tallybook_events"] == "3"
+    lines = (line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
+    samples = {name: float(value) for name, value in lines}
+    assert samples['tallybook_http_requests_total{route="/api/current",status="200"}'] == 1
+    assert samples['tallybook_http_requests_total{route="/api/current",status="400"}'] == 1
+    assert samples['tallybook_http_request_seconds_bucket{le="+Inf",route="/api/current"}'] == 2
+    assert samples['tallybook_http_request_seconds_bucket{le="60",route="/api/current"}'] == 2
+    assert samples['tallybook_records{kind="fact"}'] == samples["tallybook_ledger_readable"] == 1
+    assert samples["tallybook_events"] == 3
     assert "private" not in text
     sql(path, "DELETE FROM events WHERE seq = 3")
     text = server.http.get("/metrics").text
