@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn, get_args
 
 import click
@@ -16,6 +15,7 @@ from ..book import OPERATIONS
 from ..ledger.base import progress
 from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
+from .commands import MODULES
 from .core.command import Section, generated, shared_options
 from .output import terminal
 
@@ -32,25 +32,20 @@ your data folder. `tallybook COMMAND --help` lists a command's flags.
 
 
 def command_name(name: str) -> str:
-    """The command for an operation or a file of `commands/`."""
+    """The command for an operation, or for a function in `commands/`."""
     name = name.replace("-", "_").rstrip("_")
     return _RENAMED.get(name, name).replace("_", "-")
 
 
-def _command_files() -> dict[str, str]:
-    files = os.listdir(Path(__file__).with_name("commands"))
-    stems = [name.removesuffix(".py") for name in files if name.endswith(".py")]
-    return {command_name(stem): stem for stem in stems if stem[0].isalpha()}
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*map(command_name, OPERATIONS), *_command_files()})
+        return sorted(map(command_name, {*OPERATIONS, *MODULES}))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         name = command_name(cmd_name)
-        if module := _command_files().get(name):
-            found: click.Command = import_module(f".commands.{module}", __package__).run
+        if function := next((one for one in MODULES if command_name(one) == name), None):
+            module = import_module(f".commands.{MODULES[function]}", __package__)
+            found: click.Command = getattr(module, function)
         elif operation := next((one for one in OPERATIONS if command_name(one) == name), None):
             found = generated(operation)
         else:
@@ -92,7 +87,7 @@ def program() -> Commands:
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if argv is None:
-        _spare_the_collector()
+        _collect_garbage_less()
     terminal.use_utf8()
     logging.getLogger("tallybook").addHandler(terminal.Warnings(logging.WARNING))
     logging.getLogger("tallybook").propagate = False
@@ -113,8 +108,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status)
 
 
-def _spare_the_collector() -> None:
-    """Searching the imported modules for garbage, at exit too, would slow every command."""
+def _collect_garbage_less() -> None:
+    """Keep the garbage collector from scanning imported modules, which slows start and exit."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
@@ -132,7 +127,7 @@ def _run(words: list[str]) -> int:
 
 
 def _drop_output() -> None:
-    """Python flushes stdout again as it exits, and would report the same failure."""
+    """Discard stdout, or Python's flush at exit would fail again and print an error."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -1,13 +1,29 @@
-"""Commands with behaviour of their own: one file each, imported only when it is needed.
-
-`some_name.py` adds the command `some-name`, or replaces the one generated from the operation of
-that name. It defines `run`:
+"""Commands with behaviour of their own. Every other operation gets a generated command.
 
     @command("verify")  # The operation whose flags it takes, if any.
     @click.option("--strict", is_flag=True)
-    def run(invocation: Invocation, arguments: dict[str, Any], strict: bool) -> int:
+    def verify(invocation: Invocation, arguments: dict[str, Any], strict: bool) -> int:
         return invocation.show(invocation.call("verify", **arguments))
 
-`run` may also be any click command or group. `tallybook --help` imports every file here, so heavy
-imports belong inside `run`. A file whose name starts with `_` is no command.
+Any click command or group will do. `tallybook --help` imports every module in the table, so heavy
+imports belong inside the function.
 """
+
+# Each command's function, and the module that has it. Only the one that runs is imported.
+MODULES = {
+    **dict.fromkeys(("verify", "diff", "coverage"), "audit"),
+    "demo": "demo",
+    "doctor": "doctor",
+    **dict.fromkeys(("erase", "apply_retention", "erasure_list", "restore"), "erasure"),
+    "export_graph": "export_graph",
+    **dict.fromkeys(("export", "check_export", "markdown_sync"), "exporting"),
+    "hook": "hook",
+    "import_file": "importing",
+    "mcp": "mcp",
+    "mcp_config": "mcp_config",
+    **dict.fromkeys(("checkpoint", "prove", "check_proof", "receipt"), "proofs"),
+    **dict.fromkeys(("key", "request_key", "create_verifier_key"), "proofs"),
+    "serve": "serve",
+    **dict.fromkeys(("init", "install_skill"), "setup"),
+    "subject": "subject",
+}

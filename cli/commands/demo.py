@@ -10,7 +10,6 @@ from ...audit.reports.report import Report
 from ...book import Book
 from ...ledger.base.errors import Conflict, IntegrityError
 from ...ledger.sqlite import file
-from ...ledger.sqlite.file import resolve
 from ...memory.records.facts import Fact
 from .. import views
 from ..core.command import Invocation, command
@@ -18,17 +17,19 @@ from ..output import terminal
 
 
 @command()
-def run(invocation: Invocation) -> int:
+def demo(invocation: Invocation) -> int:
     """Build an example ledger, verify it, then tamper with a copy and show the finding.
 
     It is built at --db, which must not exist yet, or else in a new temporary folder.
     """
     import tempfile
 
-    from ._demo_story import tell
+    from .demo_story import tell
 
-    # Never the ledger that other commands would choose.
-    path = resolve(invocation.db or Path(tempfile.mkdtemp(prefix="tallybook-demo-"), "demo.db"))
+    # TALLYBOOK_DB and the default ledger are ignored, to keep invented records out of them.
+    path = file.resolve(
+        invocation.db or Path(tempfile.mkdtemp(prefix="tallybook-demo-"), "demo.db")
+    )
     if path.exists():
         raise Conflict(f"{path} exists, and the demo never writes over a file. Name a new one.")
     with Book(path) as book:

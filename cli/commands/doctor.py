@@ -5,18 +5,17 @@ import platform
 from pathlib import Path
 from typing import Any
 
-import apsw
-
 from ...ledger.base.errors import Error, IntegrityError, NotFound
 from ...ledger.base.version import VERSION
 from ...ledger.home import home_folder
+from ...ledger.sqlite.file import sqlite_version
 from ...memory.history.inventory import StoreInfo
 from ..core.command import Invocation, command
 from ..core.folders import hazard_of
 
 
 @command()
-def run(invocation: Invocation) -> int:
+def doctor(invocation: Invocation) -> int:
     """Show the ledger in use and its last write, and warn of an unsafe set-up.
 
     It changes nothing, and does not audit the ledger; `verify` does. Warnings leave the exit
@@ -34,7 +33,7 @@ def run(invocation: Invocation) -> int:
         "versions": {
             "tallybook": VERSION,
             "python": platform.python_version(),
-            "sqlite": apsw.sqlite_lib_version(),
+            "sqlite": sqlite_version(),
         },
     }
     warnings, status = [hazard_of(path), *_home_warnings(path, home)], 0

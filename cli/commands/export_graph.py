@@ -15,7 +15,9 @@ from ..output import terminal
 @click.option("--known-at", metavar="TIME", help="Draw what the ledger knew at this time or seq.")
 @click.option("--mask", is_flag=True, help="Hide secrets, e-mail, phone, card, IBAN and SSN.")
 @click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-def run(invocation: Invocation, file: str, mask: bool, overwrite: bool, **chosen: Any) -> None:
+def export_graph(
+    invocation: Invocation, file: str, mask: bool, overwrite: bool, **chosen: Any
+) -> None:
     """Write the viewer's graph as one HTML file that works with no server and no network.
 
     Erasure cannot reach an export, so it is recorded in the ledger, and later receipts list it.
@@ -29,6 +31,6 @@ def run(invocation: Invocation, file: str, mask: bool, overwrite: bool, **chosen
     with (MaskedService if mask else Service)(invocation.path, Access()) as service:
         result = export_graph(service, file, arguments, overwrite=overwrite)
     if file != "-":
-        terminal.say(terminal.as_json(result) if invocation.as_json else f"Wrote {result.path}.")
+        invocation.show(result, f"Wrote {result.path}.")
     for warning in result.warnings:
         terminal.note(f"Warning: {terminal.one_line(warning)}")

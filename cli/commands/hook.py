@@ -22,7 +22,7 @@ _UNFINISHED = "Tallybook's hook did not finish:"
 @click.option("--project", default=DEFAULT_PROJECT, help="The project to read and write.")
 @click.option("--user", help="The user whose scope this is.")
 @click.option("--budget", default=1000, metavar="N", help="The most tokens of context each time.")
-def run(invocation: Invocation, project: str, user: str | None, budget: int) -> None:
+def hook(invocation: Invocation, project: str, user: str | None, budget: int) -> None:
     """Serve one Claude Code hook from stdin: give context, and record turns with secrets masked.
 
     It never blocks or fails a prompt: it ends within seconds with status 0, and shows any trouble
@@ -53,14 +53,14 @@ def run(invocation: Invocation, project: str, user: str | None, budget: int) -> 
 def _parse_without_failing(context: click.Context, arguments: list[str]) -> list[str]:
     """Claude Code takes the exit status of a usage error, 2, as an order to block the prompt."""
     try:
-        return click.Command.parse_args(run, context, arguments)
+        return click.Command.parse_args(hook, context, arguments)
     except click.UsageError as cause:
         advice = f"{cause.format_message()} See `tallybook hook --help`."
         print(json.dumps({"systemMessage": f"{_UNFINISHED} {advice}"}))
         context.exit(0)
 
 
-vars(run)["parse_args"] = _parse_without_failing
+vars(hook)["parse_args"] = _parse_without_failing
 
 
 def _serve(

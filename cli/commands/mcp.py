@@ -5,7 +5,7 @@ import signal
 import click
 
 from ..core.command import Invocation, command
-from ._serving import serving_options
+from ..core.options import serving_options
 
 
 @command()
@@ -17,7 +17,7 @@ from ._serving import serving_options
     help="With --allow-write, list the everyday tools (the default) or all. "
     "Or offer the tools of the official MCP memory server instead.",
 )
-def run(
+def mcp(
     invocation: Invocation, allow_write: bool, allow_erase: bool, project: str, tools: str
 ) -> None:
     """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.

@@ -11,8 +11,8 @@ import click
 from ...ledger.home import home_folder
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ..core.command import Invocation, command
+from ..core.options import project_name
 from ..output import terminal
-from ._serving import project_name
 
 _CONFIG_FILES = {
     "claude-code": ".mcp.json in the project's folder",
@@ -41,7 +41,7 @@ alwaysApply: true
     help="The default project. Default: `default` for a folder's own ledger or a named one, "
     "and this folder's name for the ledger that all folders share.",
 )
-def run(invocation: Invocation, client: str, memory: bool, project: str | None) -> None:
+def mcp_config(invocation: Invocation, client: str, memory: bool, project: str | None) -> None:
     """Print the set-up that connects an MCP client to this ledger.
 
     Only the configuration goes to stdout. No file is changed.

@@ -11,8 +11,8 @@ from ...ledger.base.errors import Error
 from ...ledger.sqlite import file
 from ...opening import is_missing
 from ..core.command import Invocation, command
+from ..core.options import serving_options
 from ..output import terminal
-from ._serving import serving_options
 
 if TYPE_CHECKING:
     from ...server.core.access import Access
@@ -38,7 +38,7 @@ _SECONDS_TO_FINISH = 2
     default="workflow",
     help="With --allow-write, /mcp lists the everyday tools (the default) or all.",
 )
-def run(
+def serve(
     invocation: Invocation,
     port: int,
     no_browser: bool,

@@ -1,4 +1,4 @@
-"""The one shape of a command. `commands/__init__.py` shows how to write one."""
+"""A function or an operation as a click command. `commands/__init__.py` has an example."""
 
 import inspect
 from collections.abc import Callable, Collection
@@ -50,8 +50,11 @@ class Invocation:
     def call(self, operation: str, /, **arguments: Any) -> Any:
         return run_once(self.path, OPERATIONS[operation], arguments)
 
-    def show(self, result: Any) -> int:
-        """Print a result, and give the exit status that it stands for."""
+    def show(self, result: Any, text: str | None = None) -> int:
+        """Print a result and return its exit status. `text` is used in place of its view."""
+        if text is not None:
+            terminal.say(terminal.as_json(result) if self.as_json else text)
+            return 0
         terminal.say(terminal.as_json(result) if self.as_json else views.render(result))
         return views.exit_status(result)
 
@@ -72,7 +75,7 @@ def command(
 ) -> Callable[[Callable[..., int | None]], Command]:
     """Make a command of a function that takes an `Invocation` and may return an exit status.
 
-    With `operation`, the command has that operation's flags, but for those in `without`, and the
+    With `operation`, the command has that operation's flags, except those in `without`, and the
     function gets the ones that were given as `arguments`.
     """
 

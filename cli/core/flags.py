@@ -68,7 +68,7 @@ class Flags:
 
     def _convert(self, name: str, shape: Shape, texts: Sequence[str]) -> Any:
         flag, reads_stdin = flag_of(name), name in _READ_FROM_STDIN
-        # A local operation's text may be a path, which has to stay in the system's encoding.
+        # An operation on local files may take a path, which must keep the system's encoding.
         if reads_stdin or not self._operation.local:
             texts = [_mended(text) for text in texts]
         if shape.item is None:
@@ -106,7 +106,7 @@ def _options(parameter: Parameter) -> list[click.Option]:
         notes.append("Required, as this flag or by position.")
     elif isinstance(parameter.default, str | int | float) and parameter.default != "":
         notes.append(f"Default: {parameter.default}.")
-    # Every flag may repeat as far as click knows, so that a second value is never dropped unseen.
+    # Without `multiple`, click keeps only the last of a repeated flag. `_single` refuses repeats.
     options = [
         click.Option([flag, name], multiple=True, metavar=_metavar(single), help=" ".join(notes))
     ]

@@ -1,36 +1,47 @@
-"""Results as people read them. Any result has a layout; a file here gives one type its own.
+"""Results as people read them. A type with no `@view` gets the general layout."""
 
-`some_result.py` serves the type `SomeResult` and its subclasses, and `some_result_page.py` a page
-of them. It may define `render(result) -> str` and `exit_status(result) -> int`. Control characters
-are spelled out when the text is printed; pass stored text through `layout.cell` to keep it on its
-line.
-"""
-
-import re
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from ...memory.core.results import Page
 from ..output.layout import lay_out
+from .registry import VIEWS, View
+
+# The package that defines a result type, and the module here that has its view. A module imports
+# all the types that it lays out, so it is loaded only when a result may need it.
+MODULES = {
+    "tallybook.audit.reports": "audit",
+    "tallybook.exchange.exports": "exchange",
+    "tallybook.exchange.intake": "exchange",
+    "tallybook.exchange.ledgers": "exchange",
+    "tallybook.exchange.markdown": "exchange",
+    "tallybook.memory.backups": "erasure",
+    "tallybook.memory.compliance": "audit",
+    "tallybook.memory.decisions": "decisions",
+    "tallybook.memory.erasure": "erasure",
+    "tallybook.memory.graph": "graph",
+    "tallybook.memory.history": "history",
+    "tallybook.memory.proofs": "proofs",
+    "tallybook.memory.search": "search",
+}
 
 
 def render(result: Any) -> str:
-    return str(_own(result, "render", lay_out)(result))
+    return _view_of(result).render(result)
 
 
 def exit_status(result: Any) -> int:
-    return int(_own(result, "exit_status", lambda _: 0)(result))
+    return int(_view_of(result).fails(result))
 
 
-def _own(result: Any, function: str, otherwise: Any) -> Any:
-    names = [one.__name__ for one in type(result).__mro__]
-    if isinstance(result, Page) and result.items:
-        names.insert(names.index("Page"), f"{type(result.items[0]).__name__}Page")
-    for name in names:
-        module = re.sub("(?<=.)(?=[A-Z])", "_", name).lower()
-        if Path(__file__).with_name(f"{module}.py").exists() and (
-            found := getattr(import_module(f".{module}", __name__), function, None)
-        ):
-            return found
-    return otherwise
+def _view_of(result: Any) -> View:
+    for one in type(result).__mro__:
+        key: Any = one
+        if key is Page and result.items:
+            one = type(result.items[0])
+            key = key[one]
+        if module := MODULES.get(one.__module__.rpartition(".")[0]):
+            import_module(f".{module}", __name__)
+        if key in VIEWS:
+            return VIEWS[key]
+    return View(lay_out, fails=lambda _: False)

@@ -1,10 +1,12 @@
-"""An erasure: what goes, what survives it, and whether it is finished."""
+"""Erasures and restores."""
 
 import msgspec
 
 from ...audit.reports.wording import counted
-from ...memory.erasure.erase import Erasure
+from ...memory.backups.restore import Restore
+from ...memory.erasure.procedure import Erasure
 from ..output.layout import fields
+from .registry import view
 
 _HEADLINES = {
     "preview": "This would erase {records}. Nothing is erased yet.",
@@ -22,7 +24,14 @@ _LABELS = {
 }
 
 
-def render(erasure: Erasure) -> str:
+def _is_incomplete(erasure: Erasure) -> bool:
+    is_partial = erasure.status != "preview" and bool(erasure.outstanding)
+    return is_partial or erasure.status == "unfinished"
+
+
+@view(Erasure, fails=_is_incomplete)
+def _erasure(erasure: Erasure) -> str:
+    """An erasure: what goes, what survives it, and whether it is finished."""
     headline = _HEADLINES[erasure.status].format(records=counted(erasure.total, "record"))
     details = {
         _LABELS.get(name, name): value
@@ -33,6 +42,19 @@ def render(erasure: Erasure) -> str:
     return "\n".join([headline, *fields(details), *closing])
 
 
-def exit_status(erasure: Erasure) -> int:
-    is_partial = erasure.status != "preview" and bool(erasure.outstanding)
-    return int(is_partial or erasure.status == "unfinished")
+@view(Restore, fails=lambda restore: restore.unfinished_because is not None)
+def _restore(restore: Restore) -> str:
+    """A restore in sentences, with its warnings last."""
+    is_done = restore.status == "restored"
+    dropped = "unknown" if restore.dropped is None else f"{restore.dropped:,}"
+    lines = [
+        f"Restored the backup's {restore.backup_events:,} events, recorded as {restore.id}."
+        if is_done
+        else f"The backup verifies, and holds {restore.backup_events:,} events.",
+        f"Later events {'dropped' if is_done else 'to drop'}: {dropped}",
+        f"Records {'erased' if is_done else 'to erase'} again: {restore.erased_again:,}",
+        *(f"Warning: {warning}" for warning in restore.warnings),
+    ]
+    if because := restore.unfinished_because:
+        lines.append(f"An erasure is unfinished: {because}. The next write finishes it.")
+    return "\n".join(lines)

@@ -63,6 +63,10 @@ DAMAGE = (
 _creation_lock = threading.Lock()
 
 
+def sqlite_version() -> str:
+    return apsw.sqlite_lib_version()
+
+
 def resolve(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 

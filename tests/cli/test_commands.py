@@ -2,9 +2,11 @@
 
 import json
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
+from importlib import import_module
 
 import click
 import pytest
@@ -12,6 +14,7 @@ import pytest
 import tallybook
 from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
 from tallybook.book import OPERATIONS
+from tallybook.cli import commands
 from tallybook.cli.core.flags import flag_of
 from tallybook.cli.main import command_name, program
 from tallybook.memory.core.operation import REQUIRED
@@ -172,6 +175,23 @@ def test_a_lookup_imports_nothing_heavy(book):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"mcp", "anyio", "rich", "yaml", "numpy", "tallybook.audit.engine"}
+    assert not imported & {"wcwidth", "prometheus_client", "tallybook.server"}
+
+
+def test_the_table_lists_every_command_where_it_is_defined():
+    defined = {
+        name: module.name
+        for module in pkgutil.iter_modules(commands.__path__)
+        for name, one in vars(import_module(f"{commands.__name__}.{module.name}")).items()
+        if isinstance(one, click.Command)
+    }
+    assert defined == commands.MODULES
+
+
+def test_only_commands_about_serving_import_the_server():
+    files = (ROOT / "cli").rglob("*.py")
+    found = {one.stem for one in files if "..server" in one.read_text("utf-8")}
+    assert found == {"serve", "mcp", "hook", "mcp_config", "export_graph"}
 
 
 def test_the_reference_is_current():

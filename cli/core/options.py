@@ -1,11 +1,24 @@
-"""What the commands that serve, or set a server up, share."""
+"""Options that several commands share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
+from ...ledger.base.errors import InvalidInput
 from ...ledger.base.limits import MAX_NAME_CHARS
 from ...ledger.kinds.base import DEFAULT_PROJECT
+from .command import Invocation
+
+
+def format_option(*formats: str) -> Callable[[Any], Any]:
+    return click.option("--format", type=click.Choice(formats), help="Default: text.")
+
+
+def chosen_format(invocation: Invocation, format: str | None) -> Any:
+    if invocation.as_json and format not in (None, "json"):
+        raise InvalidInput(f"Give --json or --format {format}, not both.")
+    return "json" if invocation.as_json else format or "text"
 
 
 def project_name(context: click.Context, option: click.Parameter, name: str | None) -> str | None:

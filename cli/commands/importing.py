@@ -20,7 +20,7 @@ from ..core.command import Invocation, command
     metavar="FORMAT",
     help=f"Default: told from its content. One of: {', '.join(get_args(Format))}, ledger.",
 )
-def run(invocation: Invocation, arguments: dict[str, Any], format: str | None) -> int:
+def import_file(invocation: Invocation, arguments: dict[str, Any], format: str | None) -> int:
     """Import another memory store, a folder of notes, a transcript or a table, all or nothing.
 
     Importing a source again adds only what changed, and never what was erased here. The export of

@@ -1,9 +1,11 @@
-"""A record's text, and how to go on."""
+"""A record's full text."""
 
 from ...memory.history.explanation import Content
+from .registry import view
 
 
-def render(content: Content) -> str:
+@view(Content)
+def _content(content: Content) -> str:
     if content.next_offset is None:
         return content.text
     rest = f"For more, add --offset {content.next_offset}."

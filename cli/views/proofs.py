@@ -1,9 +1,12 @@
-"""A checked proof: what it establishes, and then what it does not."""
+"""Checked proofs and signed facts."""
 
 import msgspec
 
+from ...memory.proofs.attestations import SignedFact
 from ...memory.proofs.checking import Proved
 from ..output.layout import fields
+from ..output.terminal import as_json
+from .registry import view
 
 _CLAIMS = {
     "record": (
@@ -25,7 +28,9 @@ _CLAIMS = {
 }
 
 
-def render(proved: Proved) -> str:
+@view(Proved)
+def _proved(proved: Proved) -> str:
+    """A checked proof: what it establishes, and then what it does not."""
     claim, limit = _CLAIMS[proved.proves]
     shown = msgspec.to_builtins(proved)
     for name in ("proves", "checkpoint", "since", "key"):
@@ -39,3 +44,9 @@ def render(proved: Proved) -> str:
             del record["erasure_finished"]
     lines = [f"The proof holds: {claim}", "", *fields(shown), "", f"It does not prove {limit}."]
     return "\n".join(lines)
+
+
+@view(SignedFact)
+def _signed_fact(signed: SignedFact) -> str:
+    """A signature is for passing on, so it is printed as `submit-attestation` reads it."""
+    return as_json(signed)
