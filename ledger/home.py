@@ -4,7 +4,7 @@ import os
 from collections.abc import Container
 from pathlib import Path
 
-from .base.disk import sync_folder
+from .base.disk import create_private, sync_folder
 from .base.errors import Error
 from .controls import Controls
 from .crypto.checkpoint import origin_of
@@ -55,8 +55,8 @@ def create_signer(home: Path, ledger_id: str) -> Signer:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        with open(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w") as file:
-            file.write(signer.seed.hex() + "\n")
+        with create_private(path) as file:
+            file.write(signer.seed.hex().encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
         sync_folder(path.parent)

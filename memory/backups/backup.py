@@ -7,6 +7,7 @@ from typing import Annotated
 
 import apsw
 
+from ...ledger.base.disk import create_private
 from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput
 from ...ledger.kinds.backups import BackupBody
 from ...ledger.kinds.records import NoteBody
@@ -49,7 +50,7 @@ def backup(
     target = _new_path(os.fspath(file), store.path)
     partial = target.with_name(f"{target.name}.{os.urandom(4).hex()}.partial")
     try:
-        os.close(os.open(partial, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        create_private(partial).close()
     except OSError as cause:
         raise InvalidInput(f"Cannot write {target}: {cause.strerror}. Name another.") from None
     try:

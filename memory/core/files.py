@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ...ledger.base.disk import sync_folder
+from ...ledger.base.disk import create_private, sync_folder
 from ...ledger.base.errors import Conflict, Error, InvalidInput
 from ...ledger.sqlite import file as ledger_file
 
@@ -30,9 +30,8 @@ def ledger_files(ledger: Path) -> list[Path]:
 def replacing(target: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
     """The file takes its name when the block ends well."""
     partial = target.with_name(f".tallybook-{os.urandom(4).hex()}.partial")
-    flags = os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_BINARY", 0)
     try:
-        stream = os.fdopen(os.open(partial, flags, 0o600), "wb")
+        stream = create_private(partial)
     except OSError as cause:
         raise InvalidInput(f"Cannot write {target}: {cause.strerror}. Name another.") from None
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ...ledger.base import clock
+from ...ledger.base.disk import create_private
 from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.crypto.keys import Signer, VerifierKey
 from ...ledger.event import Event
@@ -54,7 +55,7 @@ def create_verifier_key(*, key_file: FilePath) -> NewVerifierKey:
     text = private.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
     path = Path(os.path.expanduser(key_file)).absolute()
     try:
-        with open(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
+        with create_private(path) as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
