@@ -14,13 +14,15 @@ _TOLD_WITHIN_DAYS = 7
 _MOST_CUES = 16
 _YEARS_BACK = 30
 
-_MONTHS = (
-    *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?"),
-    *("aug(?:ust)?", "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?"),
-)
+_NAMES = "january february march april may june july august september october november december"
+MONTHS = {
+    spelling: number
+    for number, name in enumerate(_NAMES.split(), 1)
+    for spelling in (name, name[:3])
+} | {"sept": 9}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})\b\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:,? ?(?:of )?(?P<year>\d{4})\b)"
 # Alone, "may", "march" and "June" are as often a verb or a name, so they need a word before them.
@@ -73,13 +75,8 @@ def _calendar_spans(text: str, today: date) -> Iterator[tuple[date, int]]:
     for year, month, day in found[:_MOST_CUES]:
         for one in [year] if year else any_year:
             with suppress(ValueError, OverflowError):
-                first_day = date(int(one), _month_number(month), int(day or 1))
+                first_day = date(int(one), MONTHS.get(month) or int(month), int(day or 1))
                 yield (first_day, 1) if day else _whole_month(first_day)
-
-
-def _month_number(month: str) -> int:
-    names = (n for n, name in enumerate(_MONTHS, 1) if re.fullmatch(name, month))
-    return next(names, 0) or int(month)
 
 
 def _whole_month(day: date, months_back: int = 0) -> tuple[date, int]:

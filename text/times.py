@@ -1,7 +1,7 @@
 """Times as sources spell them. One that could mean two days is never guessed."""
 
 import re
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime
 from typing import Literal
 
 from ..ledger.base import clock
@@ -9,17 +9,15 @@ from ..ledger.base.errors import InvalidInput
 
 DateOrder = Literal["dmy", "mdy"]
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+# dateutil fills in what a text leaves out. Reading with two defaults shows whether it did.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
+# What dateutil does not know, or reads otherwise than people do: to it GMT+1 is an hour behind.
+_RESPELLINGS = (
+    (r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? |(UTC|GMT|Z) ?(?=[+-]\d)|(?<=[AP])\.(?=M)", ""),
+    (r"\b(JAN|FEB|MAR|APR|AUG|SEP|OCT|NOV|DEC)[CEIORTU][A-Z]*", r"\1"),
+    ("[年月]", "/"),
+    ("日", " "),
 )
-_CLOCK = re.compile(
-    r"(?:^|[\s,]|(?<=\d)t)(?:at )?(\d{1,2})(?=:\d\d|\s?[ap]\.?m)"
-    r"(?::(\d\d))?(?::(\d\d)(?:[.,](\d+))?)?"
-    r"\s?(?:([ap])\.?m\.?)?\s?(?:z|utc|gmt)?\s?(?:([+-])(\d\d?):?(\d\d)?)?$"
-)
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
-_DATE_PARTS = re.compile(r"(\d{1,4})(?:st|nd|rd|th)?|([a-z]+)")
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
 # Smaller numbers are more likely years, or a spreadsheet's day numbers, than times before 1973.
 _EARLIEST_SECONDS = 10**8
@@ -85,48 +83,46 @@ def _spelled(text: str, order: DateOrder | None) -> datetime:
             return datetime.fromisoformat(text.upper())
         except ValueError:
             pass
-    rest = _WEEKDAY.sub("", text.lower())
-    if not (time := _CLOCK.search(rest)):
-        return _day(rest, text, order)
-    hour, minute, second, fraction, half, sign, hours, minutes = time.groups("")
-    if half and not 1 <= int(hour) <= 12:
-        raise ValueError
-    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
-    return _day(rest[: time.start()], text, order).replace(
-        hour=int(hour) % 12 + 12 * (half == "p") if half else int(hour),
-        minute=int(minute or 0),
-        second=int(second or 0),
-        microsecond=int(fraction[:6].ljust(6, "0")),
-        tzinfo=timezone(-offset if sign == "-" else offset),
-    )
-
-
-def _day(text: str, whole: str, order: DateOrder | None) -> datetime:
-    parts = _DATE_PARTS.findall(text.replace(" of ", " "))
-    numbers = [number for number, _ in parts if number]
-    words = [word for _, word in parts if word]
-    if len(parts) != 3 or len(words) > 1 or _DATE_PARTS.sub("", text).strip(" ,./-年月日"):
-        raise ValueError
-    if words:
-        (month,) = (n for n, name in enumerate(_MONTHS, 1) if name.startswith(words[0].ljust(3)))
-        day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-        return datetime(_year(year), month, int(day))
-    first, second, third = map(int, numbers)
-    if len(numbers[0]) == 4:
-        return datetime(first, second, third)
+    plain = text.upper()
+    for pattern, replacement in _RESPELLINGS:
+        plain = re.sub(pattern, replacement, plain)
+    is_year_first = re.match(r"\D*\d{4}", plain) is not None
+    day_first, month_first = (_parsed(plain, is_day_first) for is_day_first in (True, False))
+    numeric = re.match(r"(\d\d?)[ ./-]+(\d\d?)[ ./-]+(\d+)", plain)
+    if is_year_first or not numeric:
+        return month_first
     if order is None:
         # With a short year, 26/03/01 could also begin with the year.
-        is_plain = (first > 12 or first == second) and len(numbers[2]) == 4
-        if second <= 12 and not is_plain:
-            raise AmbiguousDate(whole)
-        order = "mdy" if second > 12 else "dmy"
-    day, month = (first, second) if order == "dmy" else (second, first)
-    return datetime(_year(numbers[2]), month, day)
-
-
-def _year(text: str) -> int:
-    if len(text) == 2:
-        return int(text) + (2000 if int(text) < 69 else 1900)
-    if len(text) != 4:
+        if day_first != month_first or (len(numeric[3]) == 2 and int(numeric[2]) <= 12):
+            raise AmbiguousDate(text)
+        return day_first
+    time = day_first if order == "dmy" else month_first
+    # dateutil takes the order as a hint, and swaps a day and month that do not fit it.
+    if time.month != int(numeric[2 if order == "dmy" else 1]):
         raise ValueError
-    return int(text)
+    return time
+
+
+def _parsed(text: str, is_day_first: bool) -> datetime:
+    from dateutil import parser
+
+    one, other = (
+        parser.parse(text, default=default, dayfirst=is_day_first, tzinfos=_offset)
+        for default in _DEFAULTS
+    )
+    if one != other:
+        raise ValueError
+    numbers, short_year = re.findall(r"\d+", text), one.year % 100
+    if f"{one.year:04}" in numbers:
+        return one
+    if f"{short_year:02}" not in numbers:
+        raise ValueError
+    # dateutil puts a short year within 50 years of today, so a file's meaning would drift.
+    return one.replace(year=short_year + (2000 if short_year < 69 else 1900))
+
+
+def _offset(name: str | None, seconds: int | None) -> int:
+    """A zone's name alone is refused: CST and IST each name several."""
+    if name and seconds is None:
+        raise ValueError
+    return seconds or 0

@@ -2,16 +2,12 @@
 
 import re
 
+from ...text.date_cues import MONTHS
+
 # Month, day, and the year if one was given.
 Date = tuple[int, int, int | None]
 
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_NAMES.split(), 1)
-    for spelling in (name, name[:3])
-} | {"sept": 9}
-_MONTH = "|".join(_MONTHS)
+_MONTH = "|".join(MONTHS)
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _YEAR = r"(?:19|2\d)\d\d"
 _DATE = re.compile(
@@ -59,7 +55,7 @@ def _readings(match: re.Match[str]) -> list[Date]:
     if match["ambiguous"]:
         first, second, year = numbers
         return [(first, second, year), (second, first, year)]
-    month = next(_MONTHS[word] for word in match[0].split() if word in _MONTHS)
+    month = next(MONTHS[word] for word in match[0].split() if word in MONTHS)
     return [(month, numbers[0], numbers[1] if len(numbers) == 2 else None)]
 
 
