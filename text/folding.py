@@ -12,6 +12,7 @@ _UNSPACED = (
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 )
 _PLAIN_LETTERS = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ", "ـ": ""}
+_MANY_MARKS = re.compile(r"([^\w\x00-\x7f]{32})")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -19,16 +20,18 @@ class _Folding(dict[int, str]):
     """A `str.translate` table that fills itself as characters are met."""
 
     def __missing__(self, point: int) -> str:
-        char = chr(point)
-        category = unicodedata.category(char)
-        # Kana voicing and the vowel signs of South and South-East Asia are letters, not accents.
-        is_accent = category == "Mn" and not (0x0900 <= point < 0x1AB0 or 0x3099 <= point <= 0x309A)
-        if is_accent or (category == "Cf" and point != 0x200B):
-            folded = ""
-        else:
-            folded = _PLAIN_LETTERS.get(char, char if category[0] in "LNM" or point < 128 else " ")
-        self[point] = folded
+        parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(point)).casefold())
+        self[point] = folded = "".join(map(_plain, parts))
         return folded
+
+
+def _plain(char: str) -> str:
+    point, category = ord(char), unicodedata.category(char)
+    # Kana voicing and the vowel signs of South and South-East Asia are letters, not accents.
+    is_accent = category == "Mn" and not (0x0900 <= point < 0x1AB0 or 0x3099 <= point <= 0x309A)
+    if is_accent or (category == "Cf" and point != 0x200B):
+        return ""
+    return _PLAIN_LETTERS.get(char, char if category[0] in "LNM" or point < 128 else " ")
 
 
 _FOLDING = _Folding()
@@ -38,8 +41,10 @@ def fold(text: str) -> str:
     """Afterwards every character outside ASCII is part of a word."""
     if text.isascii():
         return text.lower()
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", decomposed.translate(_FOLDING))
+    # Normalising takes quadratic time on a run of marks. So accents are dropped first, and a run
+    # of other marks that is longer than any language has is normalised in pieces.
+    pieces = _MANY_MARKS.split(text.translate(_FOLDING))
+    return "".join([unicodedata.normalize("NFC", piece) for piece in pieces])
 
 
 @cache

@@ -9,7 +9,7 @@ from .value_dates import all_among, split_dates
 from .value_words import (
     NUMBER_WORDS,
     SCALES,
-    fold,
+    fold_value,
     plain_words,
     without_trailing_zeros,
 )
@@ -135,7 +135,7 @@ def _same_digits(value: str, text: str) -> bool:
         return False
     digits = _NOT_DIGIT.sub("", value)
     is_long = len(digits) >= _MIN_DIALLED_DIGITS
-    folded = fold(text)
+    folded = fold_value(text)
     for run in _DIGIT_RUN.finditer(folded):
         if _NOT_DIGIT.sub("", run[0]) != digits or run[0] == value:
             continue

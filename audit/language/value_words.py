@@ -49,7 +49,7 @@ NUMBER_WORDS = frozenset([*_SMALL, *SCALES])
 def plain_words(text: str) -> list[str]:
     """Return the words of `text`, folded, with numbers as digits and without "the"."""
     found = []
-    for match in _WORD.finditer(_MARKS.sub(" ", fold(text))):
+    for match in _WORD.finditer(_MARKS.sub(" ", fold_value(text))):
         kind = match.lastgroup
         if kind == "word" or kind == "sign":
             if match[0] != "the":
@@ -65,8 +65,8 @@ def plain_words(text: str) -> list[str]:
     return found if NUMBER_WORDS.isdisjoint(found) else _join_number_words(found)
 
 
-def fold(text: str) -> str:
-    """Remove differences of case, accent and width."""
+def fold_value(text: str) -> str:
+    """Drop case, accent and width. Unlike search's `fold`, keep signs such as €."""
     if text.isascii():
         return text.lower()
     # One character at a time, as normalising a long run of accents takes quadratic time.
