@@ -9,6 +9,7 @@ from typing import Any
 
 from ..book import Book
 from ..opening import is_missing
+from ..text.decoding import without_surrogates
 from ..text.masking import mask_secrets
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -70,7 +71,7 @@ def _storable(text: object) -> str:
     """Masked before it is cut, so that no secret is left half recognisable."""
     if not isinstance(text, str):
         return ""
-    masked = mask_secrets(text[: 2 * _MOST_TURN_CHARS].encode(errors="replace").decode())
+    masked = mask_secrets(without_surrogates(text[: 2 * _MOST_TURN_CHARS]))
     if len(masked) <= _MOST_TURN_CHARS and len(text) <= 2 * _MOST_TURN_CHARS:
         return masked
     return f"{masked[:_MOST_TURN_CHARS]}\n[cut; the client's transcript has all of it]"

@@ -1,6 +1,5 @@
 """Text files in the encodings and line endings that people save them in."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,27 +10,47 @@ MAX_DOCUMENT_BYTES = 64 << 20
 
 _CHUNK_BYTES = 1 << 20
 _FENCE = re.compile(r"```\w*\s*")
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+# Given more code pages to choose from, chardet takes some short Western texts for one of them.
+_IMPORTED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
 # Signs that bytes are not Windows-1252: its unassigned bytes, whole words outside ASCII, UTF-8's
 # sequences, and the symbols and capitals that Mac Roman and DOS letters become inside a word.
 _NOT_WESTERN = re.compile(
-    rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
-    rb"|[a-z][\x82-\x84\x86-\x8c\x8e\x9f]|[a-z][\xa4\xb1\xb3\xb9\xbf][a-z]"
+    r"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
+    r"|[a-z][\x82-\x84\x86-\x8c\x8e\x9f]|[a-z][\xa4\xb1\xb3\xb9\xbf][a-z]"
 )
+
+
+def encoding_of(data: bytes, *, may_be_unmarked: bool = False) -> str:
+    """UTF-8 unless a byte order mark says otherwise or, where that is allowed, the content does."""
+    import chardet
+
+    found = chardet.detect(
+        data,
+        max_bytes=max(len(data), 1) if may_be_unmarked else 4,
+        include_encodings=_IMPORTED if may_be_unmarked else (*_MARKED, "utf-8"),
+        no_match_encoding="cp1252" if may_be_unmarked else None,
+        compat_names=False,
+    )
+    # chardet names nothing for text that it takes for binary, such as a coloured log.
+    return found["encoding"] or "utf-8"
+
+
+def without_surrogates(text: str) -> str:
+    """Lone surrogates, which stand for a file name's invalid bytes, cannot be stored or sent."""
+    return text.encode(errors="replace").decode()
 
 
 class TextFile:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.is_guessed = False
-        self.encoding = self._detect() if encoding is None else _known(encoding)
+        sample = self._sample() if encoding is None else b""
+        self.encoding = (
+            encoding_of(sample, may_be_unmarked=True) if encoding is None else _known(encoding)
+        )
+        self.is_guessed = self.encoding == "cp1252" and not sample.isascii()
+        if encoding is None and not self.encoding.startswith(("utf-16", "utf-32")):
+            self._refuse_misreading()
 
     def lines(self) -> Iterator[str]:
         """Only CR, LF and CRLF end a line, and each comes as LF."""
@@ -67,46 +86,35 @@ class TextFile:
             "CSV, which may be of any length."
         )
 
-    def _chunks(self) -> Iterator[bytes]:
+    def _sample(self) -> bytes:
+        """A large file may be plain ASCII for a long way, which shows nothing of its encoding."""
         with self.path.open("rb") as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
+            head = chunk = file.read(_CHUNK_BYTES)
+            while chunk and chunk.isascii():
+                chunk = file.read(_CHUNK_BYTES)
+            return (chunk + file.read(_CHUNK_BYTES) if chunk else head).removesuffix(b"\x1a")
 
-    def _detect(self) -> str:
-        with self.path.open("rb") as file:
+    def _refuse_misreading(self) -> None:
+        """Nearly any bytes decode as Windows-1252, and a garbled import stays in the ledger."""
+        with self.path.open(encoding="latin-1") as file:
             head = file.read(4096)
-        for mark, encoding in _MARKS:
-            if head.startswith(mark):
-                return encoding
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) // 8, 8 * min(even, odd)):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        if even or odd:
-            advice = " Save the sheet as CSV." if head.startswith((b"PK", b"\xd0\xcf")) else ""
-            raise InvalidInput(
-                f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
-                f"database.{advice}"
-            )
-        line = self._first_line_not_utf8()
-        if line is None:
-            return "utf-8"
-        if any(map(_NOT_WESTERN.search, self._chunks())):
-            raise InvalidInput(
-                f"{self.path.name}, line {line}: the text is neither UTF-8 nor Windows-1252. "
-                "Name its encoding with `--encoding`, such as cp1251, mac_roman or shift_jis."
-            )
-        self.is_guessed = True
-        return "cp1252"
-
-    def _first_line_not_utf8(self) -> int | None:
-        decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
-        try:
-            for chunk in self._chunks():
-                line += decoder.decode(chunk).count("\n")
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as cause:
-            return line + cause.object.count(b"\n", 0, cause.start)
-        return None
+            if "\0" in head and self.encoding != "utf-8-sig":
+                advice = " Save the sheet as CSV." if head.startswith(("PK", "\xd0\xcf")) else ""
+                raise InvalidInput(
+                    f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
+                    f"database.{advice}"
+                )
+            file.seek(0)
+            line = 1
+            while self.is_guessed and (chunk := file.read(_CHUNK_BYTES)):
+                if sign := _NOT_WESTERN.search(chunk):
+                    line += chunk.count("\n", 0, sign.start())
+                    raise InvalidInput(
+                        f"{self.path.name}, line {line}: the text is neither UTF-8 nor "
+                        "Windows-1252. Name its encoding with `--encoding`, such as cp1251, "
+                        "mac_roman or shift_jis."
+                    )
+                line += chunk.count("\n")
 
 
 def _known(encoding: str) -> str:

@@ -1,6 +1,5 @@
 """Reading the files and text that a reviewer gives to `verify`."""
 
-import codecs
 import csv
 import io
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.crypto import checkpoint
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
+from ...text.decoding import encoding_of
 from ...text.folding import squash
 from .examination import ExpectedFact
 
@@ -31,9 +31,8 @@ def read_text(path: str, what: str, most_bytes: int = MAX_REQUEST_BYTES) -> str:
             f"The {what} {path} is larger than {most_bytes >> 20} MiB. "
             "Check that it is the right file."
         )
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\r\n", "\n")
+        return data.decode(encoding_of(data)).replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise InvalidInput(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
 

@@ -12,6 +12,7 @@ import msgspec
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.base.limits import MAX_REQUEST_BYTES
+from ...text.decoding import encoding_of
 
 # Controls other than tab and newline, line separators, and what reverses the writing direction.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -71,9 +72,8 @@ def read_stdin(flag: str) -> str:
     data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1) if sys.stdin else b""
     if len(data) > MAX_REQUEST_BYTES:
         raise InvalidInput(f"{flag} got more than 16 MiB from stdin. Split it.")
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding_of(data))
     except UnicodeDecodeError:
         raise InvalidInput(f"{flag} got text from stdin that is not UTF-8. Convert it.") from None
     if not text:

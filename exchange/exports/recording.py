@@ -9,6 +9,7 @@ from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...memory.core import writing
+from ...text.decoding import without_surrogates
 
 
 def holds_key(store: Store, snapshot: Snapshot) -> bool:
@@ -34,4 +35,4 @@ def record(transaction: Transaction, body: ExportBody, note: NoteBody) -> str:
 
 def details(path: str | None) -> dict[str, str]:
     """A path need not be valid Unicode, and a note must be."""
-    return {"path": os.fsencode(path).decode(errors="replace")} if path else {}
+    return {"path": without_surrogates(str(path))} if path else {}

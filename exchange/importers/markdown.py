@@ -13,6 +13,7 @@ from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.kinds.records import MemoryBody
+from ...text.decoding import without_surrogates
 from ...text.yaml_text import parse_yaml
 from ..reading.fields import Fields
 from ..reading.importer import Entries, Importer, Item, Links, Skip, guarded, invalid
@@ -158,7 +159,7 @@ def _read(source: Source) -> Entries:
         )
     vault = _Vault(source)
     for path in files:
-        where = path.relative_to(root).as_posix().encode(errors="replace").decode()
+        where = without_surrogates(path.relative_to(root).as_posix())
         if not path.resolve().is_relative_to(root) or not path.is_file():
             yield Skip(where, "it is not a file inside the folder")
             continue

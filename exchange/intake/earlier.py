@@ -16,6 +16,7 @@ from ...ledger.kinds.imports import ImportBody
 from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections.tables import names
+from ...text.decoding import without_surrogates
 from ..reading.importer import OWN_EPISODE, Importer, Item
 from ..reading.source import Source
 from .checking import fingerprint
@@ -51,7 +52,7 @@ def history_of(snapshot: Snapshot, importer: Importer, source: Source, if_shifte
     for event, body in snapshot.controls.of_kind(ImportBody):
         if body.format == importer.name:
             by_source.setdefault(body.source, []).append((event, body))
-    stem = source.path.stem.encode(errors="replace").decode()
+    stem = without_surrogates(source.path.stem)
     known = [
         History(_details(snapshot, imports[-1][0]).get("episode", stem), imports)
         for imports in reversed(by_source.values())

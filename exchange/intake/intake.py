@@ -13,6 +13,7 @@ from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import UNTYPED, EntityBody
 from ...ledger.kinds.imports import ImportBody
 from ...ledger.transaction import Transaction
+from ...text.decoding import without_surrogates
 from ..reading.importer import OWN_EPISODE, Importer, Item, Named, Place, Skip, invalid
 from ..reading.source import Source, Stop
 from . import earlier
@@ -53,7 +54,7 @@ class Intake:
         self._tally, self._holdings = Tally(), Holdings(transaction)
         self._found: set[int] = set()
         self._has_shifted = False
-        details = {"path": str(source.path).encode(errors="replace").decode()}
+        details = {"path": without_surrogates(str(source.path))}
         if importer.name == "chat":
             details["episode"] = history.episode
         self.writer = Writer(transaction, importer.name, details)

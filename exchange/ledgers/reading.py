@@ -1,6 +1,5 @@
 """Reading a ledger export, and checking each line as it goes by."""
 
-import codecs
 import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.tree import Frontier
 from ...ledger.event import Event, Header, decode_body, decode_header, encode_json, is_known
 from ...ledger.snapshot import StoredEvent
+from ...text.decoding import encoding_of
 from .format import FORMAT, VERSION, Closing, EventLine, Opening, is_control
 
 T = TypeVar("T")
@@ -50,8 +50,9 @@ def _opened(path: Path) -> io.TextIOWrapper:
         raw = path.open("rb")
     except (OSError, ValueError) as cause:
         raise InvalidInput(f"Cannot read {path}: {getattr(cause, 'strerror', cause)}.") from None
-    is_utf16 = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding, errors = ("utf-16", "replace") if is_utf16 else ("utf-8-sig", "surrogateescape")
+    encoding = encoding_of(raw.peek(4))
+    # Bad bytes are kept for the line that holds them to be named. Only UTF-8 can escape them.
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     return io.TextIOWrapper(raw, encoding, errors, newline="\n")
 
 

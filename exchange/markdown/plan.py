@@ -1,6 +1,5 @@
 """Comparing a folder of Markdown files with the memories, and deciding what a sync would do."""
 
-import codecs
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.records import MemoryBody
 from ...projections.state.view import View
 from ...projections.tables import records
+from ...text.decoding import encoding_of
 from . import file as markdown_file
 from .file import IDENTITY, NEW, MarkdownMemory, digest
 
@@ -72,8 +72,7 @@ class Planner:
                 data = stream.read(MAX_REQUEST_BYTES + 1)
         except OSError as cause:
             return _conflict(Step("conflict", path), f"it cannot be read: {cause.strerror}")
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        encoding = "utf-16" if is_utf16 else "utf-8-sig"
+        encoding = encoding_of(data)
         claimed = markdown_file.claimed_id(data.decode(encoding, "replace"))
         if claimed is None:
             return None

@@ -22,6 +22,7 @@ from ...memory.records.retraction import retract
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables.names import ScopeFilter
+from ...text.decoding import without_surrogates
 from ..exports import recording
 from .file import render
 from .plan import Planner, Step
@@ -127,7 +128,7 @@ class _Sync:
         return [step for step in self._steps if step.action in actions]
 
     def name_of(self, step: Step) -> str:
-        return os.fsencode(step.path.relative_to(self.folder).as_posix()).decode(errors="replace")
+        return without_surrogates(step.path.relative_to(self.folder).as_posix())
 
     def needs_record(self, snapshot: Snapshot) -> bool:
         """Once for a folder is enough: a receipt lists every earlier copy."""

@@ -7,6 +7,7 @@ import msgspec
 from starlette.responses import Response
 
 from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from ...text.decoding import without_surrogates
 
 log = logging.getLogger("tallybook")
 
@@ -49,7 +50,7 @@ def as_response(cause: Exception) -> Response:
         log.error("A request failed unexpectedly: %r", cause)
         cause = Error("The request failed unexpectedly. The server's own output says why.")
     kind = next(one for one in type(cause).__mro__ if one in STATUSES)
-    message = str(cause).encode(errors="replace").decode()
+    message = without_surrogates(str(cause))
     response = as_json({"error": {"type": kind.__name__, "message": message}}, STATUSES[kind])
     if kind is Unauthorized:
         response.headers["WWW-Authenticate"] = "Bearer"
