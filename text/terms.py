@@ -3,8 +3,11 @@
 import re
 from functools import cache
 
+import Stemmer
+
 from .folding import fold, unspaced_runs
 
+STEMMER_VERSION: str = Stemmer.version()
 STOP_WORDS = frozenset(
     """a about above after again against all also am an and any are as at be because been before
     being below between both but by can could did do does doing down during each few for from
@@ -25,10 +28,23 @@ _CONTRACTION = re.compile(r"(?i)\b[a-z]{2,6}n['’]t\b|(?<=\w)['’](?:s|d|m|ll|
 
 
 @cache
-def _affixes() -> re.Pattern[str]:
-    """Russian case endings and the Arabic article, as they are once folded."""
-    endings = "ами|ями|ого|его|ому|ему|ыми|ими|[аоуеыия][яеюмих]|ов|ев|[аеиоуыьюя]"
-    return re.compile(f"(?<=[а-я]{{3}})(?:{endings})\\b|\\b(?:[وبفك]?ال|لل)(?=[ء-ي]{{2}})")
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    # With no cache of words it can be shared by threads, and keeps nothing that was erased.
+    return Stemmer.Stemmer(language, 0)
+
+
+def _stemmed(folded: str) -> str:
+    """Russian and Arabic, which their scripts give away. The index itself stems English."""
+    # Snowball alone can stem an Arabic word differently with and without its article.
+    return re.sub(r"\b(?:([а-я]{3,})|(?:[وبفك]?ال|لل)?([ء-ي]{2,}))\b", _stem, folded)
+
+
+def _stem(match: re.Match[str]) -> str:
+    if match[2]:
+        return str(_stemmer("arabic").stemWord(match[2]))
+    # Folding made и of й, which Snowball needs in order to know an ending.
+    word = re.sub("(?<=[аеиоуыюя])и", "й", match[1])
+    return str(_stemmer("russian").stemWord(word)).replace("й", "и")
 
 
 def _pairs(run: str) -> list[str]:
@@ -59,7 +75,7 @@ def _spelled_out(match: re.Match[str]) -> str:
 def indexed_form(text: str, *, for_query: bool = False) -> str:
     if not text.isascii():
         pieces = _telling_pieces if for_query else _every_piece
-        text = _affixes().sub("", unspaced_runs().sub(pieces, fold(text)))
+        text = _stemmed(unspaced_runs().sub(pieces, fold(text)))
     if "++" in text or "#" in text:
         text = _LANGUAGE_NAME.sub(_spelled_out, text)
     return text

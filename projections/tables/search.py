@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from zlib import crc32
 
 import apsw
 
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
-from ...text.terms import indexed_form, split, terms
+from ...text.terms import STEMMER_VERSION, indexed_form, split, terms
 from . import features
 from .projection import Difference, Projection, json_list
 from .records import Selection
@@ -93,6 +94,8 @@ PROJECTION = Projection(
     _SCHEMA + features.SCHEMA,
     _apply,
     _forget,
+    # Another release of the stemmer may give other terms, so it counts as another version.
+    version=crc32(f"2 {STEMMER_VERSION}".encode()),
     opaque_tables=(
         "search",
         "search_config",

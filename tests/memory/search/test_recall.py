@@ -38,6 +38,10 @@ def filler(book, count=12):
         ("猫很可爱", "我的猫叫什么"),
         ("明日は東京で会議です", "会議"),
         ("Встреча в Москве", "москва"),
+        ("Купили новый", "новая"),
+        ("Они читали", "читать"),
+        ("والكتاب هنا", "كتابه"),
+        ("جاء الوزير", "وزير"),
         ("내일 서울에서 회의", "서울"),
         ("الاجتماع في القَاهِرَة", "قاهرة"),
         ("atlas_server is up", "atlas server"),
@@ -292,6 +296,23 @@ def test_a_record_that_expires_leaves_without_a_write(book, monkeypatch):
     later = int(days_ago(-2).timestamp() * 1e6)
     monkeypatch.setattr("tallybook.ledger.base.clock.now", lambda: later)
     assert texts(book, "tea") == []
+
+
+def test_an_upgrade_of_the_stemmer_is_no_tampering(path):
+    program = """if True:
+        import sys, types, Stemmer
+        Stemmer.version = lambda: "0.1"
+        Stemmer.Stemmer = lambda *_: types.SimpleNamespace(stemWord=lambda word: word[:2])
+        import tallybook
+        with tallybook.open(sys.argv[1]) as book:
+            book.remember(text=sys.argv[2])
+    """
+    subprocess.run([sys.executable, "-c", program, path, "Встреча в Москве"], check=True)
+    with tallybook.open(path) as book:
+        assert book.verify().verdict != "fail"
+        assert book.recall(query="москва").items
+        book.remember(text="Another")
+        assert book.verify().verdict == "pass"
 
 
 def test_a_reader_of_another_version_searches_its_own_index(book, path):
