@@ -9,6 +9,7 @@ from pathlib import Path
 
 import apsw
 
+from ..base.disk import create_private
 from ..base.errors import Conflict, Error, InvalidInput, NotFound, tampered
 
 APPLICATION_ID = 0x54616C79  # "Taly"
@@ -101,7 +102,7 @@ def connect_writable(path: Path, *, create: bool) -> apsw.Connection:
         if create:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                create_private(path).close()
         return _configured(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE))
 
 
