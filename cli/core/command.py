@@ -11,7 +11,6 @@ import click
 from ...book import OPERATIONS, Book
 from ...memory.core.operation import Operation
 from ...opening import run_once
-from .. import views
 from ..output import terminal
 from .flags import Flags
 from .location import Location, locate
@@ -55,6 +54,8 @@ class Invocation:
         if text is not None:
             terminal.say(terminal.as_json(result) if self.as_json else text)
             return 0
+        from .. import views  # Here, because the hook shows no result and must start quickly.
+
         terminal.say(terminal.as_json(result) if self.as_json else views.render(result))
         return views.exit_status(result)
 

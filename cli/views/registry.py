@@ -1,14 +1,14 @@
 """The `@view` decorator, and the views that it has registered."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 R = TypeVar("R")
 
 
-class View(NamedTuple):
-    render: Callable[[Any], str]
-    fails: Callable[[Any], bool]
+class View:
+    def __init__(self, render: Callable[[Any], str], fails: Callable[[Any], bool]) -> None:
+        self.render, self.fails = render, fails
 
 
 VIEWS: dict[Any, View] = {}
