@@ -15,7 +15,7 @@ _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _IMPORTED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
 # Signs that bytes are not Windows-1252: its unassigned bytes, whole words outside ASCII, UTF-8's
 # sequences, and the symbols and capitals that Mac Roman and DOS letters become inside a word.
-_NOT_WESTERN = re.compile(
+_NOT_WESTERN = (
     r"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
     r"|[a-z][\x82-\x84\x86-\x8c\x8e\x9f]|[a-z][\xa4\xb1\xb3\xb9\xbf][a-z]"
 )
@@ -107,7 +107,7 @@ class TextFile:
             file.seek(0)
             line = 1
             while self.is_guessed and (chunk := file.read(_CHUNK_BYTES)):
-                if sign := _NOT_WESTERN.search(chunk):
+                if sign := re.search(_NOT_WESTERN, chunk):
                     line += chunk.count("\n", 0, sign.start())
                     raise InvalidInput(
                         f"{self.path.name}, line {line}: the text is neither UTF-8 nor "
