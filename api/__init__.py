@@ -8,6 +8,7 @@ from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, N
 from .ledger.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from . import types as types
     from .audit.reports.report import CheckResult, Finding, Report
     from .exchange.ledgers.checking import check_export
     from .exchange.ledgers.importing import import_ledger
@@ -55,6 +56,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "types":
+            return _import_module(".types", __name__)
         if name not in _MODULES:
             raise AttributeError(f"module 'tallybook' has no attribute {name!r}")
         return getattr(_import_module(_MODULES[name], __name__), name)

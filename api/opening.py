@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from . import method
+from . import running
 from .book import Book
 from .ledger.base.errors import NotFound
 from .ledger.sqlite import file
@@ -63,7 +63,7 @@ def _may_create(operation: Operation) -> bool:
 def read_empty(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
     """What a ledger with no records would answer."""
     with _throwaway(path) as store:
-        return method.run(store, operation, arguments)
+        return running.run(store, operation, arguments)
 
 
 @contextmanager
@@ -85,11 +85,11 @@ def _rehearse(path: Path, operation: Operation, arguments: dict[str, Any]) -> An
     operation.validate(arguments)
     with _throwaway(path) as store:
         if "dry_run" in operation.parameters:
-            return method.run(store, operation, arguments | {"dry_run": True})
+            return running.run(store, operation, arguments | {"dry_run": True})
         if operation.runs_on is Transaction:
             try:
                 with suppress(_Rehearsed), store.write():
-                    method.run(store, operation, arguments)
+                    running.run(store, operation, arguments)
                     raise _Rehearsed
             except NotFound as cause:
                 raise NotFound(f"{cause} {file.no_ledger(path)}") from None

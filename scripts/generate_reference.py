@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Write docs/reference.md from the operations' declarations. `--check` only compares."""
+"""Write docs/reference.md, api/methods.pyi and api/types.py. `--check` only compares."""
 
 import inspect
 import sys
 from pathlib import Path
 
 import msgspec
+import typed_api
 from msgspec import inspect as types
 
 from tallybook.book import OPERATIONS
@@ -13,14 +14,15 @@ from tallybook.cli.main import command_name
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.core.results import Page, Record
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
+ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """# Reference
 
 Written by `scripts/generate_reference.py` from the operations' declarations.
 
 Each operation is a method of `Book`, a [command](cli.md) and, unless it is local, a
 [tool](mcp.md). Arguments have the same names everywhere: `valid_from` is `--valid-from`.
-Required ones are in bold. A `?` marks a result's field that may be null.
+Each [type](#types) can be imported from `tallybook.types`.
+Required arguments are in bold. A `?` marks a result's field that may be null.
 """
 PAGES = "A page has `items`, `total` and `next_offset`, to pass as `offset`; it is null at the end."
 SERVED_WITH = {"read": "", "write": " with `--allow-write`", "destroy": " with `--allow-erase`"}
@@ -140,8 +142,12 @@ def cell(text):
 
 
 if __name__ == "__main__":
-    text = Reference().page()
-    if sys.argv[1:] != ["--check"]:
-        PAGE.write_text(text, encoding="utf-8", newline="\n")
-    elif PAGE.read_text(encoding="utf-8") != text:
-        sys.exit("docs/reference.md is out of date. Run scripts/generate_reference.py.")
+    for name, text in (
+        ("docs/reference.md", Reference().page()),
+        ("api/methods.pyi", typed_api.methods_stub()),
+        ("api/types.py", typed_api.types_module()),
+    ):
+        if sys.argv[1:] != ["--check"]:
+            (ROOT / name).write_text(text, encoding="utf-8", newline="\n")
+        elif (ROOT / name).read_text(encoding="utf-8") != text:
+            sys.exit(f"{name} is out of date. Run scripts/generate_reference.py.")

@@ -13,14 +13,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any
 
 import anyio
 import click
 from mcp import Client, StdioServerParameters
 from msgspec import inspect as types
+from typed_api import class_of, objects_in, reachable_types
 
 import tallybook
+import tallybook.types
 from tallybook.audit.engine import CHECKS
 from tallybook.book import OPERATIONS
 from tallybook.cli.main import program
@@ -93,6 +95,7 @@ def _accepted(name: str, annotation: Any) -> list[str]:
 
 def _python() -> Entries:
     yield "package", list(tallybook.__all__)
+    yield "package types", list(tallybook.types.__all__)
     for name in tallybook.__all__:
         value = getattr(tallybook, name)
         if inspect.isfunction(value):
@@ -106,44 +109,10 @@ def _python() -> Entries:
 def _operations() -> Entries:
     for name, operation in OPERATIONS.items():
         result = types.type_info(operation.result_type)
-        promises = [f"returns {_class_of(one).__name__}" for one in _objects_in(result, depth=1)]
+        promises = [f"returns {class_of(one).__name__}" for one in objects_in(result, depth=1)]
         for one in operation.parameters.values():
             promises += _parameter(one.name, one.default) + _accepted(one.name, one.annotation)
         yield f"operation {name}", promises
-
-
-def _class_of(info: Any) -> type:
-    return get_origin(info.cls) or info.cls
-
-
-def _objects_in(info: Any, depth: int = 8) -> Iterator[Any]:
-    """The structs and typed dicts within a type, down to a depth of fields."""
-    if hasattr(info, "fields"):
-        yield info
-        for field in info.fields if depth > 1 or _class_of(info) is tallybook.Page else ():
-            yield from _objects_in(field.type, depth - 1)
-    else:
-        inner = [getattr(info, name, None) for name in ("type", "item_type", "value_type")]
-        for one in filter(None, (*inner, *getattr(info, "types", ()))):
-            yield from _objects_in(one, depth)
-
-
-def reachable_types() -> dict[type, Any]:
-    """Every struct and typed dict that a public function or operation takes or returns."""
-    roots: list[Any] = []
-    for operation in OPERATIONS.values():
-        roots += [operation.result_type, *(one.annotation for one in operation.parameters.values())]
-    for value in (getattr(tallybook, name) for name in tallybook.__all__):
-        if inspect.isfunction(value):
-            roots.append(value.__annotations__["return"])
-        elif hasattr(value, "__struct_fields__"):
-            roots.append(value)
-    # A field declared as `Record` holds the type of its record's kind.
-    pending = [tallybook.Record]
-    while pending:
-        roots += (children := pending.pop().__subclasses__())
-        pending += children
-    return {_class_of(one): one for root in roots for one in _objects_in(types.type_info(root))}
 
 
 def _types() -> Entries:

@@ -1,18 +1,13 @@
 """A program written against a release keeps working."""
 
-import runpy
-
 import pytest
+from public_surface import breaks, released, today
 
-from support import ROOT
-
-SCRIPT = runpy.run_path(str(ROOT / "scripts" / "public_surface.py"))
-RELEASED = SCRIPT["released"]()
-breaks = SCRIPT["breaks"]
+RELEASED = released()
 
 
 def test_todays_surface_includes_every_released_one():
-    assert breaks(RELEASED, SCRIPT["today"]()) == []
+    assert breaks(RELEASED, today()) == []
 
 
 @pytest.mark.parametrize(

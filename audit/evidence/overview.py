@@ -14,7 +14,7 @@ from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state import holds
 from ...text.folding import Phrases
-from ..reports.report import ErasureEntry, Overview, Period
+from ..reports.report import ErasureEntry, Period, ReportOverview
 from .examination import Options
 
 Length = Literal["hour", "day", "week", "month", "year"]
@@ -36,7 +36,7 @@ _LENGTHS: dict[Length, tuple[Callable[[datetime], datetime], timedelta]] = {
 }
 
 
-def of(snapshot: Snapshot, options: Options) -> Overview:
+def of(snapshot: Snapshot, options: Options) -> ReportOverview:
     seqs: Sequence[int] = range(1, snapshot.size + 1)
     erased_by = snapshot.controls.erased
     if options.subset:
@@ -48,7 +48,7 @@ def of(snapshot: Snapshot, options: Options) -> Overview:
     erasures = [(event, body) for event, body in everything if event.seq in erased]
     mentioned = {seq for event, _ in everything for seq in event.header.linked("mentions")}
     length, activity = _activity(snapshot, seqs or [snapshot.size], erased)
-    return Overview(
+    return ReportOverview(
         period=length,
         activity=activity if seqs else [],
         erasures=[

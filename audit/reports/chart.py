@@ -1,7 +1,7 @@
 """Activity over time, as an inline drawing."""
 
 from .markup import Content, Markup, tag
-from .report import Overview, Period
+from .report import Period, ReportOverview
 
 _WIDTH, _HEIGHT, _TOP, _BASE = 800, 170, 18, 148
 _WIDEST_COLUMN = 110
@@ -15,7 +15,7 @@ _LABELS = {
 }
 
 
-def activity_chart(overview: Overview) -> Markup:
+def activity_chart(overview: ReportOverview) -> Markup:
     periods = overview.activity
     column = min((_WIDTH - 60) / len(periods), _WIDEST_COLUMN)
     left = (_WIDTH - column * len(periods)) / 2

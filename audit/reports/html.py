@@ -7,7 +7,7 @@ from .chart import activity_chart
 from .markup import Content, banner, bullets, codes, details, document, section, table, tag
 from .outcome import Outcome, overall
 from .plain_words import PlainCheck
-from .report import CheckResult, ErasureEntry, Finding, Overview, Report
+from .report import CheckResult, ErasureEntry, Finding, Report, ReportOverview
 from .wording import by_plain_kind, counted, when
 
 _STATUSES = plain_words.STATUSES | {"error": "Not checked"}
@@ -147,7 +147,7 @@ def _balance(checks: Sequence[CheckResult]) -> Content:
     return section("The balance", tag("div.sum", terms[:-1]), tag("p", conclusion, explanation))
 
 
-def _history(overview: Overview | None) -> Content:
+def _history(overview: ReportOverview | None) -> Content:
     if overview is None:
         return section(
             "Activity and erasures", tag("p", "These could not be read for this report.")

@@ -66,7 +66,7 @@ class ErasureEntry(msgspec.Struct, frozen=True, kw_only=True):
     note_withheld: bool
 
 
-class Overview(msgspec.Struct, frozen=True, kw_only=True):
+class ReportOverview(msgspec.Struct, frozen=True, kw_only=True):
     """What happened in the audited part. `erasures` holds the latest of `erasures_total`."""
 
     period: Literal["hour", "day", "week", "month", "year"]
@@ -90,7 +90,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     ledger_id: str | None
     checkpoint: str | None
     checked_at: datetime
-    overview: Overview | None = None
+    overview: ReportOverview | None = None
 
     def render(self, format: Format = "text") -> str:
         """The report as text, JSON, JUnit XML or one self-contained HTML page."""

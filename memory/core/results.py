@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
@@ -74,6 +74,16 @@ class OtherRecord(Record, frozen=True, kw_only=True):
 
 
 R = TypeVar("R", bound=Record)
+# Where each kind's record type is declared. It is imported when such a record is first shown.
+_SHOWN_BY = {
+    "turn": "records.turns",
+    "summary": "records.summaries",
+    "fact": "records.facts",
+    "memory": "records.memories",
+    **dict.fromkeys(("outcome", "attempt"), "decisions.results"),
+    **dict.fromkeys(("entity", "observation", "alias", "revision"), "graph.results"),
+    **dict.fromkeys(("relation", "merge", "confirmation"), "graph.results"),
+}
 _RECORD_TYPES: dict[str, type[Record]] = {}
 
 
@@ -87,18 +97,10 @@ def shows(body_type: type[Body]) -> Callable[[type[R]], type[R]]:
     return register
 
 
-@cache
-def _record_types() -> dict[str, type[Record]]:
-    for subject in (
-        "records.turns",
-        "records.summaries",
-        "records.facts",
-        "records.memories",
-        "decisions.results",
-        "graph.results",
-    ):
-        import_module(f"..{subject}", __package__)
-    return _RECORD_TYPES
+def record_type_of(kind: str) -> type[Record]:
+    if kind not in _RECORD_TYPES and kind in _SHOWN_BY:
+        import_module(f"..{_SHOWN_BY[kind]}", __package__)
+    return _RECORD_TYPES.get(kind, OtherRecord)
 
 
 def as_record(record_type: type[R], event: Event, standing: Standing, **more: Any) -> R:
@@ -127,8 +129,8 @@ def describe(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> 
     """Any event as the record type of its kind, with its state at the moment (default: now)."""
     standing = standing_of(snapshot, event.header, moment or moment_of(snapshot))
     is_readable = event.body is None or event.header.kind == event.body.KIND
-    record_type = _record_types().get(event.header.kind) if is_readable else None
-    return as_record(record_type or OtherRecord, event, standing)
+    record_type = record_type_of(event.header.kind) if is_readable else OtherRecord
+    return as_record(record_type, event, standing)
 
 
 def known_record(snapshot: Snapshot, record_id: str, moment: Moment) -> Event:

@@ -24,7 +24,7 @@ from .review import reviewer_for
 Query = Annotated[str | None, doc("Some words, best match first. Default: all, newest first.")]
 
 
-class Change(Result, frozen=True, kw_only=True):
+class DecisionChange(Result, frozen=True, kw_only=True):
     """One event of a decision, with the `status` and `confidence` that it left behind.
 
     An erased one has no actor and no text, and no longer moves the confidence.
@@ -110,7 +110,7 @@ def decision_history(
     known_at: KnownAt = None,
     limit: Limit = 100,
     offset: Offset = 0,
-) -> Page[Change]:
+) -> Page[DecisionChange]:
     """List a decision's changes, oldest first: who made each, and how it moved the confidence.
 
     Call it to see how a decision came to its status and confidence.
@@ -125,7 +125,7 @@ def decision_history(
     for step in state_of(snapshot, event, event.body, moment).steps:
         body = step.event.body if isinstance(step.event.body, Scoped) else None
         changes.append(
-            Change(
+            DecisionChange(
                 id=step.event.id,
                 kind=step.event.header.kind,
                 at=clock.to_datetime(step.event.header.start),

@@ -24,7 +24,7 @@ _COMPARED_KINDS = ("memory", "fact", "observation", "decision", "attempt")
 _MOST_COMPARED = 10_000
 
 
-class Change(Result, frozen=True, kw_only=True):
+class StrengthChange(Result, frozen=True, kw_only=True):
     """A record's strength and tier, now and at the start of the period."""
 
     id: str
@@ -59,8 +59,8 @@ class Consolidation(Result, frozen=True, kw_only=True):
 
     since: datetime
     tiers: dict[str, int]
-    rose: Page[Change]
-    faded: Page[Change]
+    rose: Page[StrengthChange]
+    faded: Page[StrengthChange]
     links: Page[UseLink]
     duplicates: Page[NearCopy]
     not_compared: int
@@ -94,7 +94,7 @@ def consolidation(
     tiers = Counter[str](strength.tier for strength in after.values())
     tiers["working"] += records.count(db, view.holding()) - len(used)
 
-    def changes(sign: int) -> Page[Change]:
+    def changes(sign: int) -> Page[StrengthChange]:
         moved = sorted((s for s in used if moves[s] * sign > 0), key=lambda s: -abs(moves[s]))
         shown = [_change(view, seq, before[seq], after[seq]) for seq in moved[offset:][:limit]]
         return page(shown, len(moved), offset)
@@ -121,9 +121,9 @@ def _move(before: Strength, after: Strength) -> float:
     return moved if is_noticeable else 0
 
 
-def _change(view: View, seq: int, before: Strength, after: Strength) -> Change:
+def _change(view: View, seq: int, before: Strength, after: Strength) -> StrengthChange:
     event, body, _ = view.load(seq, Scoped)
-    return Change(
+    return StrengthChange(
         id=event.id,
         text=body.display_text(),
         strength=round(after.value, 4),

@@ -13,7 +13,7 @@ from ...ledger.base.errors import Conflict, Error, InvalidInput, NotFound
 from ...ledger.base.version import VERSION
 from ...memory.core.operation import Operation
 from ...memory.graph import flat
-from ...method import run
+from ...running import run
 from ..core.service import Service
 from .server import tool_handler
 

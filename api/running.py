@@ -1,28 +1,24 @@
-"""Turning an operation into a method of `Book`."""
+"""Running an operation on a store, and offering it as a method."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from functools import update_wrapper
-from importlib import import_module
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any
 
 import apsw
 
-from .ledger.base.errors import Error, InvalidInput, tampered
+from .ledger.base.errors import Error, IntegrityError, InvalidInput, tampered
 from .ledger.base.limits import check_request
-from .ledger.snapshot import Snapshot
+from .ledger.snapshot import Snapshot, read_checkpoint
 from .ledger.sqlite.file import explain_failure
 from .ledger.store import Store
 from .ledger.transaction import Transaction
-from .memory.core.operation import Operation, declaration_of
+from .memory.core.operation import Operation
 from .memory.erasure.completion import finish_in_passing
+from .operations import OPERATIONS
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-class HasStore:
-    _store: Store
+# Auditing this many events takes about a second.
+_MOST_EVENTS_TO_DIAGNOSE = 20_000
 
 
 def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
@@ -54,44 +50,47 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
         ) from None
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as cause:
         # A damaged page can hand any query a cell of any type. Otherwise it is a bug, left as one.
-        if _is_damaged(store):
+        if _is_plainly_damaged(store):
             raise tampered(f"The ledger at {store.path} is damaged") from cause
+        cause.add_note("If the ledger may be damaged, `tallybook verify` will say so.")
         raise
 
 
-def _is_damaged(store: Store) -> bool:
+def _is_plainly_damaged(store: Store) -> bool:
+    """A large ledger is not audited unasked: any bug would then cost minutes."""
     from .audit import engine
     from .audit.evidence.examination import Options
 
     try:
+        with store.connection() as db:
+            if read_checkpoint(db).size > _MOST_EVENTS_TO_DIAGNOSE:
+                return False
         report = engine.run(store.path, store.home, Options(only=("chain", "replay")))
-    except Error:
-        return False
+    except Error as cause:
+        return isinstance(cause, IntegrityError)
     return report.verdict == "fail"
 
 
-def method(
-    find: Callable[[], Callable[Concatenate[Any, P], R]],
-) -> Callable[Concatenate[HasStore, P], R]:
-    """Type checkers see the operation's own signature. `find` is called on first use."""
-    return cast(Callable[Concatenate[HasStore, P], R], _Unresolved(find))
+def with_operations(owner: type) -> type:
+    for name in OPERATIONS:
+        setattr(owner, name, _Unloaded(owner, name))
+    return owner
 
 
-class _Unresolved:
-    def __init__(self, find: Callable[[], Callable[..., Any]]) -> None:
-        self._find = find
+class _Unloaded:
+    """Stands for a method until it is first used, and then puts the real one in its place."""
 
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __init__(self, owner: type, name: str) -> None:
         self._owner, self._name = owner, name
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        function = _as_method(declaration_of(self._find()))
+        function = _as_method(OPERATIONS[self._name])
         setattr(self._owner, self._name, function)
         return function.__get__(instance, owner)
 
 
 def _as_method(operation: Operation) -> Callable[..., Any]:
-    def call(self: HasStore, /, *positional: Any, **arguments: Any) -> Any:
+    def call(self: Any, /, *positional: Any, **arguments: Any) -> Any:
         if positional:
             names = ", ".join(f"{name}=" for name in list(operation.parameters)[:3])
             raise InvalidInput(f"{operation.name} takes keyword arguments only ({names} ...).")
@@ -104,32 +103,3 @@ def _as_method(operation: Operation) -> Callable[..., Any]:
     ]
     vars(call).update(operation=operation, __signature__=inspect.Signature(parameters))
     return call
-
-
-class DeclaredMethods(Mapping[str, Operation]):
-    """A new class's operations by name. Listing the names imports none of them."""
-
-    def __init__(self, owner: type) -> None:
-        self._methods = {n: one for n, one in vars(owner).items() if isinstance(one, _Unresolved)}
-
-    def __getitem__(self, name: str) -> Operation:
-        return declaration_of(self._methods[name]._find())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._methods)
-
-    def __len__(self) -> int:
-        return len(self._methods)
-
-
-class OnDemand:
-    """Stands for a package, and imports its modules as they are named."""
-
-    def __init__(self, package: str) -> None:
-        self._package = package
-
-    def __getattr__(self, name: str) -> Any:
-        module = import_module(f"{self._package}.{name}")
-        found = OnDemand(module.__name__) if hasattr(module, "__path__") else module
-        setattr(self, name, found)
-        return found

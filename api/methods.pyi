@@ -1,0 +1,369 @@
+# Written by scripts/generate_reference.py.
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+from .audit.reports.report import Report
+from .exchange.exports.export import Export, Format as Format_
+from .exchange.exports.state import Kind
+from .exchange.intake.importing import Format, IfShifted, ImportReport
+from .exchange.markdown.sync import MarkdownSync, Mode
+from .ledger.kinds.base import SourceClass
+from .ledger.kinds.decisions import AttemptResult, Status
+from .ledger.store import Store
+from .memory.backups.backup import Backup
+from .memory.backups.erasure_list import ErasureList
+from .memory.backups.maintenance import Adoption, Rebuilt
+from .memory.backups.restore import Restore
+from .memory.compliance.holds import Hold
+from .memory.compliance.retention import Days, RetentionRule
+from .memory.compliance.subject import Subject
+from .memory.compliance.verification import (
+    EpisodeAudit, FindingsLimit, MinCompleteness, Only, OwnCheck,
+)
+from .memory.core.arguments import (
+    Actor, AsOf, FilePath, HalfLife, IdempotencyKey, InEpisode, InScope, KnownAt, Limit, Name,
+    Offset, OnlyEpisode, OnlyProject, OnlyUser, Project, Provenance, Reading, Reason, RecordId,
+    Recording, Share, Text, Time, ValidFrom, ValidTo, Weighing,
+)
+from .memory.core.results import Page, Record
+from .memory.decisions.inputs import (
+    AlternativeInput, Attribution, ChangedFacts, Deciding, HappenedAt, Metadata, ReviewAfter,
+    RuleInput, SuppliedFacts,
+)
+from .memory.decisions.listing import DecisionChange, Query
+from .memory.decisions.results import Attempt, Decision
+from .memory.decisions.review import Filtering, Review
+from .memory.decisions.updating import NewEvidence, NewOutcome, NewStatus
+from .memory.erasure.log import PastErasure
+from .memory.erasure.procedure import CaseReference, DryRun, Erasure, Previewed
+from .memory.graph.arguments import Direction, EntityName, NodeName, Properties, RelationType, Types
+from .memory.graph.entities import NewRelation
+from .memory.graph.overview import Kinds, Most, Overview
+from .memory.graph.relations import EndedAt, Why
+from .memory.graph.results import Confirmation, Entity, Merge, Observation, Relation
+from .memory.graph.walks import Depth, Neighbors, Route, Walk
+from .memory.graph.worklist import Worklist
+from .memory.history.diff import Diff
+from .memory.history.explanation import Content, Evidence, Explanation
+from .memory.history.impact import Impact
+from .memory.history.inventory import Episode, StoreInfo, Tombstone
+from .memory.history.temporal import Interval
+from .memory.proofs.attestations import FactId, KeyFile, Reference, SignedFact, Submission
+from .memory.proofs.keys import Key as Key_, Keys
+from .memory.proofs.proof import Proof
+from .memory.proofs.proving import SignedHead
+from .memory.proofs.verifiers import Verifier
+from .memory.records.facts import Fact, Key, RecordedFact, Value
+from .memory.records.memories import Memory
+from .memory.records.summaries import Summary
+from .memory.records.turns import DrawnFact, RecordedTurn
+from .memory.search.consolidation import Consolidation
+from .memory.search.context import Context
+from .memory.search.coverage import Coverage, Question
+from .memory.search.embedding import Embeddings
+from .memory.search.recall import Recalled
+from .memory.search.reinforcement import Reinforcement
+from .text.times import DateOrder
+
+class Methods:
+    _store: Store
+    def record_turn(self, *, episode: Name, text: Text, role: Name = 'user',
+            author: Name | None = None, at: Time | None = None, reply: Text | None = None,
+            facts: Sequence[DrawnFact] = ..., idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> RecordedTurn:
+        """Record a message, and optionally its reply and the facts drawn from it, in one
+        commit."""
+    def record_fact(self, *, key: Key, value: Value, valid_from: ValidFrom = None,
+            valid_to: ValidTo = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> RecordedFact:
+        """Record the value of a key. It supersedes the key's earlier value in the same scope."""
+    def current(self, *, key: Name | None = None, limit: Limit = 100, offset: Offset = 0,
+            **reading: Unpack[Weighing]) -> Page[Fact]:
+        """List the facts that hold now, or at `as_of`, by key."""
+    def history(self, *, key: Key, limit: Limit = 100, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> Page[Fact]:
+        """List every value that a key has had, oldest first, each with its state."""
+    def record_summary(self, *, text: Text, episode: InEpisode = None, title: Name | None = None,
+            covers: Sequence[Name] = ..., carries: Sequence[Name] = ...,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Summary:
+        """Record a summary of turns or of earlier summaries."""
+    def remember(self, *, text: Text, type: Name = 'note', key: Name | None = None,
+            tags: Sequence[Name] = ..., metadata: dict[str, Any] | None = None,
+            valid_from: ValidFrom = None, valid_to: ValidTo = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Memory:
+        """Remember free text, such as a preference or a procedure."""
+    def memories(self, *, key: Name | None = None, include_past: bool = False, limit: Limit = 50,
+            offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Memory]:
+        """List memories, newest first."""
+    def retract(self, *, id: RecordId, reason: Text | None = None, at: Time | None = None,
+            idempotency_key: IdempotencyKey = None, **provenance: Unpack[Provenance]) -> Record:
+        """Mark a record as no longer true, and return it. History keeps it; no older value comes
+        back."""
+    def temporal(self, *, key: Name | None = None, limit: Limit = 50, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> Page[Interval]:
+        """List when each value of a key held, marking gaps, overlaps and late corrections."""
+    def versions(self, *, id: RecordId, as_of: AsOf = None, known_at: KnownAt = None,
+            limit: Limit = 50, offset: Offset = 0) -> Page[Record]:
+        """List a record with those that it replaced and that replaced it, oldest first."""
+    def explain(self, *, id: RecordId, as_of: AsOf = None, known_at: KnownAt = None,
+            limit: Limit = 20, offset: Offset = 0) -> Explanation:
+        """Explain one record: its state, why it no longer holds, what it replaced and what
+        replaced it."""
+    def evidence(self, *, id: RecordId, limit: Limit = 20, offset: Offset = 0) -> Evidence:
+        """Show what a record rests on: the turns and records that it cites, verbatim, and its
+        sources."""
+    def content(self, *, id: RecordId, limit: int = 8000, offset: Offset = 0) -> Content:
+        """Read a long record's text in parts."""
+    def impact(self, *, id: RecordId, as_of: AsOf = None, known_at: KnownAt = None,
+            limit: Limit = 50, offset: Offset = 0) -> Impact:
+        """List all that rests on a fact or another record, directly or through other records."""
+    def recall(self, *, query: str, kinds: Sequence[Name] = ..., tags: Sequence[Name] = ...,
+            episode: OnlyEpisode = None, since: Time | None = None, until: Time | None = None,
+            include_past: bool = False, limit: Limit = 10, offset: Offset = 0,
+            **weighing: Unpack[Weighing]) -> Recalled:
+        """Search the turns, facts, memories and other records in view, best match first, with
+        reasons."""
+    def context(self, *, query: str | None = None, episode: Name | None = None, budget: int = 2000,
+            recent_turns: int = ..., **reading: Unpack[Reading]) -> Context:
+        """Build the memory block for a prompt: turns, values, due decisions, memories and
+        summaries."""
+    def coverage(self, *, questions: Sequence[Text | Question] = ..., probe: Name | None = None,
+            top: Limit = 10, limit: Limit = 50, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> Coverage:
+        """Ask many questions, and report which ones miss and which records none of them
+        reaches."""
+    def reinforce(self, *, ids: Sequence[Name], helpful: bool = True, at: Time | None = None,
+            idempotency_key: IdempotencyKey = None) -> Reinforcement:
+        """Report that recalled records helped, or misled, so that they rank higher or lower next
+        time."""
+    def consolidation(self, *, since: Time | None = None, limit: Limit = 20, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> Consolidation:
+        """Report which records rose or faded with use, which are linked, and which look
+        duplicated."""
+    def embed(self, *, model_folder: FilePath | None = None, off: bool = False) -> Embeddings:
+        """Let recall match by meaning: switch embeddings on, and embed every record that has no
+        vector."""
+    def record_decision(self, *, title: Name, chosen: Text,
+            alternatives: Sequence[AlternativeInput | Name] = ..., goal: str = '',
+            assumptions: Sequence[Text] = ..., confidence: Share = 0.5,
+            review_after: ReviewAfter = None, at: HappenedAt = None, metadata: Metadata = None,
+            episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
+            **deciding: Unpack[Deciding]) -> Decision:
+        """Record a choice, the alternatives that were rejected, and the facts that would reopen
+        each."""
+    def record_attempt(self, *, approach: Text, result: AttemptResult, observed: str = '',
+            environment: str = '', lesson: str = '',
+            reusable_when: Sequence[RuleInput | Text] = ..., decision: Name | None = None,
+            at: HappenedAt = None, metadata: Metadata = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Attempt:
+        """Record something that was tried and how it went, so that nobody repeats a failure."""
+    def update_decision(self, *, id: Name, status: NewStatus = None,
+            superseded_by: Name | None = None, outcome: NewOutcome = None,
+            lessons: Sequence[Text] = ..., new_evidence: NewEvidence = None,
+            evidence_key: Name | None = None, review_after: ReviewAfter = None,
+            acknowledge: bool = False, breaches: Sequence[Name] = ..., reason: Text | None = None,
+            at: HappenedAt = None, idempotency_key: IdempotencyKey = None,
+            **attribution: Unpack[Attribution]) -> Decision:
+        """Change a decision: its status, outcome, evidence or review date, or supersede it."""
+    def review(self, *, facts: SuppliedFacts = None, changed_facts: ChangedFacts = ...,
+            include_acknowledged: bool = False, limit: Limit = 50, offset: Offset = 0,
+            **filtering: Unpack[Filtering]) -> Review:
+        """List the decisions that are due: a rule is true, the date has passed or the outcome
+        failed."""
+    def decisions(self, *, query: Query = None, status: Status | None = None, limit: Limit = 50,
+            offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Decision]:
+        """List decisions, each with its status, confidence and outcome."""
+    def decision_history(self, *, id: Name, as_of: AsOf = None, known_at: KnownAt = None,
+            limit: Limit = 100, offset: Offset = 0) -> Page[DecisionChange]:
+        """List a decision's changes, oldest first: who made each, and how it moved the
+        confidence."""
+    def attempts(self, *, query: Query = None, result: AttemptResult | None = None,
+            decision: Name | None = None, facts: SuppliedFacts = None,
+            changed_facts: ChangedFacts = ..., limit: Limit = 20, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> Page[Attempt]:
+        """Find what was tried before, how it went, and whether it is `reusable` now."""
+    def trust_verifier(self, *, name: Name, key: Name, reason: Reason = None,
+            actor: Actor = None) -> Verifier:
+        """Trust a verifier, so that the facts it attests become verified."""
+    def revoke_verifier(self, *, verifier: Name, reason: Reason = None,
+            actor: Actor = None) -> Verifier:
+        """Stop trusting a verifier. The facts that only it attested are no longer verified."""
+    def verifiers(self, *, limit: Limit = 100, offset: Offset = 0) -> Page[Verifier]:
+        """List the verifiers that this ledger trusts, or once trusted."""
+    def attest(self, *, id: FactId, key_file: KeyFile, reference: Reference = None,
+            actor: Actor = None) -> Fact:
+        """Sign a fact as a trusted verifier and record the signature, which makes the fact
+        verified."""
+    def sign_fact(self, *, id: FactId, key_file: KeyFile,
+            reference: Reference = None) -> SignedFact:
+        """Sign a fact as a verifier, without writing to the ledger."""
+    def submit_attestation(self, *, attestation: Submission, actor: Actor = None) -> Fact:
+        """Record a trusted verifier's signature, which makes its fact verified."""
+    def record_entity(self, *, name: Name, type: Name | None = None,
+            observations: Sequence[Text] = ..., aliases: Sequence[Name] = ...,
+            properties: Properties = None, relations: Sequence[NewRelation] = ...,
+            valid_from: ValidFrom = None, valid_to: ValidTo = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Entity:
+        """Record a person, place or thing, or add to one. Its id never changes."""
+    def retract_entity(self, *, entity: EntityName, reason: Why = None, at: EndedAt = None,
+            **recording: Unpack[Recording]) -> Page[Record]:
+        """Retract an entity with its observations, aliases, relations and merged duplicates."""
+    def merge(self, *, entity: Name, into: Name, reason: Text | None = None,
+            valid_from: ValidFrom = None, **recording: Unpack[Recording]) -> Merge:
+        """Make two entities one. The duplicate's name becomes an alias, and nothing is lost."""
+    def link(self, *, subject: NodeName, type: RelationType, object: NodeName,
+            properties: Properties = None, valid_from: ValidFrom = None, valid_to: ValidTo = None,
+            episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> Relation:
+        """Relate two entities, or any two records: `subject` `type` `object`."""
+    def unlink(self, *, subject: NodeName, object: NodeName, type: Name | None = None,
+            reason: Why = None, at: EndedAt = None,
+            **recording: Unpack[Recording]) -> Page[Relation]:
+        """Retract the relations from `subject` to `object`, and return them. History keeps
+        them."""
+    def confirm(self, *, id: RecordId, note: Text | None = None, at: Time | None = None,
+            actor: Actor = None, source_class: SourceClass = 'agent_claimed',
+            evidence: Sequence[Name] = ..., sources: Sequence[Name] = ...,
+            idempotency_key: IdempotencyKey = None) -> Confirmation:
+        """Record that something is still true. Its trust goes back to its confidence."""
+    def entities(self, *, name: Name | None = None, type: Name | None = None, limit: Limit = 50,
+            offset: Offset = 0, **weighing: Unpack[Weighing]) -> Page[Entity]:
+        """List entities with their aliases and observations, oldest first."""
+    def observations(self, *, entity: EntityName, limit: Limit = 100, offset: Offset = 0,
+            **weighing: Unpack[Weighing]) -> Page[Observation]:
+        """List an entity's observations, oldest first, each with its own provenance and trust."""
+    def neighbors(self, *, node: NodeName, direction: Direction = 'both', types: Types = None,
+            limit: Limit = 50, offset: Offset = 0, **weighing: Unpack[Weighing]) -> Neighbors:
+        """Show an entity with its observations, and list its relations with the record at each
+        end."""
+    def traverse(self, *, node: NodeName, depth: Depth = 2, direction: Direction = 'both',
+            types: Types = None, limit: Limit = 100, offset: Offset = 0,
+            **weighing: Unpack[Weighing]) -> Walk:
+        """List every record within `depth` relations of a node, nearest first, each once."""
+    def path(self, *, start: NodeName, end: NodeName, depth: Depth = 100,
+            direction: Direction = 'both', types: Types = None,
+            **weighing: Unpack[Weighing]) -> Route:
+        """Find a shortest run of relations between two records."""
+    def graph(self, *, kinds: Kinds = None, types: Types = None, evidence: bool = False,
+            max_nodes: Most = 1000, max_edges: Most = 20000,
+            **weighing: Unpack[Weighing]) -> Overview:
+        """Return the graph's nodes and edges, the best connected nodes first."""
+    def worklist(self, *, since: int | Time | None = None, kinds: Kinds = None,
+            stale_days: float | None = None, half_life_days: HalfLife = None,
+            all_projects: bool = False, as_of: AsOf = None, known_at: KnownAt = None,
+            limit: Limit = 25, offset: Offset = 0, **scope: Unpack[InScope]) -> Worklist:
+        """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked
+        records."""
+    def store_info(self) -> StoreInfo:
+        """Describe the ledger: where it is, how much it holds and when it was last written."""
+    def list_episodes(self, *, project: OnlyProject = None, user: OnlyUser = None,
+            limit: Limit = 50, offset: Offset = 0) -> Page[Episode]:
+        """List the episodes (conversations), oldest first, with how many records each has."""
+    def tombstones(self, *, project: OnlyProject = None, user: OnlyUser = None,
+            episode: OnlyEpisode = None, limit: Limit = 50, offset: Offset = 0) -> Page[Tombstone]:
+        """List the erased records: what kind each was, and when, why and by whom it was erased."""
+    def events(self, *, kind: Name | None = None, actor: Name | None = None,
+            record: Name | None = None, since: Time | None = None, until: Time | None = None,
+            project: OnlyProject = None, user: OnlyUser = None, episode: OnlyEpisode = None,
+            newest_first: bool = False, limit: Limit = 50, offset: Offset = 0) -> Page[Record]:
+        """List the raw events in the order that they were recorded, each proved against the
+        head."""
+    def diff(self, *, since: int | Time, until: int | Time | None = None,
+            project: OnlyProject = None, user: OnlyUser = None, limit: Limit = 50,
+            offset: Offset = 0) -> Diff:
+        """List what was added, changed, retracted and erased between two points, oldest first."""
+    def verify(self, *, project: OnlyProject = None, user: OnlyUser = None,
+            episode: OnlyEpisode = None, only: Only = ...,
+            min_completeness: MinCompleteness = None, expect: FilePath | None = None,
+            probe: Sequence[Text] = ..., checkpoint: Sequence[FilePath] = ...,
+            key: FilePath | None = None, checks: Sequence[OwnCheck] = ...,
+            limit: FindingsLimit = 50, offset: Offset = 0) -> Report:
+        """Run the eight checks on the whole ledger, or on one project, user or episode."""
+    def audit(self, *, project: OnlyProject = None, user: OnlyUser = None,
+            episode: OnlyEpisode = None, only: Only = ...,
+            min_completeness: MinCompleteness = None, limit: FindingsLimit = 10,
+            offset: Offset = 0) -> Report:
+        """Check that nothing was lost, edited, made up or left behind by an erasure."""
+    def audit_summary(self, *, project: OnlyProject = None, user: OnlyUser = None,
+            limit: Limit = 20, offset: Offset = 0) -> Page[EpisodeAudit]:
+        """Audit each episode on its own, and give one line for each."""
+    def dismiss(self, *, finding: Name, reason: Text, actor: Actor = None) -> Record:
+        """Record that a warning was reviewed, so that reports count it apart."""
+    def checkpoint(self) -> SignedHead:
+        """Get the ledger's signed head, to keep somewhere else."""
+    def prove(self, *, id: Name | None = None, header_only: bool = False,
+            since: Text | None = None, until: Text | None = None) -> Proof:
+        """Prove one record, one erasure, or that one checkpoint extends another."""
+    def subject(self, *, user: Name | None = None, identifiers: Sequence[Name] = ...,
+            limit: Limit | None = 100, offset: Offset = 0) -> Subject:
+        """Find all that is held on one person, in every field of every project, with its
+        history."""
+    def erase(self, *, ids: Sequence[Name] | None = None, key: Name | None = None,
+            text: Text | None = None, episode: Name | None = None, project: Name | None = None,
+            user: Name | None = None, agent: Name | None = None, run: Name | None = None,
+            all_projects: bool = False, reason: CaseReference = None, actor: Actor = None,
+            dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
+        """Destroy records for good, with what was drawn from them. Selectors combine with AND."""
+    def erasures(self, *, known_at: KnownAt = None, limit: Limit = 20,
+            offset: Offset = 0) -> Page[PastErasure]:
+        """List the erasures, newest first, each with what its receipt says."""
+    def hold(self, *, reason: Name, ids: Sequence[Name] | None = None, key: Name | None = None,
+            text: Text | None = None, episode: Name | None = None, project: OnlyProject = None,
+            user: Name | None = None, agent: Name | None = None, run: Name | None = None,
+            actor: Actor = None) -> Hold:
+        """Place a legal hold: what it covers, now or later, cannot be erased until it is
+        released."""
+    def release_hold(self, *, id: Name, reason: Reason = None, actor: Actor = None) -> Hold:
+        """Release a legal hold, so that what it covered can be erased again."""
+    def holds(self, *, include_released: bool = False, limit: Limit = 50,
+            offset: Offset = 0) -> Page[Hold]:
+        """List the legal holds that stand, oldest first."""
+    def set_retention(self, *, days: Days | None = None, remove: bool = False,
+            project: Project = ..., kind: Name | None = None, reason: Reason = None,
+            actor: Actor = None) -> RetentionRule:
+        """Record how long a project keeps a kind of record, in place of any earlier rule."""
+    def retention_rules(self, *, project: OnlyProject = None, limit: Limit = 50,
+            offset: Offset = 0) -> Page[RetentionRule]:
+        """List the retention rules in force."""
+    def apply_retention(self, *, project: OnlyProject = None, reason: CaseReference = None,
+            actor: Actor = None, dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
+        """Erase the records that are older than their retention rule allows."""
+    def import_file(self, *, path: FilePath, format: Format | None = None, project: Name = ...,
+            user: Name | None = None, mapping: FilePath | None = None,
+            encoding: Name | None = None, date_order: DateOrder | None = None,
+            skip_invalid: bool = False, if_shifted: IfShifted = 'stop', dry_run: bool = False,
+            offset: Offset = 0) -> ImportReport:
+        """Import another memory store, a folder of notes, a transcript or a table, all or
+        nothing."""
+    def export(self, *, file: FilePath, format: Format_ | None = None, headers_only: bool = False,
+            mask: bool = False, kinds: Sequence[Kind] | None = None, project: OnlyProject = None,
+            user: OnlyUser = None, agent: Name | None = None, run: Name | None = None,
+            as_of: AsOf = None, known_at: KnownAt = None, overwrite: bool = False,
+            reason: Reason = None, actor: Actor = None) -> Export:
+        """Write out the whole ledger, or its current state as JSON, CSV, GraphML or MCP memory."""
+    def markdown_sync(self, *, folder: FilePath, mode: Mode = 'both', project: OnlyProject = None,
+            user: OnlyUser = None, agent: Name | None = None, run: Name | None = None,
+            dry_run: bool = False, actor: Actor = None) -> MarkdownSync:
+        """Push memories to a folder as Markdown files, and pull edits back as events."""
+    def backup(self, *, file: FilePath, reason: Reason = None, actor: Actor = None) -> Backup:
+        """Take a consistent, verified copy in one file, while writers run."""
+    def restore(self, *, file: FilePath, erasures: FilePath | None = None,
+            key: FilePath | None = None, reason: Reason = None, actor: Actor = None,
+            dry_run: bool = False) -> Restore:
+        """Replace the ledger with a backup, and erase again all that was erased since."""
+    def erasure_list(self) -> ErasureList:
+        """Get a signed list of all that was erased, to keep with your backups. It holds no
+        content."""
+    def key(self) -> Keys:
+        """Get the public key that signed the head, in C2SP form, for a reviewer to keep."""
+    def request_key(self) -> Key_:
+        """Make this home's key for the ledger, for a writer that has one to enrol."""
+    def enrol_key(self, *, key: FilePath, reason: Reason = None, actor: Actor = None) -> Key_:
+        """Let a second writer sign, by endorsing its key with this home's."""
+    def rotate_key(self, *, reason: Reason = None, actor: Actor = None) -> Key_:
+        """Retire this home's key for a new one that it endorses."""
+    def adopt(self, *, reason: Reason = None, actor: Actor = None) -> Adoption:
+        """Accept this file and its keys although they are not what this home witnessed."""
+    def rebuild(self) -> Rebuilt:
+        """Remake every projection and the search index from the events."""

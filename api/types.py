@@ -1,0 +1,82 @@
+"""Every type that an operation takes or returns. Written by scripts/generate_reference.py."""
+
+from .audit.reports.report import CheckResult, ErasureEntry, Finding, Period, Report, ReportOverview
+from .exchange.exports.export import Export
+from .exchange.intake.importing import ImportReport, SkippedEntry
+from .exchange.ledgers.checking import CheckedExport
+from .exchange.ledgers.importing import LedgerImport
+from .exchange.markdown.sync import FileChange, MarkdownSync
+from .ledger.kinds.decisions import Alternative, Rule
+from .memory.backups.backup import Backup
+from .memory.backups.erasure_list import ErasureList
+from .memory.backups.maintenance import Adoption, Rebuilt
+from .memory.backups.restore import Restore
+from .memory.compliance.holds import Hold
+from .memory.compliance.retention import RetentionRule
+from .memory.compliance.subject import Subject, SubjectRecord
+from .memory.compliance.verification import EpisodeAudit
+from .memory.core.results import OtherRecord, Page, Record
+from .memory.decisions.grounds import Knowledge, KnownFact
+from .memory.decisions.inputs import AlternativeInput, RuleInput
+from .memory.decisions.listing import DecisionChange
+from .memory.decisions.results import (
+    Attempt, AttemptRecord, Breach, Condition, Decision, DueDecision, Outcome,
+)
+from .memory.decisions.review import Review, Unknown
+from .memory.erasure.log import PastErasure
+from .memory.erasure.plan import Outstanding
+from .memory.erasure.procedure import ErasedRecord, Erasure
+from .memory.erasure.receipt import Receipt
+from .memory.graph.checklist import Task, Tasks
+from .memory.graph.entities import NewRelation
+from .memory.graph.nodes import Edge, Node
+from .memory.graph.overview import Overview
+from .memory.graph.results import (
+    Alias, Confirmation, Detail, Entity, EntityRecord, Merge, Observation, Pair, Relation,
+    Revision, Weighed,
+)
+from .memory.graph.walks import Neighbors, Route, Step, Walk
+from .memory.graph.worklist import Worklist
+from .memory.history.diff import Change, Diff
+from .memory.history.explanation import Content, Evidence, Explanation
+from .memory.history.impact import Dependent, Impact
+from .memory.history.inventory import Episode, StoreInfo, Tombstone
+from .memory.history.temporal import Interval
+from .memory.proofs.attestations import SignedFact, Submission
+from .memory.proofs.checking import Proved, ProvedRecord
+from .memory.proofs.endorsements import Endorsement
+from .memory.proofs.keys import Key, Keys
+from .memory.proofs.proof import Consistency, Inclusion, Proof
+from .memory.proofs.proving import SignedHead
+from .memory.proofs.receipt import Copy, ProvedErasure
+from .memory.proofs.verifiers import NewVerifierKey, Verifier
+from .memory.records.facts import Fact, RecordedFact, StrongerFact
+from .memory.records.memories import Memory
+from .memory.records.summaries import Summary
+from .memory.records.turns import DrawnFact, RecordedTurn, Turn
+from .memory.search.consolidation import Consolidation, NearCopy, StrengthChange, UseLink
+from .memory.search.context import Context
+from .memory.search.coverage import Coverage, Miss, Question, Reach, Unreached
+from .memory.search.embedding import Embeddings
+from .memory.search.recall import Hit, Recalled
+from .memory.search.reinforcement import Reinforced, Reinforcement
+
+__all__ = [
+    "Adoption", "Alias", "Alternative", "AlternativeInput", "Attempt", "AttemptRecord", "Backup",
+    "Breach", "Change", "CheckResult", "CheckedExport", "Condition", "Confirmation", "Consistency",
+    "Consolidation", "Content", "Context", "Copy", "Coverage", "Decision", "DecisionChange",
+    "Dependent", "Detail", "Diff", "DrawnFact", "DueDecision", "Edge", "Embeddings", "Endorsement",
+    "Entity", "EntityRecord", "Episode", "EpisodeAudit", "ErasedRecord", "Erasure", "ErasureEntry",
+    "ErasureList", "Evidence", "Explanation", "Export", "Fact", "FileChange", "Finding", "Hit",
+    "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key", "Keys", "Knowledge",
+    "KnownFact", "LedgerImport", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy",
+    "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome",
+    "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
+    "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled", "Receipt",
+    "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation", "Report",
+    "ReportOverview", "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule",
+    "RuleInput", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange",
+    "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task", "Tasks",
+    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
+    "Worklist",
+]
