@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ..ledger.base import clock
-from ..ledger.base.errors import IntegrityError
+from ..ledger.base.errors import IntegrityError, cause_of
 from ..ledger.kinds.records import DismissalBody
 from ..ledger.sqlite import file
 from ..projections.tables.catalog import open_store
@@ -36,7 +36,7 @@ DISMISSIBLE = {
     problem.code for check in CHECKS for problem in check.PROBLEMS if problem.dismissible
 }
 
-# A cell of the wrong type reaches Python as one of the last three.
+# The last three are what Python raises when a damaged row holds a value of the wrong type.
 _UNREADABLE = (IntegrityError, *file.DAMAGE, TypeError, ValueError, OverflowError)
 
 
@@ -64,7 +64,7 @@ def report_on(exam: Examination) -> Report:
                 step()
         except _UNREADABLE as cause:
             stopped.add(check)
-            check.found(COULD_NOT_CHECK, (), str(cause).split(". ")[0])
+            check.found(COULD_NOT_CHECK, (), cause_of(cause))
 
     dismissals: set[str] = set()
     try:
@@ -79,7 +79,7 @@ def report_on(exam: Examination) -> Report:
             exam.walk_chain_only()
     except _UNREADABLE as cause:
         for check in checks:
-            check.found(COULD_NOT_CHECK, (), str(cause).split(". ")[0])
+            check.found(COULD_NOT_CHECK, (), cause_of(cause))
         stopped.update(checks)
     if not stopped:
         exam.require_known_subset()

@@ -11,7 +11,7 @@ import msgspec
 from ...ledger import walk
 from ...ledger.anchor import Mismatch
 from ...ledger.base import clock, progress
-from ...ledger.base.errors import IntegrityError, NotFound
+from ...ledger.base.errors import IntegrityError, NotFound, cause_of
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import Event, Header
@@ -126,7 +126,7 @@ class Examination:
                 head = load_head(self.db, None)
                 self.mismatch = self.store.mismatch(head, self.witnessed)
             except (IntegrityError, *file.DAMAGE) as cause:
-                self.snapshot, self.head_failure = None, str(cause).split(". ")[0]
+                self.snapshot, self.head_failure = None, cause_of(cause)
                 return
             self.snapshot = Snapshot(self.db, head, anchored=self.witnessed is not None)
             if self.mismatch is None:
@@ -287,8 +287,7 @@ class Examination:
                     events.append(snapshot.event_as_found(seq))
                 except IntegrityError as cause:
                     self._unsound.add(seq)
-                    found = str(cause).split(". ")[0]
                     self.faults.append(
-                        Fault("not_proved", seq, "an event of the signed tree", found)
+                        Fault("not_proved", seq, "an event of the signed tree", cause_of(cause))
                     )
             yield events

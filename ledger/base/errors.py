@@ -20,13 +20,24 @@ class Conflict(Error):
 class IntegrityError(Error):
     """The ledger is not what its signed head or its witness says that it is."""
 
+    _cause: str | None = None
 
-def tampered(what: str) -> IntegrityError:
-    return IntegrityError(f"{what}. Run `tallybook verify` to see the damage.")
+
+def tampered(
+    cause: str, advice: str = "Run `tallybook verify` to see the damage"
+) -> IntegrityError:
+    error = IntegrityError(f"{cause}. {advice}.")
+    error._cause = cause
+    return error
 
 
 def misplaced(record_id: str) -> IntegrityError:
-    return IntegrityError(
-        f"The projections list record {record_id} where it does not belong. "
-        "Run `tallybook verify` to see the damage, and `tallybook rebuild` to remake them."
+    return tampered(
+        f"The projections list record {record_id} where it does not belong",
+        "Run `tallybook verify` to see the damage, and `tallybook rebuild` to remake them",
     )
+
+
+def cause_of(error: BaseException) -> str:
+    """What went wrong, without the advice. A finding gives advice of its own."""
+    return (error._cause if isinstance(error, IntegrityError) else None) or str(error)

@@ -8,7 +8,9 @@ import pytest
 import tallybook
 from support import check, codes, sql, verify
 from support.ledgers import copy_file, faulty_writer, recompute
+from tallybook.audit.checks.provenance import Provenance
 from tallybook.ledger.base import clock
+from tallybook.ledger.base.errors import tampered
 from tallybook.ledger.kinds.control import ErasureBody
 from tallybook.ledger.kinds.records import FactBody
 from tallybook.projections.tables import catalog
@@ -333,3 +335,12 @@ def test_an_episodes_audit_names_a_record_that_it_cannot_prove(book, path):
     assert book.verify(episode="e1").verdict == "pass"
     sql(path, "UPDATE bodies SET body = replace(body, 'Hello', 'Hullo') WHERE seq = ?", turn.seq)
     assert "not_proved" in codes(verify(path, episode="e1"), "chain")
+
+
+def test_a_finding_gives_an_errors_whole_cause_and_none_of_its_advice(healthy, monkeypatch):
+    def fail(self):
+        raise tampered("The ledger at J. Doe/book.db is damaged")
+
+    monkeypatch.setattr(Provenance, "finish", fail)
+    (finding,) = check(verify(healthy.path), "provenance").findings
+    assert finding.found == "The ledger at J. Doe/book.db is damaged"
