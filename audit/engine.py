@@ -91,7 +91,7 @@ def report_on(exam: Examination) -> Report:
     snapshot = exam.snapshot
     return Report(
         verdict=worst(result.status for result in results),
-        events=exam.examined if exam.is_partial else max(exam.size, exam.examined),
+        events=exam.examined if exam.mode == "episode" else max(exam.size, exam.examined),
         checks=results,
         covers=_coverage(exam),
         path=str(exam.store.path),
@@ -102,7 +102,7 @@ def report_on(exam: Examination) -> Report:
 
 
 def _coverage(exam: Examination) -> str:
-    if exam.is_partial:
+    if exam.mode == "episode":
         text = (
             f"Only {exam.subset}: its {exam.examined} events of the ledger's {exam.size}, each "
             "proved against the signed head. Other events were not examined, nor whether one was "

@@ -56,7 +56,7 @@ class Chain(Check):
     def __init__(self, exam: Examination) -> None:
         super().__init__(exam)
         self._structure = None
-        if exam.options.runs("replay") and not exam.is_partial:
+        if exam.options.runs("replay") and exam.mode != "episode":
             # On another core, while this one walks the chain.
             pool = ThreadPoolExecutor(1)
             self._structure = pool.submit(

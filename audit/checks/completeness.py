@@ -115,9 +115,9 @@ class Completeness(Check):
 
     def finish(self) -> None:
         exam = self.exam
-        if exam.is_partial:
+        if exam.mode == "episode":
             # Records of other episodes may cite these turns too.
-            for turn, link, seq in links.incoming(exam.db, list(self._open)):
+            for turn, link, seq in links.incoming(exam.file_db, list(self._open)):
                 if link == "cites" and (citing := exam.event(seq)):
                     self._tick_off(turn, citing)
         missed = sum(self._report(seq, statements) for seq, statements in self._open.items())
@@ -148,7 +148,7 @@ class Completeness(Check):
     def _is_known(self, scope: Scope, statement: Statement) -> bool:
         """People repeat themselves, and not every record cites its turn."""
         if (scope, statement) not in self._known:
-            db = self.exam.truth
+            db = self.exam.trusted_db
             seen = ScopeFilter(scope.project, scope.user, scope.agent, scope.run, inherits=True)
             scopes = names.scopes(db, seen) | names.scopes(
                 db, ScopeFilter(*msgspec.structs.astuple(scope))
@@ -176,11 +176,13 @@ class Completeness(Check):
     def _look_for(self, number: int, expected: ExpectedFact) -> None:
         exam = self.exam
         project, user = expected.project or exam.subset.project, expected.user or exam.subset.user
-        scopes = names.scopes(exam.truth, ScopeFilter(project, user, expected.agent, expected.run))
+        scopes = names.scopes(
+            exam.trusted_db, ScopeFilter(project, user, expected.agent, expected.run)
+        )
         holding = Selection(
             scopes=[*scopes], kinds=[FactBody.KIND], key=expected.key, holding_at=exam.moment
         )
-        facts = list(filter(None, map(exam.event, records.find(exam.truth, holding))))
+        facts = list(filter(None, map(exam.event, records.find(exam.trusted_db, holding))))
         values = [value_text(one.body.value) for one in facts if isinstance(one.body, FactBody)]
         if not values:
             self.found(EXPECTED_MISSING, (), number, f"no current value of {expected.key!r}")

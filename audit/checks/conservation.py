@@ -96,15 +96,15 @@ class Conservation(Check):
         erased = sum(header.seq in exam.erased for header in gone)
         self.examined = recorded = self._surviving + len(gone)
         # One side is counted from the chain, the other from the tables that reads use.
-        replayed = self._states(exam.truth) | {"erased": erased}
+        replayed = self._states(exam.trusted_db) | {"erased": erased}
         held = replayed
-        if exam.has_current_projections and exam.truth is not exam.db:
-            held = self._states(exam.db) | {"erased": erased}
+        if exam.has_current_projections and exam.mode == "whole":
+            held = self._states(exam.file_db) | {"erased": erased}
         self.counts = Counter({"recorded": recorded} | {name: held[name] for name in _STATES})
         if held != replayed or sum(held[name] for name in _STATES) != recorded:
             total = sum(held[name] for name in _STATES)
             self.found(UNBALANCED, (), _equation(recorded, replayed), _equation(total, held))
-        for seq in records.keys_in_two_slots(exam.replay):
+        for seq in records.keys_in_two_slots(exam.replayed_db):
             self.found(AMBIGUOUS_NAME, exam.ids_of(seq), "slot")
         for header in self._summaries:
             self._check_summary(header)
@@ -146,6 +146,6 @@ class Conservation(Check):
 
     def _is_carried(self, fact: int) -> bool:
         carriers = filter(
-            None, map(self.exam.event, links.sources(self.exam.truth, fact, "carries"))
+            None, map(self.exam.event, links.sources(self.exam.trusted_db, fact, "carries"))
         )
         return any(self.exam.state_of(one.header) == "live" for one in carriers)

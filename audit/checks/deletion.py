@@ -132,7 +132,7 @@ class Deletion(Check):
             elif body is not None:
                 if exam.subset.admits(body):
                     self._check_survivor(event)
-                if not exam.is_partial:
+                if exam.mode != "episode":
                     self._probe(event)
 
     def result(self, dismissals: Container[str]) -> CheckResult:
@@ -164,7 +164,7 @@ class Deletion(Check):
         exam = self.exam
         if self._probes and exam.subset:
             self.notes.append("Probes are searched for in the whole ledger.")
-        if self._probes and exam.is_partial:
+        if self._probes and exam.mode == "episode":
             for event in mentioning(exam.readable(), Phrases(exam.options.probes), exam.erased):
                 self._probe(event)
         self._report_hits()
@@ -189,7 +189,9 @@ class Deletion(Check):
         if exam.witnessed is None and not exam.subset:
             self._compare_with_witness()
         if self._probes:
-            places = probes.unexplained_places(exam.readable(), exam.replay, exam.options.probes)
+            places = probes.unexplained_places(
+                exam.readable(), exam.replayed_db, exam.options.probes
+            )
             for index, place in places:
                 self.found(PROBE_IN_BYTES, (), index + 1, place)
 
@@ -198,7 +200,7 @@ class Deletion(Check):
         held: dict[int, str] = {}
         if self._hits and exam.snapshot:
             seqs = (seq for seq, _, _ in self._hits)
-            held = holds.held_among(exam.truth, exam.snapshot.controls, exam.event, seqs)
+            held = holds.held_among(exam.trusted_db, exam.snapshot.controls, exam.event, seqs)
         for seq, record_id, number in self._hits:
             if seq in held:
                 self.found(PROBE_UNDER_HOLD, [record_id, held[seq]], number, held[seq])
@@ -209,12 +211,12 @@ class Deletion(Check):
         exam = self.exam
         if not exam.has_current_projections:
             self.notes.append("Projections of another version were not searched.")
-        for table, seq in catalog.remains_of(exam.db, seqs, exam.current_projections):
+        for table, seq in catalog.remains_of(exam.file_db, seqs, exam.current_projections):
             self.found(ROWS_PRESENT, exam.ids_of(seq), table)
         if search.PROJECTION not in exam.current_projections:
             return
         is_settled = exam.snapshot is not None and not exam.snapshot.controls.unfinished
-        if is_settled and not exam.is_partial and search.has_stale_page_keys(exam.db):
+        if is_settled and exam.mode != "episode" and search.has_stale_page_keys(exam.file_db):
             self.found(ROWS_PRESENT, (), "search_idx")
 
     def _compare_with_witness(self) -> None:

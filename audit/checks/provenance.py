@@ -156,7 +156,7 @@ class Provenance(Check):
     def finish(self) -> None:
         # Retracting a doubtful fact is the remedy, so it ends the warning.
         retracted = (
-            records.retracted(self.exam.truth, self.exam.now)
+            records.retracted(self.exam.trusted_db, self.exam.now)
             if self._doubts or self._large_batches
             else set()
         )

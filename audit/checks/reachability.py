@@ -67,7 +67,7 @@ class Reachability(Check):
     def finish(self) -> None:
         exam = self.exam
         current = records.find(
-            exam.truth, replace(exam.selection, keyed=True, holding_at=exam.moment)
+            exam.trusted_db, replace(exam.selection, keyed=True, holding_at=exam.moment)
         )
         sample = _spread(current, _MOST_VALUES)
         self.examined = len(sample)
@@ -133,7 +133,7 @@ class Reachability(Check):
 
     def _facts_behind(self, summary: Event) -> list[Event]:
         """Those it carries, and those drawn from the turns that it covers."""
-        citing = links.incoming(self.exam.truth, summary.header.linked("covers"))
+        citing = links.incoming(self.exam.trusted_db, summary.header.linked("covers"))
         seqs = {
             *summary.header.linked("carries"),
             *(seq for _, link, seq in citing if link == "cites"),
@@ -147,7 +147,7 @@ class Reachability(Check):
         holding = records.Selection(
             scopes=[fact.header.scope or 0], kinds=[body.KIND], key=body.key, holding_at=exam.moment
         )
-        current = filter(None, map(exam.event, records.find(exam.truth, holding)))
+        current = filter(None, map(exam.event, records.find(exam.trusted_db, holding)))
         is_current_stated = any(
             _states(one.body, text) for one in current if isinstance(one.body, FactBody)
         )

@@ -72,9 +72,9 @@ class Replay(Check):
 
     def see(self, events: Sequence[Event]) -> None:
         self.examined += len(events)
-        if self.exam.is_partial:
+        if self.exam.mode == "episode":
             for event in events:
-                if event.seq not in self.exam.erased and not search.finds(self.exam.db, event):
+                if event.seq not in self.exam.erased and not search.finds(self.exam.file_db, event):
                     self.found(MISSING_ROW, [event.id], "search")
 
     def finish(self) -> None:
@@ -86,7 +86,7 @@ class Replay(Check):
         outdated = [
             one.name
             for one in catalog.PROJECTIONS
-            if one not in exam.current_projections and exam.db.table_exists("main", one.name)
+            if one not in exam.current_projections and exam.file_db.table_exists("main", one.name)
         ]
         if outdated:
             other = f"another version of {', '.join(outdated)}"
@@ -95,8 +95,8 @@ class Replay(Check):
         elif exam.versions.unicode != UNICODE_VERSION:
             today, held = (f"Unicode {one}" for one in (UNICODE_VERSION, exam.versions.unicode))
             self.found(OTHER_VERSION, (), today, held)
-        if not exam.is_replay_confirmed and self._schema_is_sound(exam.versions):
-            self._compare_part() if exam.is_partial else self._compare_all()
+        if exam.mode != "confirmed" and self._schema_is_sound(exam.versions):
+            self._compare_part() if exam.mode == "episode" else self._compare_all()
 
     def _schema_is_sound(self, made_by: Versions) -> bool:
         with closing(apsw.Connection(":memory:")) as blank:
@@ -105,11 +105,11 @@ class Replay(Check):
             for name in {*versions.TABLES} - {*made_by.tables}:
                 blank.execute(f"DROP TABLE {name}")
             expected = _definitions(blank)
-        held = _definitions(self.exam.db)
+        held = _definitions(self.exam.file_db)
         changed = [name for name, definition in expected.items() if held.get(name) != definition]
         for name in changed:
             self.found(SCHEMA_DIFFERS, (), name)
-        for name in catalog.foreign_tables(self.exam.db):
+        for name in catalog.foreign_tables(self.exam.file_db):
             self.found(FOREIGN_TABLE, (), name)
         return not changed
 
@@ -117,9 +117,9 @@ class Replay(Check):
         exam = self.exam
         for projection in exam.current_projections:
             for table in projection.tables:
-                self._report(list(_differences(exam.db, exam.replay, table)))
+                self._report(list(_differences(exam.file_db, exam.replayed_db, table)))
             if projection.compare:
-                differences = list(projection.compare(exam.db, exam.replay))
+                differences = list(projection.compare(exam.file_db, exam.replayed_db))
                 if exam.versions and exam.versions.unicode != UNICODE_VERSION:
                     differences = [one for one in differences if self._is_ascii(one.seq)]
                 self._report(differences)
@@ -141,12 +141,16 @@ class Replay(Check):
         self.notes.append("Only that these events' rows are present and right was checked.")
         for table in (table for projection in catalog.PROJECTIONS for table in projection.tables):
             names = [
-                column[1] for column in exam.replay.execute(f"PRAGMA table_info({table.name})")
+                column[1] for column in exam.replayed_db.execute(f"PRAGMA table_info({table.name})")
             ]
             columns = [name for name in names if name not in table.shared_columns]
             test = " AND ".join(f'"{name}" IS ?' for name in columns)
             listed = ", ".join(f'"{name}"' for name in columns)
-            rows = exam.replay.execute(f"SELECT {table.seq_column}, {listed} FROM {table.name}")
+            rows = exam.replayed_db.execute(
+                f"SELECT {table.seq_column}, {listed} FROM {table.name}"
+            )
             for seq, *row in rows:
-                if not exam.db.execute(f"SELECT 1 FROM main.{table.name} WHERE {test}", row).get:
+                if not exam.file_db.execute(
+                    f"SELECT 1 FROM main.{table.name} WHERE {test}", row
+                ).get:
                     self.found(MISSING_ROW, exam.ids_of(seq), table.name)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import apsw
 import msgspec
@@ -56,17 +56,31 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Examination:
-    """`snapshot` is None where the head proves nothing; `head_failure` then says why."""
+    """The ledger as one audit sees it.
+
+    `file_db` is the ledger's file, whose projections may be false. `replayed_db` holds the
+    projections that the examined events make, and is complete only after the pass. `trusted_db` is
+    the one to look records up in. Which connections these are depends on the `mode`:
+
+    | mode      | events examined | `replayed_db`               | `trusted_db` |
+    |-----------|-----------------|-----------------------------|--------------|
+    | whole     | all             | in memory                   | the replay   |
+    | confirmed | all             | the file                    | the file     |
+    | episode   | one episode's   | in memory, for those events | the file     |
+
+    An audit of a large ledger turns from "whole" to "confirmed" at the end of the pass, if a second
+    process has found the file's projections equal to its own replay.
+
+    `snapshot` is None when the signed head cannot be verified; `head_failure` then says why.
+    """
 
     def __init__(self, store: Store, db: apsw.Connection, options: Options) -> None:
-        self.store, self.db, self.options, self.subset = store, db, options, options.subset
+        self.store, self.file_db, self.options, self.subset = store, db, options, options.subset
         self.snapshot: Snapshot | None = None
         self.head_failure: str | None = None
         self.mismatch: Mismatch | None = None
         self._begin()
         self._replaying = self._start_replay_process()
-        # Whether the second process found the file's projections equal to a replay.
-        self.is_replay_confirmed = False
         self.size = self.snapshot.size if self.snapshot else 0
         self.now = self.snapshot.now if self.snapshot else clock.now()
         self.moment = Moment(self.now, clock.FOREVER, knows_all=True)
@@ -77,15 +91,15 @@ class Examination:
         self._projector = catalog.Projector()
         self._read_erasures()
         # One episode is read by proofs, which need a sound head and the file's own projections.
-        self.is_partial = bool(
-            self.subset.episode and self.snapshot and self.has_current_projections
-        )
-        self._replay = apsw.Connection(":memory:")
-        self._replay.pragma("temp_store", "MEMORY")
-        catalog.create(self._replay)
+        is_episode = self.subset.episode and self.snapshot and self.has_current_projections
+        self.mode: Literal["whole", "confirmed", "episode"] = "episode" if is_episode else "whole"
+        self.replayed_db = self._memory_db = apsw.Connection(":memory:")
+        self.trusted_db = db if is_episode else self._memory_db
+        self._memory_db.pragma("temp_store", "MEMORY")
+        catalog.create(self._memory_db)
         if [*options.only] == ["replay"] and not self.subset:
-            catalog.drop_indexes(self._replay)
-        self._replay.execute("BEGIN")
+            catalog.drop_indexes(self._memory_db)
+        self._memory_db.execute("BEGIN")
         self.faults: list[Fault] = []
         self.examined = 0
         self._recent: list[dict[int, Event]] = []
@@ -94,41 +108,41 @@ class Examination:
     def close(self) -> None:
         if self._replaying:
             self._replaying.close()
-        self._replay.close()
+        self._memory_db.close()
 
     def _start_replay_process(self) -> ReplayProcess | None:
         options, snapshot = self.options, self.snapshot
-        # Reasoning from the file's own tables needs the chain check's look at its pages, and text
-        # that is planted in a table which no replay makes must not explain a probe.
+        # The "confirmed" mode trusts the file's tables. That is safe only if the chain check has
+        # inspected their pages, and never with probes, which text planted in the file could excuse.
         if options.only or options.probes or self.subset.episode or snapshot is None:
             return None
         if not replay_process.is_worthwhile(snapshot.size):
             return None
         with suppress(OSError), ExitStack() as stack:
             process = stack.enter_context(closing(ReplayProcess(self.store.path, self.store.home)))
-            commits = self.db.pragma("data_version")
+            commits = self.file_db.pragma("data_version")
             if process.begins_at(snapshot.head.checkpoint.note):
-                # With no commit from before its snapshot began until after, both read the same.
+                # Start our snapshot again. If nothing was committed meanwhile, it equals theirs.
                 self._begin()
-                if self.snapshot and self.db.pragma("data_version") == commits:
+                if self.snapshot and self.file_db.pragma("data_version") == commits:
                     stack.pop_all()
                     return process
         return None
 
     def _begin(self) -> None:
-        # As for any reader: the witness first, and once more if a restore came between.
+        # Read the witness before the head, as `Store` does. Retry once, in case of a restore.
         for _ in range(2):
-            if self.db.in_transaction:
-                self.db.execute("ROLLBACK")
+            if self.file_db.in_transaction:
+                self.file_db.execute("ROLLBACK")
             self.witnessed = self.store.witnessed_head()
-            self.db.execute("BEGIN")
+            self.file_db.execute("BEGIN")
             try:
-                head = load_head(self.db, None)
+                head = load_head(self.file_db, None)
                 self.mismatch = self.store.mismatch(head, self.witnessed)
             except (IntegrityError, *file.DAMAGE) as cause:
                 self.snapshot, self.head_failure = None, cause_of(cause)
                 return
-            self.snapshot = Snapshot(self.db, head, anchored=self.witnessed is not None)
+            self.snapshot = Snapshot(self.file_db, head, anchored=self.witnessed is not None)
             if self.mismatch is None:
                 return
 
@@ -138,7 +152,7 @@ class Examination:
             self.erased = self.snapshot.controls.erased
         else:
             self.erasures, self.erased = [], {}
-            for one in walk.unproved_events(self.db, kind=ErasureBody.KIND):
+            for one in walk.unproved_events(self.file_db, kind=ErasureBody.KIND):
                 # The chain check reports one whose links cannot be read.
                 with suppress(ValueError):
                     self.erased.update(dict.fromkeys(one.header.linked("erases"), one.seq))
@@ -151,24 +165,14 @@ class Examination:
         except file.DAMAGE:
             return None
 
-    @property
-    def replay(self) -> apsw.Connection:
-        """The projections that the examined events make. They are whole only after the pass."""
-        return self.db if self.is_replay_confirmed else self._replay
-
-    @property
-    def truth(self) -> apsw.Connection:
-        """The projections to reason from: the replay, unless only a part was replayed."""
-        return self.db if self.is_partial else self.replay
-
     @cached_property
     def selection(self) -> Selection:
-        """The subset's records. Outside a partial audit, it is known only after the pass."""
+        """The subset's records. Except in "episode" mode, known only after the pass."""
         try:
-            return self.subset.selection(self.truth)
+            return self.subset.selection(self.trusted_db)
         except NotFound:
-            # Damage may be what hides the name, and then the damage is the answer.
-            if self.is_partial or not (self.faults or self.head_failure):
+            # In a damaged ledger the name may only be lost, so report the damage instead.
+            if self.mode == "episode" or not (self.faults or self.head_failure):
                 raise
             return Selection(scopes=[], episodes=[])
 
@@ -200,9 +204,9 @@ class Examination:
                 return event
         if seq in self._unsound:
             return None
-        if not self.is_partial:
+        if self.mode != "episode":
             # The walk has checked this row, in this same snapshot.
-            return next(iter(walk.unproved_events(self.db, seq=seq)), None)
+            return next(iter(walk.unproved_events(self.file_db, seq=seq)), None)
         try:
             return self.readable().event_as_found(seq)
         except IntegrityError:
@@ -210,13 +214,13 @@ class Examination:
 
     def ids_of(self, *seqs: int | None) -> list[str]:
         """The ids that rows claim, whether or not they are intact."""
-        found = (walk.unproved_id(self.db, seq) for seq in seqs if seq is not None)
+        found = (walk.unproved_id(self.file_db, seq) for seq in seqs if seq is not None)
         return list(filter(None, found))
 
     def state_of(self, header: Header) -> State:
         if header.seq in self.erased:
             return "erased"
-        return standing_in(self.truth, header, self.moment).state
+        return standing_in(self.trusted_db, header, self.moment).state
 
     def walk_chain_only(self) -> None:
         for _ in self._walked():
@@ -224,9 +228,8 @@ class Examination:
 
     def batches(self) -> Iterator[list[Event]]:
         """The one pass that all checks share."""
-        for batch in (
-            self._proved_episode() if self.is_partial else map(self._decoded, self._walked())
-        ):
+        whole = map(self._decoded, self._walked())
+        for batch in self._proved_episode() if self.mode == "episode" else whole:
             self._recent = [
                 {event.header.seq: event for event in batch},
                 *self._recent[:_RECENT_BATCHES],
@@ -235,25 +238,28 @@ class Examination:
                 self._apply(batch)
             yield batch
         if self._replaying:
-            self.is_replay_confirmed = not self.faults and self._replaying.passes()
+            is_confirmed = not self.faults and self._replaying.passes()
             self._replaying.close()
             self._replaying = None
-            if not self.is_replay_confirmed:
-                for rows in ChainWalk(self.db, lambda reported_already: None).batches():
+            if is_confirmed:
+                self.mode = "confirmed"
+                self.replayed_db = self.trusted_db = self.file_db
+            else:
+                for rows in ChainWalk(self.file_db, lambda reported_already: None).batches():
                     self._apply(list(filter(None, map(walk.event_of, rows))))
                     progress.report("Replaying", rows[-1][0] if rows else 0, self.size)
 
     def _apply(self, batch: list[Event]) -> None:
         if erased := self.erased:
-            # Content that was put back has no place in the projections.
+            # If someone has put an erased body back, keep it out of the replay.
             batch = [Event(e.header, e.hash, None) if e.seq in erased else e for e in batch]
         try:
-            catalog.apply(self._replay, batch)
+            catalog.apply(self._memory_db, batch)
         except file.DAMAGE as cause:
             self.faults.append(Fault("malformed_event", None, "events that replay", str(cause)))
 
     def _walked(self) -> Iterator[list[walk.Row]]:
-        chain = ChainWalk(self.db, self.faults.append)
+        chain = ChainWalk(self.file_db, self.faults.append)
         self._unsound = chain.unsound
         for rows in chain.batches():
             self.examined = chain.examined
@@ -278,7 +284,7 @@ class Examination:
         by_header = snapshot.unproved_matches(
             1, self.size, None, selection.scopes, selection.episodes
         )
-        seqs = sorted({*by_header, *records.find(self.db, selection)})
+        seqs = sorted({*by_header, *records.find(self.file_db, selection)})
         self.examined = len(seqs)
         for start in range(0, len(seqs), _EPISODE_BATCH):
             events = []

@@ -23,7 +23,7 @@ def as_if_large(monkeypatch):
 def audit(path, home):
     """The report, and whether it rests on the second process."""
     with engine.examining(path, home, Options()) as exam:
-        return replace(engine.report_on(exam), checked_at=None), exam.is_replay_confirmed
+        return replace(engine.report_on(exam), checked_at=None), exam.mode == "confirmed"
 
 
 def test_a_healthy_ledger_with_warnings_gets_the_same_report(healthy, home, as_if_large):
