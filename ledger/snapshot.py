@@ -224,6 +224,15 @@ class Snapshot:
         moment: int | None = self.db.execute(query, (after,)).get
         return moment
 
+    def has_only_grown_since(self, earlier: Head) -> bool:
+        """False after an erasure or a restore, when what was derived at `earlier` is outdated."""
+        size = earlier.checkpoint.size
+        return (
+            len(earlier.controls.erased) == len(self.controls.erased)
+            and size <= self.size
+            and self.head.tree.event_hash(size) == earlier.hash
+        )
+
     def size_at(self, moment: int) -> int:
         """How many events had been recorded by then. Always a whole commit."""
         low, high = 0, self.size

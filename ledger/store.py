@@ -89,11 +89,15 @@ class Store:
                 yield self._active
                 return
             try:
-                self._active = snapshot = self._begin_read(db)
-                self._projector.prepare_to_read(snapshot)
+                self._active = snapshot = self.prepared(self._begin_read(db))
                 yield snapshot
             finally:
                 self._end(db, "COMMIT")
+
+    def prepared(self, snapshot: Snapshot) -> Snapshot:
+        """What a reader is given, with projections ready. A subclass may give another view."""
+        self._projector.prepare_to_read(snapshot)
+        return snapshot
 
     @contextmanager
     def write(self, *, adopting: bool = False) -> Iterator[Transaction]:

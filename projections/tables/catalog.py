@@ -213,14 +213,8 @@ class Projector:
         if self._borrowed is None:
             return 0
         db, projections, head = self._borrowed
-        size = head.checkpoint.size
-        has_only_grown = (
-            (db, projections) == (snapshot.db, stale)
-            and len(head.controls.erased) == len(snapshot.controls.erased)
-            and size <= snapshot.size
-            and snapshot.head.tree.event_hash(size) == head.hash
-        )
-        return size if has_only_grown else 0
+        is_same = (db, projections) == (snapshot.db, stale)
+        return head.checkpoint.size if is_same and snapshot.has_only_grown_since(head) else 0
 
     def _stop_borrowing(self, db: apsw.Connection) -> None:
         # A rollback can bring dropped tables back, so drop them each time.

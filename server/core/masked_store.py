@@ -18,7 +18,7 @@ from ...ledger.event import Event, decode_body, encode_json
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Control
 from ...ledger.kinds.records import NoteBody
-from ...ledger.snapshot import Snapshot, StoredEvent
+from ...ledger.snapshot import Head, Snapshot, StoredEvent
 from ...ledger.store import Store
 from ...projections.tables import cache, catalog
 from ...text.masking import mask_text, mask_value
@@ -67,8 +67,11 @@ class _MaskedSnapshot(Snapshot):
         super().__init__(plain.db, plain.head, anchored=plain.anchored)
         self._masks = masks
 
-    def _accounted_for(self, stored: StoredEvent) -> StoredEvent:
-        return self._masks.applied(super()._accounted_for(stored))
+    def stored(self, seq: int) -> StoredEvent:
+        return self._masks.applied(super().stored(seq))
+
+    def stored_range(self, first: int = 1, last: int | None = None) -> Iterator[StoredEvent]:
+        return map(self._masks.applied, super().stored_range(first, last))
 
     def event_as_found(self, seq: int) -> Event:
         return self.event(seq)
@@ -94,21 +97,20 @@ def _hide_projections(action: int, table: str | None, _: Any, schema: str | None
     return apsw.SQLITE_IGNORE if is_hidden else apsw.SQLITE_OK
 
 
-class _NoProjector(catalog.Projector):
-    def prepare_to_read(self, snapshot: Snapshot) -> None:
-        """The store has already made its own."""
-
-
 class MaskedStore(Store):
     def __init__(self, path: Path) -> None:
         self.masks = Masks()
-        # The connection, the number of erased events, and the size and hash that are projected.
-        self._projected: tuple[apsw.Connection, int, int, bytes] | None = None
-        super().__init__(path, _NoProjector(), read_only=True, create=False)
+        # The connection that holds the masked projections, and the head that they have reached.
+        self._projected: tuple[apsw.Connection, Head] | None = None
+        super().__init__(path, catalog.Projector(), read_only=True, create=False)
 
-    def _begin_read(self, db: apsw.Connection) -> Snapshot:
-        plain = super()._begin_read(db)
-        size = self._still_projected(plain)
+    def prepared(self, plain: Snapshot) -> Snapshot:
+        db, size = plain.db, 0
+        if self._projected:
+            last_db, head = self._projected
+            if last_db is db and plain.has_only_grown_since(head):
+                size = head.checkpoint.size
+        # If the replay fails half way, the next read must start afresh.
         self._projected = None
         if not size:
             self.masks = Masks()
@@ -120,21 +122,8 @@ class MaskedStore(Store):
         unseen = plain.stored_range(size + 1)
         while batch := list(islice(unseen, _EVENTS_PER_BATCH)):
             catalog.apply(db, [self._masked_event(stored) for stored in batch])
-        self._projected = (db, len(plain.controls.erased), plain.size, plain.head.hash)
+        self._projected = (db, plain.head)
         return _MaskedSnapshot(plain, self.masks)
-
-    def _still_projected(self, plain: Snapshot) -> int:
-        """How many events need no replay. After an erasure or a restore, none."""
-        if self._projected is None:
-            return 0
-        db, erased, size, last_hash = self._projected
-        has_only_grown = (
-            db is plain.db
-            and erased == len(plain.controls.erased)
-            and size <= plain.size
-            and plain.head.tree.event_hash(size) == last_hash
-        )
-        return size if has_only_grown else 0
 
     def _masked_event(self, stored: StoredEvent) -> Event:
         self.masks.learn(stored)
