@@ -1,7 +1,7 @@
 """One commit: its events, their projection rows and the new signed head."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -71,6 +71,8 @@ class Waiting(Struct):
     episodes: dict[tuple[str, str], int] = {}
     origins: dict[str, int] = {}
     memory_digests: dict[int, int] = {}
+    # By key and rank, as in the table of that name.
+    strong_claims: dict[tuple[str, int], int] = {}
 
     def up_to(self, size: int) -> "Waiting":
         tables = astuple(self)
@@ -128,6 +130,7 @@ class Transaction(Snapshot):
         self._marks: list[_Nested] = []
         self._broken = False
         self.waiting = Waiting()
+        self._answers: dict[Callable[[apsw.Connection], bool], bool] = {}
 
     @property
     def db(self) -> apsw.Connection:
@@ -139,6 +142,12 @@ class Transaction(Snapshot):
     def db_without_waiting(self) -> apsw.Connection:
         """For a look-up that also consults `waiting`, and so keeps a batch in memory."""
         return self._db
+
+    def file_has(self, question: Callable[[apsw.Connection], bool]) -> bool:
+        """Asks `db_without_waiting`, and keeps the answer until the file changes."""
+        if question not in self._answers:
+            self._answers[question] = question(self._db)
+        return self._answers[question]
 
     def event(self, seq: int) -> Event:
         if not self.head.tree.size < seq <= self.size:
@@ -266,7 +275,7 @@ class Transaction(Snapshot):
                 mark.frontier = self._frontier.copy()
         self._write(len(self._pending))
         self._pending_bytes = 0
-        self.waiting = Waiting()
+        self.waiting, self._answers = Waiting(), {}
         self._broken = False
 
     def seal(self) -> Head | None:
@@ -305,7 +314,7 @@ class Transaction(Snapshot):
         kept = mark.size - self._frontier.size
         del self._pending[kept:], self._rows[kept:], self._bodies[kept:]
         self.size, self._last_hash, self.controls = mark.size, mark.last_hash, mark.controls
-        self.waiting = self.waiting.up_to(mark.size)
+        self.waiting, self._answers = self.waiting.up_to(mark.size), {}
 
 
 def _from_later_version(event_id: str, kind: str) -> Conflict:

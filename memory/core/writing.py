@@ -18,7 +18,7 @@ from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE, Standing, moment_of, standing_of
-from ...projections.tables import names, origins, records
+from ...projections.tables import names, origins, records, strong_claims
 
 B = TypeVar("B", bound=Scoped)
 
@@ -143,6 +143,9 @@ def append(
         waiting.episodes[name] = episode
     if origin is not None:
         waiting.origins[origin] = new
+    if body.source_class != "agent_claimed":
+        for claimed_key, rank, _ in strong_claims.rows_of([event]):
+            waiting.strong_claims.setdefault((claimed_key, rank), new)
     return event
 
 

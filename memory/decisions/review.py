@@ -112,7 +112,7 @@ def reopened_by(transaction: Transaction, facts: Sequence[Event]) -> list[DueDec
     It is judged as at their commit, so a retry gets the first call's answer.
     """
     db = transaction.db_without_waiting
-    if not rule_keys.exist(db):
+    if not transaction.file_has(rule_keys.exist):
         return []
     watched = [
         one.body

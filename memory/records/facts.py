@@ -5,14 +5,13 @@ from typing import Annotated, Any, Unpack
 
 from msgspec.structs import replace
 
-from ...ledger.base.clock import DAY
 from ...ledger.event import Event
 from ...ledger.kinds.base import SourceClass
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.attestations import Attestations
-from ...projections.state.conflicts import contradicted_by
+from ...projections.state.conflicts import contradicted_by, may_be_contradicted
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import LIVE, moment_of, standing_of
 from ...projections.state.view import View
@@ -106,11 +105,10 @@ def record_fact(
         verified = bool(Attestations(transaction, moment.known).valid_for(event))
         trusted = trust.trust_of(transaction, event, moment).value
     else:
-        half_lives = max(transaction.now - header.start, 0) / (trust.HALF_LIFE_DAYS * DAY)
-        trusted = round(body.confidence * 0.5**half_lives, 4)
-    # Looking for a conflict would write out a batch's waiting events, so a batch goes without.
-    is_alone = size_before == transaction.head.tree.size
-    if is_alone and header.slot != header.seq and standing.state == "live":
+        # A new fact has no confirmation, and looking for one would write out a batch's events.
+        trusted = trust.decayed(body.confidence, transaction.now - header.start)
+    replaces_a_value = header.slot != header.seq and standing.state == "live"
+    if replaces_a_value and may_be_contradicted(transaction, body):
         view = Reviewer(transaction, moment_of(transaction)).view(body.scope())
         conflict = _conflict(view, event)
     return as_record(

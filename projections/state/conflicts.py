@@ -6,6 +6,7 @@ retracted or expires, or when a strong enough source records a value.
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import product
 
 import msgspec
 
@@ -13,11 +14,15 @@ from ...ledger.base.errors import misplaced
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import Scope
 from ...ledger.kinds.records import FactBody
+from ...ledger.transaction import Transaction
 from ..tables import names, records, strong_claims, trust
 from ..tables.names import ScopeFilter
-from ..tables.records import Selection
+from ..tables.records import Moment, Selection
 from ..tables.trust import Strength
 from .view import View, precedence
+
+# Within a source class it takes twice the confidence to be stronger, so above this nothing is.
+_OUTWEIGHED_AT = 0.5
 
 
 class Contradiction(msgspec.Struct, frozen=True):
@@ -29,11 +34,35 @@ def contradicted_by(view: View, fact: Event) -> Event | None:
     """As `stronger_fact`, but one look-up first rules out most keys."""
     if not isinstance(body := fact.body, FactBody):
         return None
-    # Within its own source class, only a claim with twice its confidence is stronger.
     rank = trust.claimed(body).rank
-    if body.confidence > 0.5 and not strong_claims.any_above(view.snapshot.db, body.key, rank):
+    if body.confidence > _OUTWEIGHED_AT and not strong_claims.any_above(
+        view.snapshot.db, body.key, rank
+    ):
         return None
     return stronger_fact(view, fact)
+
+
+def may_be_contradicted(transaction: Transaction, body: FactBody) -> bool:
+    """False rules a conflict out. Unlike `contradicted_by`, it leaves a batch's events waiting."""
+    if body.confidence <= _OUTWEIGHED_AT:
+        return True
+    waiting = transaction.waiting.strong_claims
+    if not waiting and not transaction.file_has(trust.any_weighed):
+        return False
+    db, rank = transaction.db_without_waiting, trust.claimed(body).rank
+    if waiting and waiting.keys() & product((body.key, ""), range(rank + 1, len(trust.RANKS))):
+        return True
+    if not strong_claims.any_above(db, body.key, rank):
+        return False
+    # That claim may be in another user's scope, or confirm another key.
+    scopes = names.scopes(db, _inherited(body.scope()))
+    versions = Selection(scopes=[*scopes], kinds=[FactBody.KIND], key=body.key)
+    now = Moment(transaction.now, transaction.size, knows_all=True)
+    return any(one.rank > rank for one in trust.strengths(db, versions, now).values())
+
+
+def _inherited(own: Scope) -> ScopeFilter:
+    return ScopeFilter(own.project, own.user, own.agent, own.run, inherits=True)
 
 
 def stronger_fact(view: View, event: Event) -> Event | None:
@@ -104,8 +133,7 @@ def _overridden_scopes(view: View, own: Scope) -> list[int]:
         return []
     scopes = view.scopes
     if not view.scope_filter.inherits:
-        inherited = ScopeFilter(own.project, own.user, own.agent, own.run, inherits=True)
-        scopes = names.scopes(view.snapshot.db, inherited)
+        scopes = names.scopes(view.snapshot.db, _inherited(own))
     lower = [n for n, s in scopes.items() if s.project == own.project and precedence(s) < closeness]
     return sorted(lower, key=lambda number: precedence(scopes[number]), reverse=True)
 

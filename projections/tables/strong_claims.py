@@ -13,7 +13,7 @@ from ...ledger.kinds.records import FactBody
 from .projection import Projection, Table
 from .trust import claimed
 
-# A confirmation does not hold its fact's key, so it stands under the empty key, for every key.
+# A confirmation's body lacks its fact's key, so it is filed under '', which matches every key.
 _SCHEMA = """
 CREATE TABLE {db}.strong_claims (
     key TEXT, rank INTEGER, seq INTEGER, PRIMARY KEY (key, rank, seq)
@@ -21,7 +21,7 @@ CREATE TABLE {db}.strong_claims (
 """
 
 
-def _rows(events: Sequence[Event]) -> Iterator[tuple[str, int, int]]:
+def rows_of(events: Sequence[Event]) -> Iterator[tuple[str, int, int]]:
     for event in events:
         body = event.body
         if isinstance(body, FactBody | ConfirmationBody) and body.source_class != "agent_claimed":
@@ -29,13 +29,13 @@ def _rows(events: Sequence[Event]) -> Iterator[tuple[str, int, int]]:
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
-    if rows := [*_rows(events)]:
+    if rows := [*rows_of(events)]:
         db.executemany("INSERT INTO strong_claims VALUES (?, ?, ?)", rows)
 
 
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     query = "DELETE FROM strong_claims WHERE key = ? AND rank = ? AND seq = ?"
-    db.executemany(query, [*_rows(events)])
+    db.executemany(query, [*rows_of(events)])
 
 
 PROJECTION = Projection(
@@ -48,5 +48,7 @@ PROJECTION = Projection(
 
 
 def any_above(db: apsw.Connection, key: str, rank: int) -> bool:
-    query = "SELECT 1 FROM strong_claims WHERE key IN (?, '') AND rank > ? LIMIT 1"
+    # With `key IN (?, '')`, SQLite would build a temporary table for each call.
+    query = """SELECT EXISTS (SELECT 1 FROM strong_claims WHERE key = ?1 AND rank > ?2)
+        OR EXISTS (SELECT 1 FROM strong_claims WHERE key = '' AND rank > ?2)"""
     return bool(db.execute(query, (key, rank)).get)

@@ -4,6 +4,7 @@
 records cost nothing. The SQL here filters and ranks. What is shown comes from `trust_of`.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
@@ -22,7 +23,7 @@ from .records import Moment, Selection
 HALF_LIFE_DAYS = 30.0
 # Trust is compared as it is shown, so that a record written a moment ago passes `min_trust=1`.
 _DIGITS = 4
-_RANKS: dict[str, int] = {name: rank for rank, name in enumerate(get_args(SourceClass))}
+RANKS: dict[str, int] = {name: rank for rank, name in enumerate(get_args(SourceClass))}
 
 _SCHEMA = """
 CREATE TABLE {db}.weights (
@@ -49,7 +50,7 @@ class Strength(NamedTuple):
 
 
 def claimed(body: Scoped) -> Strength:
-    return Strength(_RANKS[body.source_class], body.confidence)
+    return Strength(RANKS[body.source_class], body.confidence)
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
@@ -57,9 +58,9 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
     for event in events:
         body = event.body
         if isinstance(body, ConfirmationBody):
-            row = (event.header.start, event.seq, _RANKS[body.source_class])
+            row = (event.header.start, event.seq, RANKS[body.source_class])
             confirmations += [(target, *row) for target in event.header.linked("about")]
-        if isinstance(body, Scoped) and (body.confidence != 1 or _RANKS[body.source_class]):
+        if isinstance(body, Scoped) and (body.confidence != 1 or RANKS[body.source_class]):
             weights.append((event.seq, *claimed(body)))
     if weights:
         db.executemany("INSERT INTO weights VALUES (?, ?, ?)", weights)
@@ -156,8 +157,12 @@ def trust_of(
     if last := _confirmation(snapshot, event, moment, "c.valid_from"):
         confirmed_at = last[0]
         since = max(since, confirmed_at)
-    decay = 0.5 ** (max(moment.at - since, 0) / (half_life_days * DAY))
-    return Trust(round(event.body.confidence * decay, _DIGITS), confirmed_at)
+    return Trust(decayed(event.body.confidence, moment.at - since, half_life_days), confirmed_at)
+
+
+def decayed(confidence: float, age: int, half_life_days: float = HALF_LIFE_DAYS) -> float:
+    """`age` is in microseconds. `trust_sql` is the same formula in SQL."""
+    return round(confidence * math.pow(0.5, max(age, 0) / (half_life_days * DAY)), _DIGITS)
 
 
 def strength_of(snapshot: Snapshot, event: Event, moment: Moment) -> Strength:
@@ -209,4 +214,4 @@ def _confirmation(
     body, start = found.body, found.header.start
     if not isinstance(body, ConfirmationBody) or body.about != event.id or start > moment.at:
         raise misplaced(found.id)
-    return start, _RANKS[body.source_class]
+    return start, RANKS[body.source_class]

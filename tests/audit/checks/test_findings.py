@@ -13,7 +13,6 @@ from tallybook.ledger.base import clock
 from tallybook.ledger.base.errors import tampered
 from tallybook.ledger.kinds.control import ErasureBody
 from tallybook.ledger.kinds.records import FactBody
-from tallybook.projections.tables import catalog
 
 
 def only_finding(book, code, **options):
@@ -283,8 +282,6 @@ def test_a_summary_that_outlives_what_it_carries(healthy):
     with faulty_writer(healthy.path) as transaction:
         fact = transaction.event(healthy.ghent.seq)
         transaction.append(ErasureBody(selectors=(), counts={}), links={"erases": [fact.seq]})
-        transaction.delete_bodies([fact.seq])
-        catalog.forget(transaction.db, [fact])
     assert "dependent_survives" in codes(verify(healthy.path), "deletion")
 
 
