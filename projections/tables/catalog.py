@@ -192,7 +192,7 @@ class Projector:
             self._borrowed = (db, stale, snapshot.head)
 
     def prepare_to_write(self, transaction: Transaction) -> None:
-        db = transaction.db
+        db = transaction.db_without_waiting
         self._stop_borrowing(db)
         if (held := self._versions(db)) is _TODAY:
             return
