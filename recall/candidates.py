@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ..ledger.base.clock import FOREVER
+from ..ledger.kinds import kinds_with
 from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
-from ..ledger.kinds.graph import MergeBody, RelationBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
 from ..projections.state import decisions, graph
@@ -23,7 +23,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
-_TIE_KINDS = (RelationBody.KIND, MergeBody.KIND, *graph.DETAIL_KINDS)
+_TIE_KINDS = kinds_with("pair", "detail")
 _CACHED_VIEWS = 4
 # Looking up one hidden record's ties costs about as much as scanning this many ties, since the
 # scan is cached and the look-up is repeated after each write.

@@ -5,20 +5,14 @@ from collections.abc import Sequence
 import msgspec
 
 from ..ledger.event import Event
-from ..ledger.kinds import BODIES
+from ..ledger.kinds import TRAITS
 from ..ledger.kinds.base import Scoped
-from ..ledger.kinds.records import AboutBody
 from ..projections.state.standing import Standing
 from ..projections.tables import tags, trust
 
 
 def searchable_kinds() -> list[str]:
-    """Events about a record stay out of recall, unless their kind says otherwise."""
-    return [
-        kind
-        for kind, body in BODIES.items()
-        if issubclass(body, Scoped) and body.search_text is not AboutBody.search_text
-    ]
+    return [kind for kind, traits in TRAITS.items() if traits.searched]
 
 
 class Filters(msgspec.Struct, frozen=True, kw_only=True):

@@ -5,17 +5,11 @@ from collections.abc import Iterator
 import msgspec
 
 from ...ledger.base import clock
+from ...ledger.kinds import TRAITS
 from ..ledgers.format import json_text
 from .state import State
 
 FORMAT = "tallybook-state"
-# A list named "turns" would make the file a chat transcript to an importer.
-_LISTS = {
-    "memory": "memories",
-    "entity": "entities",
-    "summary": "summaries",
-    "turn": "episode_turns",
-}
 
 
 def lines(state: State) -> Iterator[str]:
@@ -32,7 +26,7 @@ def lines(state: State) -> Iterator[str]:
     }
     yield "{" + ",".join(f'\n  "{name}": {json_text(value)}' for name, value in opening.items())
     for kind in state.kinds:
-        yield f',\n  "{_LISTS.get(kind, kind + "s")}": ['
+        yield f',\n  "{TRAITS[kind].exported_as}": ['
         separator = ""
         for item in state.items(kind):
             yield f"{separator}\n    {json_text(item)}"

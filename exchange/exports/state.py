@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import msgspec
 
 from ...ledger.base import progress
+from ...ledger.kinds import BODIES, NAME_FIELDS, TRAITS
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import EntityBody
 from ...memory.core.results import describe
@@ -18,17 +19,18 @@ from ...projections.tables import records
 from ...projections.tables.names import ScopeFilter
 from ...text.masking import mask_text, mask_value
 
-Kind = Literal[
-    "fact", "memory", "entity", "observation", "relation", "decision", "attempt", "summary", "turn"
-]
+# Dialogue comes last, so that a file begins with what was learnt.
+_EXPORTED = sorted(
+    (kind for kind, traits in TRAITS.items() if traits.exported_as),
+    key=lambda kind: TRAITS[kind].role == "dialogue",
+)
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[*_EXPORTED]
 Item = dict[str, Any]
 
-_WITH_OWN_TEXT = ("memory", "summary", "turn")
 _LEFT_OUT = ("seq", "state", "observations", "observations_total")
-_NAMES = (
-    *("project", "user", "agent", "run", "episode", "actor", "author"),
-    *("key", "name", "subject_name", "object_name"),
-)
 # For each field that names another record: its link, and the field that repeats its name.
 _ENDS = {
     "observation": {"about": ("about", "name")},
@@ -73,7 +75,9 @@ class State:
     def mask(self, item: Item) -> Item:
         if not self.masked:
             return item
-        names = {field: self._mask_name(item[field]) for field in _NAMES if item.get(field)}
+        names = {
+            field: self._mask_name(item[field]) for field in sorted(NAME_FIELDS) if item.get(field)
+        }
         masked: Item = mask_value(item)
         return masked | names
 
@@ -108,7 +112,7 @@ class State:
 
 def _tidied(item: Item) -> Item:
     """Text that only repeats other fields goes: masking could not see their structure in it."""
-    if item["kind"] not in _WITH_OWN_TEXT:
+    if "text" not in BODIES[item["kind"]].__struct_fields__:
         del item["text"]
     if item.get("outcome"):
         item["outcome"] = _tidied(item["outcome"])

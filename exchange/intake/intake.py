@@ -9,6 +9,7 @@ from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.base.limits import MAX_PAGE_ITEMS
 from ...ledger.crypto import chain
 from ...ledger.event import Event
+from ...ledger.kinds import TRAITS
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import UNTYPED, EntityBody
 from ...ledger.kinds.imports import ImportBody
@@ -24,9 +25,10 @@ from .tally import Known, Tally
 from .writer import Writer
 
 # Saying one of these twice makes two records. Any other kind is held once.
-_REPEATABLE = frozenset({"turn", "summary", "fact", "decision", "attempt"})
+_REPEATABLE = frozenset(kind for kind, traits in TRAITS.items() if traits.repeatable)
 _SHOWN_SUSPECTS = 5
-# With a name, the place by which relations find an entity. It is never stored.
+# Relations name their ends. So an entity is also filed by name, under this made-up place in the
+# source, for the length of the import.
 _BY_NAME = -1
 _HELD = "the source has erased it, and a legal hold keeps it here; import again after its release"
 

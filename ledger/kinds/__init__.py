@@ -1,8 +1,4 @@
-"""Every event kind that this version knows.
-
-A release that adds a kind also raises the projection version. That makes an older writer replay
-the ledger, meet the kind and refuse to write.
-"""
+"""Every event kind that this version knows."""
 
 from . import (
     attestations,
@@ -16,20 +12,35 @@ from . import (
     records,
     reinforcement,
 )
-from .base import Body
+from .base import Body, Role, Scoped, Traits
 
 BODIES: dict[str, type[Body]] = {
     body.KIND: body
     for body in (
+        *records.BODIES,
+        *graph.BODIES,
+        *decisions.BODIES,
         *attestations.BODIES,
         *backups.BODIES,
         *control.BODIES,
-        *decisions.BODIES,
         *exports.BODIES,
-        *graph.BODIES,
         *holds.BODIES,
         *imports.BODIES,
-        *records.BODIES,
         *reinforcement.BODIES,
     )
 }
+# Of each kind that has a scope. One that does not declare its own fails here, at import.
+TRAITS: dict[str, Traits] = {
+    kind: vars(body)["TRAITS"] for kind, body in BODIES.items() if issubclass(body, Scoped)
+}
+NAME_FIELDS = frozenset({"project", "user", "agent", "run", "episode", "actor"}).union(
+    *(traits.name_fields for traits in TRAITS.values())
+)
+
+
+def kinds_with(*roles: Role) -> tuple[str, ...]:
+    return tuple(kind for kind, traits in TRAITS.items() if traits.role in roles)
+
+
+# The kinds that stand in the books. An event about a record only changes that record's state.
+RECORD_KINDS = kinds_with("dialogue", "record", "detail", "pair")

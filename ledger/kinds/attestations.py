@@ -1,7 +1,7 @@
 """The bodies of attestations, and of the control events that say whose attestations count."""
 
 from .base import Control
-from .records import AboutBody
+from .records import ABOUT, AboutBody
 
 
 class VerifierBody(Control, frozen=True, kw_only=True):
@@ -24,6 +24,7 @@ class AttestationBody(AboutBody, frozen=True, kw_only=True):
     """A verifier's Ed25519 signature, in base64, over a fact's event hash and the `reference`."""
 
     KIND = "attestation"
+    TRAITS = ABOUT
     STRUCTURAL = AboutBody.STRUCTURAL | {"verifier", "signature"}
 
     verifier: str

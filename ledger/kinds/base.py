@@ -25,6 +25,29 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     run: str | None = None
 
 
+# `dialogue` is what was said, and `record` what was kept of it. A `detail` belongs to an entity
+# and a `pair` joins two records. An `about` event changes one earlier record.
+Role = Literal["dialogue", "record", "detail", "pair", "about"]
+
+
+class Traits(msgspec.Struct, frozen=True, kw_only=True):
+    """How the rest of Tallybook treats a kind. There are no defaults, so none is forgotten."""
+
+    role: Role
+    # Whether `recall` finds it.
+    searched: bool
+    # Whether `context` can show it without a query.
+    in_context: bool
+    # Its list in an export of the current state. None leaves it out of those exports.
+    exported_as: str | None
+    # Whether an import that says it twice makes two records.
+    repeatable: bool
+    # Whether `consolidation` looks for near copies of it.
+    compared: bool
+    # Its own fields that records are filed under. Masking keeps different names apart.
+    name_fields: tuple[str, ...]
+
+
 class Body(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """An event's content."""
 
@@ -54,6 +77,7 @@ class Control(Body, frozen=True, kw_only=True):
 class Scoped(Body, frozen=True, kw_only=True):
     """A record. It repeats its scope's names, so that erasing another record cannot lose them."""
 
+    TRAITS: ClassVar[Traits]
     STRUCTURAL = frozenset({"source_class", "confidence", "evidence"})
 
     project: str = DEFAULT_PROJECT

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from ..base.values import leaves, value_text
-from .base import Scoped
-from .records import AboutBody
+from .base import Scoped, Traits
+from .records import ABOUT, AboutBody
 
 Operator = Literal[
     "equals",
@@ -76,6 +77,15 @@ class DecisionBody(Scoped, frozen=True, kw_only=True):
     """`confidence` is where it started. `review_after` is an ISO 8601 time."""
 
     KIND = "decision"
+    TRAITS = Traits(
+        role="record",
+        searched=True,
+        in_context=True,
+        exported_as="decisions",
+        repeatable=True,
+        compared=True,
+        name_fields=(),
+    )
     STRUCTURAL = Scoped.STRUCTURAL | {"alternatives", "review_after"}
 
     title: str
@@ -116,6 +126,15 @@ class AttemptBody(Scoped, frozen=True, kw_only=True):
     """Something that was tried. It is worth trying again when all of `reusable_when` are true."""
 
     KIND = "attempt"
+    TRAITS = Traits(
+        role="record",
+        searched=True,
+        in_context=True,
+        exported_as="attempts",
+        repeatable=True,
+        compared=True,
+        name_fields=(),
+    )
     STRUCTURAL = Scoped.STRUCTURAL | {"result", "reusable_when", "decision"}
 
     approach: str
@@ -156,6 +175,7 @@ class StatusBody(ChangeBody, frozen=True, kw_only=True):
     """The header repeats the status, so erasing who changed it, or why, does not undo it."""
 
     KIND = "decision_status"
+    TRAITS = ABOUT
     STRUCTURAL = AboutBody.STRUCTURAL | {"status", "superseded_by"}
 
     status: Status
@@ -176,6 +196,7 @@ class OutcomeBody(ChangeBody, frozen=True, kw_only=True):
     """How a decision went. It replaces the decision's earlier outcome."""
 
     KIND = "outcome"
+    TRAITS = replace(ABOUT, searched=True)
     STRUCTURAL = AboutBody.STRUCTURAL | {"result"}
 
     result: OutcomeResult
@@ -194,6 +215,7 @@ class EvidenceBody(ChangeBody, frozen=True, kw_only=True):
     """Further evidence. One key counts once; without a key, one reason does."""
 
     KIND = "decision_evidence"
+    TRAITS = replace(ABOUT, name_fields=("key",))
 
     supports: bool
     key: str | None = None
@@ -205,6 +227,7 @@ class EvidenceBody(ChangeBody, frozen=True, kw_only=True):
 
 class ReviewDateBody(ChangeBody, frozen=True, kw_only=True):
     KIND = "review_date"
+    TRAITS = ABOUT
     STRUCTURAL = AboutBody.STRUCTURAL | {"review_after"}
 
     review_after: str
@@ -221,6 +244,7 @@ class AcknowledgementBody(ChangeBody, frozen=True, kw_only=True):
     """
 
     KIND = "acknowledgement"
+    TRAITS = ABOUT
     STRUCTURAL = AboutBody.STRUCTURAL | {"breaches"}
 
     breaches: Sequence[str]

@@ -9,14 +9,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.values import leaves, value_text
-from .base import Scoped
-from .records import AboutBody
+from .base import Scoped, Traits
+from .records import ABOUT, AboutBody
 
 UNTYPED = "entity"
 
 
 class EntityBody(Scoped, frozen=True, kw_only=True):
     KIND = "entity"
+    TRAITS = Traits(
+        role="record",
+        searched=True,
+        in_context=False,
+        exported_as="entities",
+        repeatable=False,
+        compared=False,
+        name_fields=("name",),
+    )
 
     name: str
     type: str = UNTYPED
@@ -48,6 +57,15 @@ class DetailBody(Scoped, frozen=True, kw_only=True):
 
 class ObservationBody(DetailBody, frozen=True, kw_only=True):
     KIND = "observation"
+    TRAITS = Traits(
+        role="detail",
+        searched=True,
+        in_context=False,
+        exported_as="observations",
+        repeatable=False,
+        compared=True,
+        name_fields=("name",),
+    )
 
     content: str
 
@@ -60,6 +78,15 @@ class ObservationBody(DetailBody, frozen=True, kw_only=True):
 
 class AliasBody(DetailBody, frozen=True, kw_only=True):
     KIND = "alias"
+    TRAITS = Traits(
+        role="detail",
+        searched=True,
+        in_context=False,
+        exported_as=None,
+        repeatable=False,
+        compared=False,
+        name_fields=("name", "alias"),
+    )
 
     alias: str
 
@@ -80,6 +107,15 @@ class RevisionBody(DetailBody, frozen=True, kw_only=True):
     """A new type, or new values for some properties."""
 
     KIND = "revision"
+    TRAITS = Traits(
+        role="detail",
+        searched=True,
+        in_context=False,
+        exported_as=None,
+        repeatable=False,
+        compared=False,
+        name_fields=("name",),
+    )
 
     type: str | None = None
     properties: dict[str, Any] = {}
@@ -115,6 +151,15 @@ class PairBody(Scoped, frozen=True, kw_only=True):
 
 class RelationBody(PairBody, frozen=True, kw_only=True):
     KIND = "relation"
+    TRAITS = Traits(
+        role="pair",
+        searched=True,
+        in_context=False,
+        exported_as="relations",
+        repeatable=False,
+        compared=False,
+        name_fields=("subject_name", "object_name"),
+    )
 
     type: str
     properties: dict[str, Any] = {}
@@ -131,6 +176,15 @@ class MergeBody(PairBody, frozen=True, kw_only=True):
     """While it holds, the subject is read as part of the object. Nothing is copied."""
 
     KIND = "merge"
+    TRAITS = Traits(
+        role="pair",
+        searched=True,
+        in_context=False,
+        exported_as=None,
+        repeatable=False,
+        compared=False,
+        name_fields=("subject_name", "object_name"),
+    )
 
     reason: str | None = None
 
@@ -145,6 +199,7 @@ class ConfirmationBody(AboutBody, frozen=True, kw_only=True):
     """Its header's `valid_from` is when the record was seen to be still true."""
 
     KIND = "confirmation"
+    TRAITS = ABOUT
 
     note: str | None = None
 

@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.values import fact_text, leaves, value_text
-from .base import Body, Scoped
+from .base import Body, Scoped, Traits
 
 
 class TurnBody(Scoped, frozen=True, kw_only=True):
     KIND = "turn"
+    # A list named "turns" would make an export a chat transcript to an importer.
+    TRAITS = Traits(
+        role="dialogue",
+        searched=True,
+        in_context=True,
+        exported_as="episode_turns",
+        repeatable=True,
+        compared=False,
+        name_fields=("author",),
+    )
 
     role: str
     text: str
@@ -30,6 +40,15 @@ class TurnBody(Scoped, frozen=True, kw_only=True):
 
 class SummaryBody(Scoped, frozen=True, kw_only=True):
     KIND = "summary"
+    TRAITS = Traits(
+        role="dialogue",
+        searched=True,
+        in_context=True,
+        exported_as="summaries",
+        repeatable=True,
+        compared=False,
+        name_fields=(),
+    )
     STRUCTURAL = Scoped.STRUCTURAL | {"covers", "carries"}
 
     text: str
@@ -49,6 +68,15 @@ class SummaryBody(Scoped, frozen=True, kw_only=True):
 
 class FactBody(Scoped, frozen=True, kw_only=True):
     KIND = "fact"
+    TRAITS = Traits(
+        role="record",
+        searched=True,
+        in_context=True,
+        exported_as="facts",
+        repeatable=True,
+        compared=True,
+        name_fields=("key",),
+    )
 
     key: str
     value: Any
@@ -72,6 +100,15 @@ class FactBody(Scoped, frozen=True, kw_only=True):
 
 class MemoryBody(Scoped, frozen=True, kw_only=True):
     KIND = "memory"
+    TRAITS = Traits(
+        role="record",
+        searched=True,
+        in_context=True,
+        exported_as="memories",
+        repeatable=False,
+        compared=True,
+        name_fields=("key",),
+    )
 
     text: str
     type: str = "note"
@@ -87,6 +124,17 @@ class MemoryBody(Scoped, frozen=True, kw_only=True):
 
     def search_text(self) -> str:
         return " ".join((self.key or "", self.text, *self.tags))
+
+
+ABOUT = Traits(
+    role="about",
+    searched=False,
+    in_context=False,
+    exported_as=None,
+    repeatable=False,
+    compared=False,
+    name_fields=(),
+)
 
 
 class AboutBody(Scoped, frozen=True, kw_only=True):
@@ -110,6 +158,7 @@ class RetractionBody(AboutBody, frozen=True, kw_only=True):
     """Its header's `valid_from` is when the record stopped being true."""
 
     KIND = "retraction"
+    TRAITS = ABOUT
 
     reason: str | None = None
 
@@ -121,6 +170,7 @@ class DismissalBody(AboutBody, frozen=True, kw_only=True):
     """A reviewed warning. `finding` is the warning's id in the report."""
 
     KIND = "dismissal"
+    TRAITS = ABOUT
     STRUCTURAL = AboutBody.STRUCTURAL | {"finding"}
 
     finding: str
@@ -143,4 +193,4 @@ class NoteBody(Body, frozen=True, kw_only=True):
         return list(leaves((self.actor, self.reason, self.details), keys=False))
 
 
-BODIES = (TurnBody, SummaryBody, FactBody, MemoryBody, RetractionBody, DismissalBody, NoteBody)
+BODIES = (FactBody, MemoryBody, SummaryBody, TurnBody, RetractionBody, DismissalBody, NoteBody)

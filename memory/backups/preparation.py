@@ -6,9 +6,9 @@ import apsw
 import msgspec
 
 from ...ledger import home
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import TRAITS
 from ...ledger.kinds.backups import RestoreBody
-from ...ledger.kinds.base import Body, Scoped
+from ...ledger.kinds.base import Body
 from ...ledger.kinds.control import KeyBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered
@@ -87,8 +87,7 @@ def _keep_origins_erased(transaction: Transaction, erased: list[ErasedOrigin]) -
     missing = [one for one in erased if origins.latest(db, one.origin) is None]
     blanks = {
         kind: msgspec.defstruct("Blank", [], bases=(Body,), namespace={"KIND": kind}, frozen=True)
-        for kind, body_type in BODIES.items()
-        if issubclass(body_type, Scoped)
+        for kind in TRAITS
     }
     events = [
         transaction.append(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...audit.reports.report import CheckResult, Finding, Severity
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import TRAITS
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
@@ -35,8 +35,8 @@ class Inspection:
 
     def records(self, kind: str | None = None) -> Iterator[Record]:
         """The surviving records of the audited part, in any state, oldest first."""
-        if kind is not None and not issubclass(BODIES.get(kind, object), Scoped):
-            kinds = sorted(name for name, body in BODIES.items() if issubclass(body, Scoped))
+        if kind is not None and kind not in TRAITS:
+            kinds = sorted(TRAITS)
             raise InvalidInput(f"There is no record kind {kind!r}. The kinds: {', '.join(kinds)}.")
         snapshot = self._snapshot
         for event in map(snapshot.event, snapshot.unproved_matches(1, snapshot.size, kind)):

@@ -9,10 +9,10 @@ from msgspec import Meta
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput, NotFound, misplaced
 from ...ledger.event import Event, Header, seq_of
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import RECORD_KINDS
 from ...ledger.kinds.base import DEFAULT_PROJECT, Scoped
 from ...ledger.kinds.holds import RetentionBody
-from ...ledger.kinds.records import AboutBody, NoteBody, TurnBody
+from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -33,11 +33,7 @@ from .holds import terms_of
 Days = Annotated[int, Meta(ge=1, le=365_000)]
 
 # An event about a record lasts as long as that record.
-_KINDS = sorted(
-    kind
-    for kind, body in BODIES.items()
-    if issubclass(body, Scoped) and not issubclass(body, AboutBody)
-)
+_KINDS = sorted(RECORD_KINDS)
 
 
 class RetentionRule(Result, frozen=True, kw_only=True):

@@ -7,10 +7,9 @@ from msgspec import Meta
 
 from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.event import Event
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import kinds_with
 from ...ledger.kinds.base import Scoped
-from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
-from ...ledger.kinds.records import AboutBody
+from ...ledger.kinds.graph import DetailBody, EntityBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.graph import DETAIL_KINDS, Graph
 from ...projections.tables import links, records, ties
@@ -21,11 +20,7 @@ from ..core.results import Result
 from .arguments import Types, graph_of
 from .nodes import Edge, Node, adjacency, element, show_edge, show_node
 
-NODE_KINDS = tuple(
-    kind
-    for kind, body in BODIES.items()
-    if issubclass(body, Scoped) and not issubclass(body, AboutBody | DetailBody | PairBody)
-)
+NODE_KINDS = kinds_with("dialogue", "record")
 _EVIDENCE_LINKS = ("cites", "covers", "carries")
 
 Kinds = Annotated[

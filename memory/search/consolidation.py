@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
+from ...ledger.kinds import TRAITS
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
 from ...projections.state.view import View
@@ -20,7 +21,7 @@ from ..core.results import Page, Result, page
 
 _DEFAULT_PERIOD = 7 * clock.DAY
 _NOTICEABLE = 0.05
-_COMPARED_KINDS = ("memory", "fact", "observation", "decision", "attempt")
+_COMPARED_KINDS = tuple(kind for kind, traits in TRAITS.items() if traits.compared)
 _MOST_COMPARED = 10_000
 
 

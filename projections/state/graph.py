@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
+from ...ledger.kinds import kinds_with
 from ...ledger.kinds.graph import (
-    AliasBody,
     DetailBody,
     EntityBody,
     MergeBody,
-    ObservationBody,
     RelationBody,
     RevisionBody,
 )
@@ -24,7 +23,7 @@ from .standing import LIVE, Standing, standing_of
 from .view import B, View
 
 Direction = Literal["out", "in", "both"]
-DETAIL_KINDS = (ObservationBody.KIND, AliasBody.KIND, RevisionBody.KIND)
+DETAIL_KINDS = kinds_with("detail")
 
 
 class Graph:
