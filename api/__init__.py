@@ -3,13 +3,13 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from .book import Book, open
 from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
 from .ledger.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from . import types as types
     from .audit.reports.report import CheckResult, Finding, Report
+    from .book import Book, open
     from .exchange.ledgers.checking import check_export
     from .exchange.ledgers.importing import import_ledger
     from .memory.backups.restore import restore_to
@@ -31,6 +31,7 @@ else:
     # Imported on first use, so that commands start fast.
     _MODULES = {
         "Attempt": ".memory.decisions.results",
+        "Book": ".book",
         "CheckResult": ".audit.reports.report",
         "Context": ".memory.search.context",
         "Decision": ".memory.decisions.results",
@@ -52,6 +53,7 @@ else:
         "check_proof": ".memory.proofs.checking",
         "create_verifier_key": ".memory.proofs.verifiers",
         "import_ledger": ".exchange.ledgers.importing",
+        "open": ".book",
         "restore_to": ".memory.backups.restore",
     }
 
@@ -60,7 +62,8 @@ else:
             return _import_module(".types", __name__)
         if name not in _MODULES:
             raise AttributeError(f"module 'tallybook' has no attribute {name!r}")
-        return getattr(_import_module(_MODULES[name], __name__), name)
+        globals()[name] = getattr(_import_module(_MODULES[name], __name__), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

@@ -8,9 +8,7 @@ from typing import Self
 
 from .memory.erasure.completion import finish_in_passing
 from .methods import Methods
-from .operations import OPERATIONS as OPERATIONS
 from .projections.tables.catalog import open_store
-from .recall.vector_upkeep import Upkeep
 
 
 class _CallerFailed(Exception):
@@ -24,7 +22,10 @@ class Book(Methods):
         self, path: str | os.PathLike[str], *, read_only: bool = False, create: bool = True
     ) -> None:
         self._store = open_store(path, read_only=read_only, create=create)
-        self._store.after_commit.append(Upkeep().nudge)
+        if not read_only:
+            from .recall.vector_upkeep import Upkeep
+
+            self._store.after_commit.append(Upkeep().nudge)
         finish_in_passing(self._store)
 
     def __enter__(self) -> Self:

@@ -11,10 +11,10 @@ from typing import NoReturn, get_args
 
 import click
 
-from ..book import OPERATIONS
 from ..ledger.base import progress
 from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
+from ..operations import OPERATIONS
 from .commands import MODULES
 from .core.command import Section, generated, shared_options
 from .output import terminal
@@ -22,7 +22,6 @@ from .output import terminal
 _RENAMED = {"import_file": "import"}
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
-_OBJECTS_PER_COLLECTION = 20_000
 
 _HELP = """Memory for AI agents that can prove what it kept, where it came from and what it erased.
 
@@ -111,7 +110,6 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 def _collect_garbage_less() -> None:
     """Keep the garbage collector from scanning imported modules, which slows start and exit."""
     gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
 
 

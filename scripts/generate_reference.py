@@ -9,10 +9,10 @@ import msgspec
 import typed_api
 from msgspec import inspect as types
 
-from tallybook.book import OPERATIONS
 from tallybook.cli.main import command_name
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.core.results import Page, Record
+from tallybook.operations import OPERATIONS
 
 ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """# Reference

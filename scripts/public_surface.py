@@ -24,9 +24,9 @@ from typed_api import class_of, objects_in, reachable_types
 import tallybook
 import tallybook.types
 from tallybook.audit.engine import CHECKS
-from tallybook.book import OPERATIONS
 from tallybook.cli.main import program
 from tallybook.memory.core.operation import REQUIRED
+from tallybook.operations import OPERATIONS
 from tallybook.server.core.access import Access
 from tallybook.server.http.app import ROUTES
 from tallybook.shapes import shape_of

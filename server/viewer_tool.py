@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from ..book import OPERATIONS
 from ..ledger.base.errors import InvalidInput
 from ..memory.core.arguments import AsOf, KnownAt, Name, doc
 from ..memory.core.operation import Operation
 from ..memory.core.results import Result
+from ..operations import OPERATIONS
 from .core.access import Access
 from .core.service import Service
 from .mcp.tools import Tool, operation_tools, tool_of

@@ -144,6 +144,6 @@ def test_every_folder_is_packaged():
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, tallybook; print(*sys.modules)"
+    code = "import sys, tallybook; tallybook.Book; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"mcp", "numpy", "rich", "yaml", "click", "tallybook.audit.engine"}

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import click
 
-from ...book import OPERATIONS, Book
+from ...book import Book
 from ...memory.core.operation import Operation
 from ...opening import run_once
+from ...operations import OPERATIONS
 from ..output import terminal
 from .flags import Flags
 from .location import Location, locate

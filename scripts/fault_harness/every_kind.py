@@ -11,11 +11,11 @@ from unittest import mock
 import msgspec
 
 import tallybook
-from tallybook.book import OPERATIONS
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.verifiers import create_verifier_key
+from tallybook.operations import OPERATIONS
 from tallybook.projections.tables import vectors
 
 from .trial import Site, require, require_no_alarm

@@ -10,7 +10,6 @@ from functools import partial, reduce
 from typing import Any
 
 import tallybook
-from tallybook.book import OPERATIONS
 from tallybook.ledger.base.limits import (
     MAX_BODY_BYTES,
     MAX_JSON_DEPTH,
@@ -18,6 +17,7 @@ from tallybook.ledger.base.limits import (
     MAX_PAGE_ITEMS,
 )
 from tallybook.memory.core.operation import REQUIRED
+from tallybook.operations import OPERATIONS
 
 from . import every_kind
 from .trial import Broken, Scenario, Site, cap, findings, require

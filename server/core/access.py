@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...book import OPERATIONS
 from ...memory.core.operation import Effect, Operation
+from ...operations import OPERATIONS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...audit.checks.completeness import UNCAPTURED
 from ...audit.reports.report import Finding, Report
-from ...book import OPERATIONS, Book
+from ...book import Book
 from ...ledger.base.errors import Conflict, Error
 from ...ledger.event import decode_header
 from ...ledger.kinds.base import DEFAULT_PROJECT
@@ -18,6 +18,7 @@ from ...ledger.store import Store
 from ...memory.core.operation import Effect, Operation
 from ...memory.history.inventory import StoreInfo
 from ...memory.proofs.proof import Proof
+from ...operations import OPERATIONS
 from ...pool import BookPool
 from ...text.masking import mask_text
 from .access import Access

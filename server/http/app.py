@@ -14,7 +14,6 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit.reports import plain_words
-from ...book import OPERATIONS
 from ...ledger.base.errors import Error, InvalidInput, NotFound
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
@@ -22,6 +21,7 @@ from ...ledger.kinds import BODIES
 from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
 from ...memory.proofs import receipt_page
+from ...operations import OPERATIONS
 from ...shapes import parse_json
 from ..core.service import Service
 from ..mcp.server import build_server

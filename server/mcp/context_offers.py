@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 
 from mcp import MCPError, types
 
-from ...book import OPERATIONS
 from ...ledger.base.errors import Error
+from ...operations import OPERATIONS
 from ..core.service import Service
 
 URI = "tallybook://context"

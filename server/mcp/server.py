@@ -8,9 +8,9 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from ...book import OPERATIONS
 from ...ledger.base.errors import Error, NotFound
 from ...ledger.base.version import VERSION
+from ...operations import OPERATIONS
 from ..core.replies import as_text
 from ..core.service import Service
 from . import context_offers

@@ -4,12 +4,12 @@ import os
 from contextlib import closing
 from typing import Any
 
-from ...book import OPERATIONS
 from ...exchange.exports import destination, recording
 from ...exchange.exports.export import MASKING_LIMITS, OUT_OF_REACH
 from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...memory.core.results import Result
+from ...operations import OPERATIONS
 from ...projections.tables.catalog import open_store
 from ..core.service import Service
 from . import graph_page

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from ...book import OPERATIONS
 from ...memory.graph.overview import NODE_KINDS
+from ...operations import OPERATIONS
 from ..core.service import Service
 
 STATIC = Path(__file__).resolve().with_name("static")

@@ -4,8 +4,8 @@ import apsw
 import pytest
 
 import tallybook
-from tallybook.book import OPERATIONS
 from tallybook.opening import is_missing, run_once
+from tallybook.operations import OPERATIONS
 from tallybook.server.core.access import Access
 from tallybook.server.core.service import Service
 

@@ -13,12 +13,12 @@ import pytest
 
 import tallybook
 from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
-from tallybook.book import OPERATIONS
 from tallybook.cli import commands
 from tallybook.cli.core.flags import flag_of
 from tallybook.cli.main import command_name, program
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.opening import run_once
+from tallybook.operations import OPERATIONS
 
 
 @pytest.fixture(autouse=True)

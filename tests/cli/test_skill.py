@@ -3,7 +3,7 @@ import re
 import yaml
 
 from support import ROOT, cli
-from tallybook.book import OPERATIONS
+from tallybook.operations import OPERATIONS
 
 SKILL = ROOT / "cli" / "static" / "skills" / "tallybook" / "SKILL.md"
 

@@ -7,10 +7,10 @@ import pytest
 import tallybook
 from support import check, cli, codes, raw_bytes
 from support.decisions import state
-from tallybook.book import OPERATIONS
 from tallybook.ledger.kinds.attestations import AttestationBody
 from tallybook.memory.core import writing
 from tallybook.memory.proofs.verifiers import create_verifier_key
+from tallybook.operations import OPERATIONS
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ import tallybook
 from support import raw_bytes, sql
 from support.serving import failure, serving
 from tallybook.audit import engine
-from tallybook.book import OPERATIONS
 from tallybook.ledger.base.limits import MAX_REQUEST_BYTES
+from tallybook.operations import OPERATIONS
 
 LOCAL = [name for name, one in OPERATIONS.items() if one.local]
 SERVED = {name: one for name, one in OPERATIONS.items() if not one.local}

@@ -8,9 +8,9 @@ import pytest
 import tallybook
 from support import sql
 from support.serving import failure, serving
-from tallybook.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.checking import check_proof
+from tallybook.operations import OPERATIONS
 from tallybook.projections.tables import vectors
 from tallybook.shapes import shape_of
 

@@ -12,8 +12,8 @@ from mcp import Client, MCPError, StdioServerParameters
 
 import tallybook
 from support import TALLYBOOK, raw_bytes, sql
-from tallybook.book import OPERATIONS
 from tallybook.memory.core.operation import REQUIRED
+from tallybook.operations import OPERATIONS
 
 pytestmark = pytest.mark.anyio
 SERVED = {name: one for name, one in OPERATIONS.items() if not one.local}

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 import tallybook
-from tallybook.book import OPERATIONS
+from tallybook.operations import OPERATIONS
 from tallybook.server.core import replies
 from tallybook.server.core.access import Access
 from tallybook.server.core.service import Service
