@@ -7,19 +7,13 @@ import apsw
 from msgspec.structs import replace
 
 from ...ledger.event import Event, Header
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import RECORD_KINDS
 from ...ledger.kinds.base import Scope, Scoped
-from ...ledger.kinds.records import AboutBody, SummaryBody
+from ...ledger.kinds.records import SummaryBody
 from ...projections.tables import links, records
 from ..evidence.examination import Examination
 from .check import Check, Problem
 
-# Events about a record change its state; they are not themselves in the books.
-_KINDS = [
-    kind
-    for kind, body in BODIES.items()
-    if issubclass(body, Scoped) and not issubclass(body, AboutBody)
-]
 _STATES = ("erased", "retracted", "superseded", "expired", "live")
 
 UNBALANCED = Problem(
@@ -70,7 +64,7 @@ class Conservation(Check):
         self._scope_numbers: dict[Scope, int | None] = {}
 
     def see(self, events: Sequence[Event]) -> None:
-        exam, kinds = self.exam, set(_KINDS)
+        exam, kinds = self.exam, set(RECORD_KINDS)
         admits = exam.subset.admits if exam.subset else None
         for event in events:
             header, body = event.header, event.body
@@ -92,7 +86,9 @@ class Conservation(Check):
         for header in self._bodiless:
             if header.seq not in exam.erased:
                 self.found(BODY_MISSING, [header.id])
-        gone = [h for h in self._bodiless if h.kind in _KINDS and exam.selection.admits_header(h)]
+        gone = [
+            h for h in self._bodiless if h.kind in RECORD_KINDS and exam.selection.admits_header(h)
+        ]
         erased = sum(header.seq in exam.erased for header in gone)
         self.examined = recorded = self._surviving + len(gone)
         # One side is counted from the chain, the other from the tables that reads use.
@@ -112,7 +108,7 @@ class Conservation(Check):
     def _states(self, db: apsw.Connection) -> dict[str, int]:
         exam = self.exam
         states = dict.fromkeys(_STATES, 0)
-        states |= records.count_by_state(db, replace(exam.selection, kinds=_KINDS), exam.now)
+        states |= records.count_by_state(db, replace(exam.selection, kinds=RECORD_KINDS), exam.now)
         holding = replace(exam.selection, kinds=[SummaryBody.KIND], holding_at=exam.moment)
         summaries = records.find(db, holding)
         covering = [

@@ -15,7 +15,7 @@ import apsw
 import msgspec
 
 from ...ledger.event import Event, decode_body, encode_json
-from ...ledger.kinds import BODIES
+from ...ledger.kinds import BODIES, NAME_FIELDS
 from ...ledger.kinds.base import Control
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Head, Snapshot, StoredEvent
@@ -23,11 +23,6 @@ from ...ledger.store import Store
 from ...projections.tables import cache, catalog
 from ...text.masking import mask_text, mask_value
 
-# Records are filed under these, so two that differ must still differ once they are masked.
-_NAME_FIELDS = {
-    *("project", "user", "agent", "run", "episode", "actor", "author"),
-    *("key", "name", "alias", "subject_name", "object_name"),
-}
 _EVENTS_PER_BATCH = 256
 
 
@@ -49,7 +44,7 @@ class Masks:
             self.bodies[stored.header.seq] = encode_json(masked)
 
     def _keep_names_apart(self, fields: dict[str, Any], masked: dict[str, Any]) -> None:
-        for field in _NAME_FIELDS.intersection(fields):
+        for field in NAME_FIELDS.intersection(fields):
             name = fields[field]
             if isinstance(name, str) and masked[field] != name:
                 if name not in self._stand_ins:
