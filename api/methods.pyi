@@ -47,6 +47,7 @@ from .memory.history.diff import Diff
 from .memory.history.explanation import Content, Evidence, Explanation
 from .memory.history.impact import Impact
 from .memory.history.inventory import Episode, StoreInfo, Tombstone
+from .memory.history.showings import Showing
 from .memory.history.temporal import Interval
 from .memory.proofs.attestations import FactId, KeyFile, Reference, SignedFact, Submission
 from .memory.proofs.keys import Key as Key_, Keys
@@ -118,6 +119,10 @@ class Methods:
     def impact(self, *, id: RecordId, as_of: AsOf = None, known_at: KnownAt = None,
             limit: Limit = 50, offset: Offset = 0) -> Impact:
         """List all that rests on a fact or another record, directly or through other records."""
+    def record_shown(self, *, ids: Sequence[Name], episode: Name | None = None,
+            afresh: bool = False, actor: Actor = None, idempotency_key: IdempotencyKey = None,
+            **scope: Unpack[InScope]) -> Showing:
+        """Record which records an agent was shown, by id only, in the scope that it read in."""
     def recall(self, *, query: str, kinds: Sequence[Name] = ..., tags: Sequence[Name] = ...,
             episode: OnlyEpisode = None, since: Time | None = None, until: Time | None = None,
             include_past: bool = False, limit: Limit = 10, offset: Offset = 0,

@@ -16,6 +16,7 @@ _NAMES_BY_MODULE = {
     "memory.history.versions": "versions",
     "memory.history.explanation": "explain evidence content",
     "memory.history.impact": "impact",
+    "memory.history.showings": "record_shown",
     "memory.search.recall": "recall",
     "memory.search.context": "context",
     "memory.search.coverage": "coverage",

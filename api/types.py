@@ -41,6 +41,7 @@ from .memory.history.diff import Change, Diff
 from .memory.history.explanation import Content, Evidence, Explanation
 from .memory.history.impact import Dependent, Impact
 from .memory.history.inventory import Episode, StoreInfo, Tombstone
+from .memory.history.showings import Showing
 from .memory.history.temporal import Interval
 from .memory.proofs.attestations import SignedFact, Submission
 from .memory.proofs.checking import Proved, ProvedRecord
@@ -75,8 +76,8 @@ __all__ = [
     "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled", "Receipt",
     "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation", "Report",
     "ReportOverview", "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule",
-    "RuleInput", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange",
-    "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task", "Tasks",
-    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
+    "RuleInput", "Showing", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
+    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
+    "Tasks", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
     "Worklist",
 ]

@@ -88,7 +88,8 @@ WRITERS = {
 }
 
 
-@pytest.mark.parametrize("kind", TRAITS)
+# A trace holds no text. tests/memory/history/test_showings.py takes it through the same.
+@pytest.mark.parametrize("kind", [kind for kind in TRAITS if kind not in kinds_with("trace")])
 def test_a_kind_does_what_its_traits_say(kind, book, path, tmp_path):
     traits = TRAITS[kind]
     WRITERS[kind](book)

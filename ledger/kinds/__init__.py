@@ -11,6 +11,7 @@ from . import (
     imports,
     records,
     reinforcement,
+    showings,
 )
 from .base import Body, Role, Scoped, Traits
 
@@ -27,6 +28,7 @@ BODIES: dict[str, type[Body]] = {
         *holds.BODIES,
         *imports.BODIES,
         *reinforcement.BODIES,
+        *showings.BODIES,
     )
 }
 # Of each kind that has a scope. One that does not declare its own fails here, at import.

@@ -26,8 +26,9 @@ class Scope(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 # `dialogue` is what was said, and `record` what was kept of it. A `detail` belongs to an entity
-# and a `pair` joins two records. An `about` event changes one earlier record.
-Role = Literal["dialogue", "record", "detail", "pair", "about"]
+# and a `pair` joins two records. An `about` event changes one earlier record. A `trace` says how
+# the memory was used, and changes nothing.
+Role = Literal["dialogue", "record", "detail", "pair", "about", "trace"]
 
 
 class Traits(msgspec.Struct, frozen=True, kw_only=True):
@@ -78,7 +79,7 @@ class Scoped(Body, frozen=True, kw_only=True):
     """A record. It repeats its scope's names, so that erasing another record cannot lose them."""
 
     TRAITS: ClassVar[Traits]
-    STRUCTURAL = frozenset({"source_class", "confidence", "evidence"})
+    STRUCTURAL = frozenset({"source_class", "confidence", "evidence", "via"})
 
     project: str = DEFAULT_PROJECT
     user: str | None = None
@@ -90,12 +91,18 @@ class Scoped(Body, frozen=True, kw_only=True):
     confidence: float = 1.0
     evidence: Sequence[str] = []
     sources: Sequence[str] = []
+    # The surface that it came through, if `needs_surface`. It is set as the record is appended.
+    via: str | None = None
 
     def scope(self) -> Scope:
         return Scope(self.project, self.user, self.agent, self.run)
 
     def references(self) -> dict[str, Sequence[str]]:
         return {"cites": self.evidence}
+
+    def needs_surface(self) -> bool:
+        """Whether it vouches for something, so that its worth depends on who could have sent it."""
+        return self.source_class != "agent_claimed"
 
     def slot_key(self) -> str | None:
         """A newer record of the same kind, scope and key supersedes this one."""

@@ -65,6 +65,7 @@ class Record(Result, frozen=True, kw_only=True):
     confidence: float | None = None
     evidence: Sequence[str] = ()
     sources: Sequence[str] = ()
+    via: str | None = None
 
 
 class OtherRecord(Record, frozen=True, kw_only=True):
@@ -80,6 +81,7 @@ _SHOWN_BY = {
     "summary": "records.summaries",
     "fact": "records.facts",
     "memory": "records.memories",
+    "shown": "history.showings",
     **dict.fromkeys(("outcome", "attempt"), "decisions.results"),
     **dict.fromkeys(("entity", "observation", "alias", "revision"), "graph.results"),
     **dict.fromkeys(("relation", "merge", "confirmation"), "graph.results"),

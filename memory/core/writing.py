@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ...ledger.base import clock
+from ...ledger.base import caller, clock
 from ...ledger.base.errors import Conflict, InvalidInput, misplaced
 from ...ledger.base.limits import check_json
 from ...ledger.crypto import chain
@@ -114,6 +114,9 @@ def append(
         links, episode_name = _resolve(transaction, body, references)
         if body.episode is None and episode_name is not None:
             body = replace(body, episode=episode_name)
+    via = caller.current().via if body.needs_surface() else None
+    if body.via != via:
+        body = replace(body, via=via)
     # A scope, slot or episode is numbered by the seq of its first event.
     db, waiting, new = transaction.db_without_waiting, transaction.waiting, transaction.size + 1
     scope_name, key = body.scope(), body.slot_key()
@@ -192,7 +195,7 @@ def _is_retry(earlier: Event, body: Scoped, start: int | None, end: int | None) 
         return False
     if not isinstance(earlier.body, Scoped):
         return True
-    body = replace(body, episode=body.episode or earlier.body.episode)
+    body = replace(body, episode=body.episode or earlier.body.episode, via=earlier.body.via)
     return _comparable(body) == _comparable(earlier.body)
 
 

@@ -57,6 +57,7 @@ def _records(book: tallybook.Book) -> None:
     book.record_summary(text="She lives in Ghent.", covers=[turn.id], carries=[fact.id], user="ana")
     memory = book.remember(text="Prefers tea", tags=["drinks"], user="ana")
     book.reinforce(ids=[memory.id])
+    book.record_shown(ids=[fact.id, memory.id], episode="e1", user="ana")
     book.remember(text=" ".join(_GLOSSARY), project="other")
     book.retract(id=book.record_fact(key="seat", value="aisle", sources=["a form"]).id)
     book.record_fact(key="offer", value=5, valid_to="2126-01-01", source_class="human_confirmed")
