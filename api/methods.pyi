@@ -91,8 +91,9 @@ class Methods:
         """Record a summary of turns or of earlier summaries."""
     def remember(self, *, text: Text, type: Name = 'note', key: Name | None = None,
             tags: Sequence[Name] = ..., metadata: dict[str, Any] | None = None,
-            valid_from: ValidFrom = None, valid_to: ValidTo = None, episode: InEpisode = None,
-            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Memory:
+            pinned: bool | None = None, valid_from: ValidFrom = None, valid_to: ValidTo = None,
+            episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> Memory:
         """Remember free text, such as a preference or a procedure."""
     def memories(self, *, key: Name | None = None, include_past: bool = False, limit: Limit = 50,
             offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Memory]:

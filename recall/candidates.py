@@ -1,6 +1,6 @@
 """The records that a recall may return, as arrays. Every filter applies here, before any cut."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ..ledger.base.clock import FOREVER
 from ..ledger.kinds import kinds_with
-from ..ledger.kinds.decisions import STATUS_LINK, DecisionBody
+from ..ledger.kinds.decisions import DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
-from ..projections.state import decisions, graph
+from ..projections.state import graph, outdated
 from ..projections.state.view import View
 from ..projections.tables import cache, features, links, names, records, tags, ties, trust
 from ..projections.tables.records import Selection
@@ -181,7 +181,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
     if not filters.include_past:
         chosen &= ~ledger.marked(_replaced(view, ledger, chosen))
     if not (filters.include_past or filters.include_closed):
-        chosen &= ~ledger.marked(_closed_decisions(view, ledger, chosen))
+        held = np.flatnonzero(chosen & ledger.of_kinds(DecisionBody.KIND)).tolist()
+        chosen &= ~ledger.marked(outdated.closed_decisions(view, held))
     if filters.kinds:
         chosen &= among(ledger.kind, map(features.code, filters.kinds))
     if (episodes := _episodes(view, filters)) is not None:
@@ -211,15 +212,6 @@ def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
     covering = Selection(seqs=[seq for _, _, seq in covers], holding_at=view.moment)
     live = set(records.find(db, covering)) if covers else set()
     return found + [target for target, _, seq in covers if seq in live]
-
-
-def _closed_decisions(view: View, ledger: _Ledger, holding: Mask) -> Iterator[int]:
-    snapshot, closing = view.snapshot, {STATUS_LINK + status for status in decisions.CLOSED}
-    seqs = np.flatnonzero(holding & ledger.of_kinds(DecisionBody.KIND)).tolist()
-    for seq in {target for target, link, _ in links.incoming(snapshot.db, seqs) if link in closing}:
-        event, body, _ = view.load(seq, DecisionBody)
-        if decisions.state_of(snapshot, event, body, view.moment).status in decisions.CLOSED:
-            yield seq
 
 
 def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:

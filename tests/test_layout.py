@@ -27,7 +27,7 @@ FOLDERS = [
     *("exchange/reading", "exchange/importers", "exchange/intake", "exchange/ledgers"),
     *("exchange/exports", "exchange/markdown", "exchange"),
     "api",
-    *("server/core", "server/viewer", "server/mcp", "server/http", "server"),
+    *("server/core", "server/viewer", "server/mcp", "server/http", "server/hooks", "server"),
     *("cli/output", "cli/views", "cli/core", "cli/commands", "cli"),
 ]
 # A result's public `render()` imports the code that draws that result.

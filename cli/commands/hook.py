@@ -66,7 +66,7 @@ vars(hook)["parse_args"] = _parse_without_failing
 def _serve(
     invocation: Invocation, reply: dict[str, Any], project: str, user: str | None, budget: int
 ) -> None:
-    from ...server.hooks import Hook
+    from ...server.hooks.hook import Hook
 
     try:
         event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))

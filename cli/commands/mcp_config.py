@@ -87,7 +87,7 @@ def _server(invocation: Invocation, project: str, *, memory: bool) -> dict[str, 
 
 
 def _hooks(invocation: Invocation, project: str) -> dict[str, Any]:
-    from ...server.hooks import EVENTS
+    from ...server.hooks.hook import EVENTS
 
     program = [os.path.abspath(sys.executable), "-P", "-m", "tallybook", "hook"]
     arguments = ["--db", str(invocation.path), "--project", project]

@@ -109,12 +109,14 @@ class MemoryBody(Scoped, frozen=True, kw_only=True):
         compared=True,
         name_fields=("key",),
     )
+    STRUCTURAL = Scoped.STRUCTURAL | {"pinned"}
 
     text: str
     type: str = "note"
     key: str | None = None
     tags: Sequence[str] = []
     metadata: dict[str, Any] = {}
+    pinned: bool = False
 
     def slot_key(self) -> str | None:
         return self.key

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Unpack
 from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.graph import ConfirmationBody
-from ...ledger.kinds.records import MemoryBody
+from ...ledger.kinds.records import MemoryBody, RetractionBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE, moment_of, standing_of
@@ -38,6 +38,7 @@ class Memory(Record, frozen=True, kw_only=True):
     key: str | None = None
     tags: Sequence[str] = ()
     metadata: dict[str, Any] = {}
+    pinned: bool = False
 
 
 @operation("write", workflow=True)
@@ -45,10 +46,13 @@ def remember(
     transaction: Transaction,
     *,
     text: Annotated[Text, doc("What to remember.")],
-    type: Annotated[Name, doc("Such as note, preference, goal or procedure.")] = "note",
+    type: Annotated[Name, doc("Such as note, preference, goal or instruction.")] = "note",
     key: Annotated[Name | None, doc("A newer memory with this key supersedes it.")] = None,
     tags: Annotated[Sequence[Name], doc("Labels to filter by.")] = (),
     metadata: Annotated[dict[str, Any] | None, doc("Any JSON object.")] = None,
+    pinned: Annotated[
+        bool | None, doc("Put it first in every `context`. Default: only an instruction.")
+    ] = None,
     valid_from: ValidFrom = None,
     valid_to: ValidTo = None,
     episode: InEpisode = None,
@@ -58,7 +62,7 @@ def remember(
     """Remember free text, such as a preference or a procedure.
 
     Call it for what is worth keeping but is not one key's value. Storing an identical memory again
-    returns the existing one.
+    returns the existing one, unless you change `pinned`.
     """
     body = MemoryBody(
         text=text,
@@ -66,6 +70,7 @@ def remember(
         key=key,
         tags=[*dict.fromkeys(tags)],
         metadata=writing.json_value("metadata", metadata) if metadata else {},
+        pinned=type == "instruction" if pinned is None else pinned,
         episode=episode,
         **recording,
     )
@@ -73,7 +78,10 @@ def remember(
     earlier = None if origin is None else writing.find_origin(transaction, origin)
     start = clock.parse_optional("valid_from", valid_from)
     end = clock.parse_optional("valid_to", valid_to)
-    if earlier is None and (existing := identical_memory(transaction, body, start, end)):
+    existing = identical_memory(transaction, body, start, end) if earlier is None else None
+    if existing and pinned is not None and as_record(Memory, existing, LIVE).pinned != pinned:
+        _make_way(transaction, existing, body)
+    elif existing:
         if origin is not None:
             _record_repeat(transaction, existing, body, origin)
         return as_record(Memory, existing, LIVE)
@@ -84,6 +92,19 @@ def remember(
     )
     transaction.waiting.memory_digests[memory_digests.digest(body)] = event.seq
     return as_record(Memory, event, writing.standing_after_write(transaction, event.header))
+
+
+def _make_way(transaction: Transaction, existing: Event, body: MemoryBody) -> None:
+    """A record never changes, so pinning replaces it. With a key, the new one supersedes it."""
+    if body.key is None:
+        retraction = RetractionBody(
+            about=existing.id,
+            reason="Pinned" if body.pinned else "Unpinned",
+            actor=body.actor,
+            source_class=body.source_class,
+            **writing.scope_of(body),
+        )
+        writing.append(transaction, retraction)
 
 
 def _record_repeat(

@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from ...ledger.snapshot import Snapshot
-from ...recall.context import RECENT_TURNS, Section, build
+from ...recall.context import RECENT_TURNS, build
 from ..core.arguments import Name, Reading, doc, view_of
 from ..core.operation import operation
 from ..core.results import Result
@@ -18,7 +18,7 @@ class Context(Result, frozen=True, kw_only=True):
     tokens: int
     budget: int
     ids: list[str]
-    left_out: dict[Section, int]
+    left_out: dict[str, int]
 
 
 @operation("read", workflow=True)
