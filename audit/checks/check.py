@@ -10,13 +10,12 @@ from ...ledger.event import Event
 from ..evidence.examination import Examination
 from ..reports.report import CheckResult, Finding, Severity, Status
 
-_MOST_IDS = 20
-
 
 class Problem(msgspec.Struct, frozen=True):
     """One kind of finding. Its texts are templates for the details given to `Check.found`.
 
-    A dismissible one is a warning about the record that its first id names.
+    A dismissible one is a warning about the record that its first id names. If the first
+    detail quotes users' words, `withheld` stands in for it where those must not be shown.
     """
 
     code: str
@@ -25,6 +24,8 @@ class Problem(msgspec.Struct, frozen=True):
     found: str
     action: str
     dismissible: bool = False
+    withheld: str | None = None
+    most_ids: int = 20
 
 
 COULD_NOT_CHECK = Problem(
@@ -57,7 +58,7 @@ class Check:
         raise NotImplementedError
 
     def found(self, problem: Problem, ids: Sequence[str] = (), *details: object) -> None:
-        self._found.append((problem, tuple(ids[:_MOST_IDS]), details))
+        self._found.append((problem, tuple(ids[: problem.most_ids]), details))
 
     def result(self, dismissals: Container[str]) -> CheckResult:
         standing = [one for one in self._found if _finding_id(*one[:2]) not in dismissals]

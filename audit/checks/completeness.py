@@ -31,6 +31,7 @@ UNCAPTURED = Problem(
     "nothing that captures {0}",
     "Record it with this turn as evidence, or dismiss this warning.",
     dismissible=True,
+    withheld="it",
 )
 BELOW_MINIMUM = Problem(
     "below_minimum",

@@ -3,9 +3,10 @@
 import math
 import re
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .value_dates import all_among, split_dates
+from .value_dates import Date, all_among, split_dates
 from .value_words import (
     NUMBER_WORDS,
     SCALES,
@@ -32,40 +33,74 @@ _NOT_DIGIT = re.compile(r"\D")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d)")
 
 
-def value_occurs(value: str | int | float, text: str) -> bool:
+class Wording:
+    """A text that values are looked for in. Each form of it is worked out once, when needed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def words(self) -> list[str]:
+        return plain_words(self.text)
+
+    @cached_property
+    def spaced(self) -> str:
+        return _spaced(self.words)
+
+    @cached_property
+    def dated(self) -> tuple[str, list[list[Date]]]:
+        return split_dates(self.spaced)
+
+    @cached_property
+    def quantities(self) -> set[str]:
+        """As a quantity, 7 is "07" and 12.5 is "12.50"; as text they would differ."""
+        numbers = {word for word in self.words if word[-1].isdigit()}
+        return {_LEADING_ZEROS.sub("", without_trailing_zeros(one)) for one in numbers}
+
+    @cached_property
+    def percentages(self) -> set[Decimal]:
+        return set(map(Decimal, _PERCENTAGE.findall(self.text)))
+
+    @cached_property
+    def digit_runs(self) -> dict[str, set[str]]:
+        """Each run of digits, with the ways in which the text groups it."""
+        folded, runs = fold_value(self.text), dict[str, set[str]]()
+        for run in _DIGIT_RUN.finditer(folded):
+            if not folded[run.end() : run.end() + 1].isalpha():
+                runs.setdefault(_NOT_DIGIT.sub("", run[0]), set()).add(run[0])
+        return runs
+
+
+def value_occurs(value: str | int | float, text: str | Wording) -> bool:
     """Whether a fact's text or number occurs in `text`."""
+    within = Wording(text) if isinstance(text, str) else text
     if isinstance(value, str | bool):
-        return _text_occurs(str(value), text)
+        return occurs_verbatim(str(value), within.text) or _words_occur(str(value), within)
     if isinstance(value, float) and not math.isfinite(value):
         return False
     exact = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
     number = without_trailing_zeros(f"{exact:f}")
-    if _occurs_verbatim(number, text) or exact * 100 in map(Decimal, _PERCENTAGE.findall(text)):
+    if occurs_verbatim(number, within.text) or exact * 100 in within.percentages:
         return True
-    # As a quantity, 7 is "07" and 12.5 is "12.50"; as text they would differ.
-    return _same_digits(number, text) or any(
-        _LEADING_ZEROS.sub("", without_trailing_zeros(word)) == number
-        for word in plain_words(text)
-        if word[-1].isdigit()
-    )
+    return number in within.quantities or _same_digits(number, within)
 
 
-def is_captured(statement: "Statement", stored: str) -> bool:
+def is_captured(statement: "Statement", stored: str | Wording) -> bool:
     """Whether the text of a stored fact value or memory holds the statement's value."""
     value = statement.value
-    if _occurs_verbatim(value, stored):
+    if occurs_verbatim(value, stored if isinstance(stored, str) else stored.text):
         return True
-    present = plain_words(stored)
-    if _words_occur(value, stored, present):
+    within = Wording(stored) if isinstance(stored, str) else stored
+    if _words_occur(value, within):
         return True
     if title := _TITLE.match(value):
-        return _words_occur(value[title.end() :], stored, present)
+        return _words_occur(value[title.end() :], within)
     if value.islower() and value[-1].isalpha():
         # "Allergic to nuts" is kept as "nut allergy".
         other_number = value[:-1] if value.endswith("s") else value + "s"
-        if _words_occur(other_number, stored, present):
+        if _words_occur(other_number, within):
             return True
-    return _ends_with_head(value, present)
+    return _ends_with_head(value, within.words)
 
 
 def is_quantity_in(statement: "Statement", number: int | float) -> bool:
@@ -87,11 +122,7 @@ def _ends_with_head(value: str, present: list[str]) -> bool:
     return False
 
 
-def _text_occurs(value: str, text: str) -> bool:
-    return _occurs_verbatim(value, text) or _words_occur(value, text, plain_words(text))
-
-
-def _occurs_verbatim(value: str, text: str) -> bool:
+def occurs_verbatim(value: str, text: str) -> bool:
     """The fast path. It looks at the first occurrence only; False decides nothing."""
     start = text.find(value)
     if start < 0 or not value[-1:].isalnum() or (start and text[start - 1] != " "):
@@ -116,35 +147,32 @@ def _spaced(found: list[str]) -> str:
     return f" {' '.join(found)} "
 
 
-def _words_occur(value: str, text: str, present: list[str]) -> bool:
+def _words_occur(value: str, within: Wording) -> bool:
     wanted = plain_words(_trim(value))
     if not wanted:
         symbols = value.strip()
-        return bool(symbols) and not symbols.isalpha() and symbols in text
-    needle, haystack = _spaced(wanted), _spaced(present)
-    if needle in haystack:
+        return bool(symbols) and not symbols.isalpha() and symbols in within.text
+    needle = _spaced(wanted)
+    if needle in within.spaced:
         return True
     if not any(word[0].isdigit() for word in wanted):
         return False
-    return _same_digits(value, text) or _same_with_dates(needle, haystack)
+    return _same_digits(value, within) or _same_with_dates(needle, within)
 
 
-def _same_digits(value: str, text: str) -> bool:
+def _same_digits(value: str, within: Wording) -> bool:
     """Match long numbers that are grouped differently, as telephone numbers are."""
     if not _ONLY_DIGIT_RUN.fullmatch(value):
         return False
     digits = _NOT_DIGIT.sub("", value)
-    is_long = len(digits) >= _MIN_DIALLED_DIGITS
-    folded = fold_value(text)
-    for run in _DIGIT_RUN.finditer(folded):
-        if _NOT_DIGIT.sub("", run[0]) != digits or run[0] == value:
-            continue
-        if is_long or _SPACE_GROUPED.fullmatch(run[0]) or _SPACE_GROUPED.fullmatch(value):
-            return not folded[run.end() : run.end() + 1].isalpha()
-    return False
+    is_grouped = len(digits) >= _MIN_DIALLED_DIGITS or _SPACE_GROUPED.fullmatch(value)
+    return any(
+        run != value and (is_grouped or _SPACE_GROUPED.fullmatch(run))
+        for run in within.digit_runs.get(digits, ())
+    )
 
 
-def _same_with_dates(needle: str, haystack: str) -> bool:
+def _same_with_dates(needle: str, within: Wording) -> bool:
     needle, wanted = split_dates(needle)
-    haystack, present = split_dates(haystack)
+    haystack, present = within.dated
     return needle in haystack and all_among(wanted, present)

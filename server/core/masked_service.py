@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...audit.checks.completeness import UNCAPTURED
+from ...audit.engine import CHECKS
 from ...audit.reports.report import Finding, Report
 from ...book import Book
 from ...ledger.base.errors import Conflict, Error
@@ -28,6 +28,13 @@ from .service import Service
 # Any other operation that takes the whole store may read the file past the mask.
 _MASKED_BY_HAND = {"audit", "store_info"}
 _SUBSET = ("project", "user", "episode")
+# These findings quote words without those around them, which are what gave a secret away.
+_WITHOUT_QUOTES = {
+    problem.code: problem.found.format(problem.withheld)
+    for check in CHECKS
+    for problem in check.PROBLEMS
+    if problem.withheld
+}
 
 
 class _MaskedAccess(Access):
@@ -133,11 +140,9 @@ class MaskedService(Service):
 
 
 def _masked_finding(finding: Finding) -> Finding:
-    # A statement is quoted without the words around it, which are what gave a secret away.
-    found = UNCAPTURED.found.format("it") if finding.code == UNCAPTURED.code else finding.found
     return replace(
         finding,
         expected=mask_text(finding.expected),
-        found=mask_text(found),
+        found=mask_text(_WITHOUT_QUOTES.get(finding.code, finding.found)),
         action=mask_text(finding.action),
     )
