@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 from ..ledger.base.errors import InvalidInput
 
@@ -56,9 +57,7 @@ class TextFile:
         """Only CR, LF and CRLF end a line, and each comes as LF."""
         try:
             with self.path.open(encoding=self.encoding) as file:
-                while line := file.readline(MAX_DOCUMENT_BYTES + 1):
-                    if len(line) > MAX_DOCUMENT_BYTES:
-                        raise self._too_large("has a line")
+                while line := self._next_line(file):
                     # Files that were joined keep their marks, and DOS ends a file with ^Z.
                     yield line.lstrip("\ufeff").removesuffix("\x1a")
         except UnicodeError:
@@ -66,6 +65,17 @@ class TextFile:
                 f"{self.path.name} is not valid {self.encoding} text. Name its encoding with "
                 "`--encoding`, such as cp1250 or shift_jis."
             ) from None
+
+    def _next_line(self, file: TextIO) -> str:
+        """In pieces, so that a line that is too long is refused before it is copied."""
+        pieces, size = [], 0
+        while piece := file.readline(_CHUNK_BYTES):
+            pieces.append(piece)
+            if (size := size + len(piece)) > MAX_DOCUMENT_BYTES:
+                raise self._too_large("has a line")
+            if piece.endswith("\n"):
+                break
+        return "".join(pieces)
 
     def data_lines(self) -> Iterator[str]:
         """With the code fence blanked that data has around it when it is copied from a chat."""

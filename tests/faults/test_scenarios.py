@@ -47,12 +47,12 @@ def test_no_promise_is_broken(scenario):
 
 
 NO_SYNC = """
-from tallybook.ledger import file
+from tallybook.ledger.sqlite import file
 prepare = file.prepare_for_writing
 file.prepare_for_writing = lambda db: (prepare(db), db.pragma("synchronous", "OFF"))
 """
 NO_FAILURES = """
-from tallybook.audit.check import Check
+from tallybook.audit.checks.check import Check
 found = Check.found
 Check.found = lambda self, problem, *rest: problem.severity == "fail" or found(self, problem, *rest)
 """

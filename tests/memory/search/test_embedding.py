@@ -107,7 +107,7 @@ def test_a_vector_is_erased_with_its_record(book, path, embedded):
 
 
 def test_a_large_erasure_keeps_the_other_vectors(book, path, embedded, monkeypatch):
-    monkeypatch.setattr("tallybook.memory.erasure.destruction._ALWAYS_REMOVE_BELOW", 0)
+    monkeypatch.setattr("tallybook.projections.tables.catalog._ALWAYS_REMOVE_BELOW", 0)
     held = vectors(path)
     assert book.erase(ids=embedded[:2]).status == "finished"
     assert vectors(path) == {4: held[4]}
