@@ -11,7 +11,7 @@ from typing import NoReturn, get_args
 
 import click
 
-from ..ledger.base import progress
+from ..ledger.base import caller, progress
 from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
 from ..operations import OPERATIONS
@@ -116,7 +116,11 @@ def _collect_garbage_less() -> None:
 def _run(words: list[str]) -> int:
     group, unread = program(), list(words)
     try:
-        with progress.listening(terminal.PROGRESS), group.make_context("tallybook", unread) as ctx:
+        with (
+            caller.acting_as(caller.Caller("cli")),
+            progress.listening(terminal.PROGRESS),
+            group.make_context("tallybook", unread) as ctx,
+        ):
             return int(group.invoke(ctx) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code

@@ -17,9 +17,7 @@ from ..core.options import serving_options
     help="With --allow-write, list the everyday tools (the default) or all. "
     "Or offer the tools of the official MCP memory server instead.",
 )
-def mcp(
-    invocation: Invocation, allow_write: bool, allow_erase: bool, project: str, tools: str
-) -> None:
+def mcp(invocation: Invocation, project: str, tools: str, **rights: bool) -> None:
     """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.
 
     A client starts this command itself. `tallybook mcp-config` prints the set-up.
@@ -34,7 +32,7 @@ def mcp(
     from ...server.mcp.server import build_server
     from ...server.viewer_tool import tools_with_viewer
 
-    access = Access(allow_write=allow_write, allow_erase=allow_erase)
+    access = Access(**rights)
     with Service(invocation.path, access, project) as service:
         if tools == "memory-server":
             stdio.serve(build_memory_server(service))

@@ -81,7 +81,7 @@ def _server(invocation: Invocation, project: str, *, memory: bool) -> dict[str, 
     arguments = ["-P", "-m", "tallybook", "mcp", "--db", str(invocation.path), "--project", project]
     return {
         "command": os.path.abspath(sys.executable),
-        "args": arguments + (["--allow-write"] if memory else []),
+        "args": arguments + (["--allow-write", "--record-shown"] if memory else []),
         "env": {"TALLYBOOK_HOME": str(home_folder())},
     }
 

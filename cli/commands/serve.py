@@ -43,10 +43,9 @@ def serve(
     port: int,
     no_browser: bool,
     mask: bool,
-    allow_write: bool,
-    allow_erase: bool,
     project: str,
     tools: str,
+    **rights: bool,
 ) -> None:
     """Open the viewer, and serve the HTTP API and MCP on 127.0.0.1.
 
@@ -60,12 +59,12 @@ def serve(
     from ...server.viewer.browser import open_browser
     from ...server.viewer_tool import tools_with_viewer
 
-    access = Access(allow_write=allow_write, allow_erase=allow_erase)
+    access = Access(**rights)
     token = configured_token()
     with (MaskedService if mask else Service)(invocation.path, access, project) as service:
         if not is_missing(invocation.path):
             invocation.open().close()
-        elif not allow_write:
+        elif not access.allow_write:
             raise file.no_ledger(invocation.path)
         listener = Listener(
             service, port, token, tools_with_viewer(service, list_all=tools == "all")

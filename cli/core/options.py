@@ -28,10 +28,21 @@ def project_name(context: click.Context, option: click.Parameter, name: str | No
 
 
 def serving_options(function: Any) -> Any:
-    """Adds `allow_write`, `allow_erase` and `project`."""
+    """Adds `project`, and a flag for each field of `Access`."""
     options = [
         click.option("--allow-write", is_flag=True, help="Also serve what writes."),
         click.option("--allow-erase", is_flag=True, help="Also serve what destroys."),
+        click.option(
+            "--allow-review",
+            is_flag=True,
+            help="Count clients' dismissals and confirmations as a person's. Not for an agent.",
+        ),
+        click.option(
+            "--record-shown", is_flag=True, help="Record the ids in each context and recall."
+        ),
+        click.option(
+            "--reinforce-recalled", is_flag=True, help="Reinforce what is recalled together."
+        ),
         click.option(
             "--project",
             default=DEFAULT_PROJECT,

@@ -30,7 +30,7 @@ else:
     Kind = Literal[*_EXPORTED]
 Item = dict[str, Any]
 
-_LEFT_OUT = ("seq", "state", "observations", "observations_total")
+_LEFT_OUT = ("seq", "state", "observations", "observations_total", "via")
 # For each field that names another record: its link, and the field that repeats its name.
 _ENDS = {
     "observation": {"about": ("about", "name")},

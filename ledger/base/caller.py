@@ -37,5 +37,5 @@ def acting_as(caller: Caller) -> Iterator[None]:
 
 
 def is_agents_word(via: str | None) -> bool:
-    """Whether a record came by a way that agents use, so that it shows no person's review."""
-    return via in ("mcp", "http", "hook")
+    """Whether a record came from a server's client, so that it shows no person's review."""
+    return via in ("mcp", "http")

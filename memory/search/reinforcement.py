@@ -76,6 +76,22 @@ def reinforce(
     return Reinforcement(id=event.id, helpful=helpful, records=records)
 
 
+def reinforce_recalled(transaction: Transaction, ids: Sequence[str]) -> None:
+    """For a server that reinforces on its own. Nobody said that these helped, so it gives way.
+
+    It leaves out what was reported as misleading, and counts the same records once a day.
+    """
+    db, moment = transaction.db, moment_of(transaction)
+    surviving = [one for one in map(transaction.by_id, ids) if one.body is not None]
+    history = {one.id: uses.of_record(db, one.seq, moment) for one in surviving}
+    used = [one for one, its in history.items() if strength_at(its, moment.at).value >= 0]
+    if len(used) < 2:
+        return
+    lately = [{seq for at, seq, _ in history[one] if at > moment.at - clock.DAY} for one in used]
+    if not set.intersection(*lately):
+        _append(transaction, ReinforcementBody(used=used), None, None)
+
+
 def _append(
     transaction: Transaction, body: ReinforcementBody, start: int | None, origin: str | None
 ) -> Event:

@@ -11,12 +11,16 @@ from ...ledger.base.clock import FOREVER
 from ...ledger.kinds.decisions import AttemptBody, DecisionBody
 from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ...ledger.kinds.reinforcement import ReinforcementBody
+from ...ledger.kinds.showings import ShownBody
 from ..tables import cache, records, rule_keys
 from .review import Reviewer
 from .view import View
 
 # No event of these kinds makes an earlier decision due, or settles one.
-_BYSTANDERS = (TurnBody, SummaryBody, MemoryBody, DecisionBody, AttemptBody, ReinforcementBody)
+_BYSTANDERS = (
+    *(TurnBody, SummaryBody, MemoryBody, DecisionBody, AttemptBody),
+    *(ReinforcementBody, ShownBody),
+)
 # Fewer are judged in less time than it takes to learn how long the answers last.
 _MANY_DECISIONS = 50
 

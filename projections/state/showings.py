@@ -24,7 +24,9 @@ def already_shown(snapshot: Snapshot, scope: Scope, episode: str) -> set[int]:
     ):
         if (body.scope(), body.episode) != (scope, episode):
             raise misplaced(event.id)
-        seqs.update(map(seq_of, body.ids))
+        # A server's `context` names the episode to read from, which may not be the reader's.
+        if body.read is None:
+            seqs.update(map(seq_of, body.ids))
         if body.afresh:
             break
     return seqs

@@ -131,3 +131,10 @@ def episodes(
     query = f"SELECT id, project, name FROM episodes WHERE (?1 IS NULL OR project = ?1) {named}"
     rows = db.execute(f"{query} ORDER BY id", (project,) if name is None else (project, name))
     return {number: (held_project, held_name) for number, held_project, held_name in rows}
+
+
+def any_scope(db: apsw.Connection, project: str, **named: str) -> bool:
+    """Whether the project has a scope with that `user`, `agent` or `run`."""
+    terms = "".join(f" AND {column} = :{column}" for column in named)
+    query = f"SELECT EXISTS (SELECT 1 FROM scopes WHERE project = :project{terms})"
+    return bool(db.execute(query, {"project": project, **named}).get)

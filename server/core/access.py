@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...ledger.base.errors import InvalidInput
 from ...memory.core.operation import Effect, Operation
 from ...operations import OPERATIONS
 
@@ -10,6 +11,16 @@ from ...operations import OPERATIONS
 class Access:
     allow_write: bool = False
     allow_erase: bool = False
+    # Clients' dismissals and confirmations count as a person's.
+    allow_review: bool = False
+    # What the server itself writes after a read.
+    record_shown: bool = False
+    reinforce_recalled: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("allow_review", "record_shown", "reinforce_recalled"):
+            if getattr(self, name) and not self.allow_write:
+                raise InvalidInput(f"--{name.replace('_', '-')} needs --allow-write. Add that.")
 
     @property
     def read_only(self) -> bool:

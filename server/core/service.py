@@ -9,8 +9,10 @@ from typing import Any, Self, TypeVar
 import anyio
 import anyio.to_thread
 
+from ...ledger.base import caller
 from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.sqlite import file
 from ...ledger.store import Store
 from ...memory.core.operation import REQUIRED, Operation
@@ -18,12 +20,17 @@ from ...opening import is_missing, read_empty, run_once
 from ...pool import BookPool
 from ...shapes import Shape, parse_json, shape_of
 from .access import Access
+from .shown_recorder import Given, Recorder
 
 T = TypeVar("T")
 
 # Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
 _THREADS = {"lookup": 4, "audit": 2, "write": 1}
 _FIRST_QUESTIONS = ("context", "recall", "current", "history", "review", "attempts")
+_SHOWING = ("context", "recall")
+_READ_SHOWINGS = ("explain", "impact", "subject", "events")
+# Recalled together: the first few hits, as far as they have this share of the best one's score.
+_MOST_TOGETHER, _NEARLY = 5, 0.5
 _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 
 
@@ -40,11 +47,16 @@ class Service:
         # The file that is known to be a ledger, which saves asking SQLite on every call.
         self._opened: tuple[int, int] | None = None
         self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
+        self._recorder = (
+            Recorder(path) if access.record_shown or access.reinforce_recalled else None
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self._recorder:
+            self._recorder.close()
         self.books.close()
 
     @property
@@ -57,7 +69,34 @@ class Service:
 
     async def in_worker(self, lane: str, work: Callable[[], T]) -> T:
         """Blocking work in the lane `lookup`, `audit` or `write`."""
-        return await anyio.to_thread.run_sync(work, limiter=self._lanes[lane])
+        client = caller.current()._replace(speaks_for_people=self.access.allow_review)
+        with caller.acting_as(client):
+            return await anyio.to_thread.run_sync(work, limiter=self._lanes[lane])
+
+    def gave(
+        self, operation: Operation, arguments: dict[str, Any], result: Any, most: int | None = None
+    ) -> None:
+        """A transport is handing this result to a client, with at `most` so many of its hits."""
+        if self._recorder is None or operation.name not in _SHOWING:
+            return
+        asked = {"project": self.project} | _as_meant(operation, arguments)
+        reader: dict[str, Any] = {
+            name: asked.get(name) for name in ("project", "user", "agent", "run")
+        }
+        together = []
+        if operation.name == "context":
+            ids, reader["episode"] = result.ids, asked.get("episode")
+        else:
+            hits = result.items[:most]
+            ids = [hit.id for hit in hits]
+            is_ordinary = not any(map(asked.get, ("offset", "as_of", "known_at", "include_past")))
+            if self.access.reinforce_recalled and is_ordinary and asked.get("query"):
+                first = hits[:_MOST_TOGETHER]
+                together = [hit.id for hit in first if hit.score >= _NEARLY * first[0].score]
+        # That nothing was shown is worth knowing too, but is no reason to create a ledger.
+        if self._opened is not None and (self.access.record_shown or together):
+            shown = ShownBody(ids=ids, read=operation.name, **reader)
+            self._recorder.add(Given(shown if self.access.record_shown else None, together))
 
     def run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         """Run an operation on arguments as a client sent them, and give its typed result."""
@@ -66,6 +105,8 @@ class Service:
         arguments = _as_meant(operation, arguments)
         if "project" not in arguments and _takes_default_project(operation, arguments):
             arguments["project"] = self.project
+        if self._recorder and (operation.effect != "read" or operation.name in _READ_SHOWINGS):
+            self._recorder.settle(behind_writers=operation.effect != "read")
         identity = file.identity(self.path)
         if (identity is None or identity != self._opened) and is_missing(self.path):
             # An agent that may write starts by asking what it remembers, before its first write.

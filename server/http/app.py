@@ -14,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit.reports import plain_words
+from ...ledger.base import caller
 from ...ledger.base.errors import Error, InvalidInput, NotFound
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
@@ -130,7 +131,12 @@ class _Routes:
 
     async def operation(self, request: Request) -> Response:
         operation = self._allowed(request.path_params["name"])
-        return as_json(await self._service.call(operation, await _arguments(request)))
+        arguments = await _arguments(request)
+        result = await self._service.call(operation, arguments)
+        # Browsers mark the viewer's requests so. What a person looks up, no agent was shown.
+        if request.headers.get("sec-fetch-site") != "same-origin":
+            self._service.gave(operation, arguments, result)
+        return as_json(result)
 
     def _allowed(self, name: str) -> Operation:
         access = self._service.access
@@ -169,7 +175,8 @@ async def _arguments(request: Request) -> dict[str, Any]:
 def _answering(routes: _Routes, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
-            return await handler(routes, request)
+            with caller.acting_as(caller.Caller("http")):
+                return await handler(routes, request)
         except Exception as cause:
             return as_response(cause)
 

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 
 from mcp import MCPError, types
 
+from ...ledger.base import caller
 from ...ledger.base.errors import Error
 from ...operations import OPERATIONS
 from ..core.service import Service
@@ -22,7 +23,10 @@ def handlers(service: Service) -> dict[str, Any]:
     async def block(arguments: dict[str, str]) -> str:
         try:
             given = {name: value for name, value in arguments.items() if value}
-            return str((await service.call(operation, given)).text or _EMPTY)
+            with caller.acting_as(caller.Caller("mcp")):
+                result = await service.call(operation, given)
+                service.gave(operation, given, result)
+            return str(result.text or _EMPTY)
         except Error as cause:
             raise MCPError(types.INVALID_PARAMS, str(cause)) from None
 

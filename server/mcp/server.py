@@ -8,6 +8,7 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
+from ...ledger.base import caller
 from ...ledger.base.errors import Error, NotFound
 from ...ledger.base.version import VERSION
 from ...operations import OPERATIONS
@@ -72,7 +73,8 @@ def tool_handler(
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            return await answer(params.name, params.arguments or {})
+            with caller.acting_as(caller.Caller("mcp")):
+                return await answer(params.name, params.arguments or {})
         except Error as cause:
             return _failure(f"{type(cause).__name__}: {cause}")
         except Exception as cause:

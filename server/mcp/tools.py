@@ -47,7 +47,10 @@ def tool_of(service: Service, operation: Operation, *, listed: bool = True) -> T
         result = await service.call(operation, arguments)
         plain = msgspec.json.decode(msgspec.json.encode(result))
         offset = int(arguments.get("offset") or 0)
-        return replies.fitted(operation.name, {"result": plain} if is_wrapped else plain, offset)
+        reply = replies.fitted(operation.name, {"result": plain} if is_wrapped else plain, offset)
+        # Only the hits that fit were shown.
+        service.gave(operation, arguments, result, most=len(reply.get("items", ())))
+        return reply
 
     return Tool(
         name=operation.name,
