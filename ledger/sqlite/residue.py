@@ -16,7 +16,7 @@ _CHUNK_BYTES = 4 << 20
 
 # What SQLite itself leaves in unused space, cell offsets and page numbers, always has a low byte
 # within any four. So four printable bytes in a row are left-over content, whatever it was.
-_TEXT = re.compile(rb"[\x20-\xff]{4}")
+_TEXT = re.compile(rb"[\x20-\xff]{4,}")
 
 
 class Page(msgspec.Struct, frozen=True, gc=False):
@@ -91,9 +91,22 @@ def unused_space_holds_text(db: apsw.Connection) -> bool:
     The caller holds the write lock, and the WAL has been copied into the main file.
     """
     uses = page_uses(db)
-    return any(
-        _TEXT.search(page.data, start, end)
-        for page in file_pages(db)
-        for start, end in unused_spans(page, uses.get(page.number))
-        if page.data.count(0, start, end) != end - start
-    )
+    in_schema, live_schema = [], bytearray()
+    for page in file_pages(db):
+        use = uses.get(page.number)
+        spans = unused_spans(page, use)
+        if use and use.owner == "sqlite_schema":
+            live = bytearray(page.data)
+            for start, end in spans:
+                in_schema += _TEXT.findall(page.data, start, end)
+                live[start:end] = bytes(len(live[start:end]))
+            live_schema += live
+        elif any(
+            _TEXT.search(page.data, start, end)
+            for start, end in spans
+            if page.data.count(0, start, end) != end - start
+        ):
+            return True
+    # Rewriting the file can itself leave pieces of table definitions behind. The ends of a piece
+    # may be the lengths that stood around it.
+    return any(piece[3:-3] not in live_schema for piece in in_schema)
