@@ -1,7 +1,7 @@
 # Written by scripts/generate_reference.py.
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 from .audit.reports.report import Report
 from .exchange.exports.export import Export, Format as Format_
 from .exchange.exports.state import Kind
@@ -9,6 +9,7 @@ from .exchange.intake.importing import Format, IfShifted, ImportReport
 from .exchange.markdown.sync import MarkdownSync, Mode
 from .ledger.kinds.base import SourceClass
 from .ledger.kinds.decisions import AttemptResult, Status
+from .ledger.kinds.todos import CommentType, TodoPriority, TodoStatus
 from .ledger.store import Store
 from .memory.backups.backup import Backup
 from .memory.backups.erasure_list import ErasureList
@@ -64,6 +65,12 @@ from .memory.search.coverage import Coverage, Question
 from .memory.search.embedding import Embeddings
 from .memory.search.recall import Recalled
 from .memory.search.reinforcement import Reinforcement
+from .memory.todos.listing import DueWithin, TodoPage
+from .memory.todos.recording import BlockedOn, Due, InList, Notes, Parent, Repeats
+from .memory.todos.reminders import Reminder, ReminderStatus
+from .memory.todos.results import Todo, TodoList
+from .memory.todos.schedule import TimeZone
+from .memory.todos.updating import Move
 from .text.times import DateOrder
 
 class Methods:
@@ -189,6 +196,47 @@ class Methods:
             changed_facts: ChangedFacts = ..., limit: Limit = 20, offset: Offset = 0,
             **reading: Unpack[Reading]) -> Page[Attempt]:
         """Find what was tried before, how it went, and whether it is `reusable` now."""
+    def record_todo(self, *, text: Text, due: Due = None, priority: TodoPriority = 'medium',
+            status: Literal['backlog', 'todo', 'in_progress', 'blocked'] = 'todo',
+            list: InList = None, recurrence: Repeats = None, contexts: Sequence[Name] = ...,
+            tags: Sequence[Name] = ..., notes: Notes = None, parent: Parent = None,
+            blocked_by: Sequence[Name] = ..., blocked_on: BlockedOn = None,
+            time_zone: TimeZone = None, valid_from: Time | None = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Todo:
+        """Record something that is to be done. It gets a short key, such as TODO-3."""
+    def update_todo(self, *, id: Name, status: TodoStatus | None = None, text: Text | None = None,
+            due: Due = None, priority: TodoPriority | None = None, list: InList = None,
+            recurrence: Repeats = None, contexts: Sequence[str] | None = None,
+            tags: Sequence[str] | None = None, notes: Notes = None, parent: Parent = None,
+            blocked_by: Sequence[str] | None = None, blocked_on: BlockedOn = None,
+            move: Move | None = None, comment: Text | None = None,
+            comment_type: CommentType | None = None, edit_comment: Name | None = None,
+            time_zone: TimeZone = None, at: Time | None = None,
+            idempotency_key: IdempotencyKey = None, **provenance: Unpack[Provenance]) -> Todo:
+        """Complete or change a to-do, or comment on it. An empty text or list clears its field."""
+    def todos(self, *, query: str | None = None, id: Name | None = None,
+            status: Sequence[TodoStatus] = ..., due: DueWithin = 'all', list: Name | None = None,
+            priority: TodoPriority | None = None, context: Name | None = None,
+            tags: Sequence[Name] = ..., parent: Name | None = None, include_closed: bool = False,
+            time_zone: Name | None = None, limit: Limit = 50, offset: Offset = 0,
+            **reading: Unpack[Reading]) -> TodoPage:
+        """List to-dos by status, then manual order, priority and due date, with counts and
+        lists."""
+    def record_todo_list(self, *, name: Name, description: str | None = None,
+            prefix: Name | None = None, parent: str | None = None, archived: bool | None = None,
+            remove: Literal['list', 'list_and_todos'] | None = None,
+            **recording: Unpack[Recording]) -> TodoList:
+        """Make a list of to-dos, or change, archive or remove the one of that name."""
+    def record_reminder(self, *, text: Text, at: Time | None = None,
+            after: int | str | None = None, keywords: Sequence[Name] = ..., threshold: Share = 0.7,
+            priority: int = 3, tags: Sequence[Name] = ..., time_zone: TimeZone = None,
+            valid_from: Time | None = None, episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Reminder:
+        """Set a reminder for a time, a delay or keywords. Once due, it leads `context`."""
+    def reminders(self, *, query: str | None = None,
+            status: ReminderStatus | Literal['all'] | None = None, tags: Sequence[Name] = ...,
+            limit: Limit = 50, offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Reminder]:
+        """List reminders: the triggered ones by priority, then those to come, soonest first."""
     def trust_verifier(self, *, name: Name, key: Name, reason: Reason = None,
             actor: Actor = None) -> Verifier:
         """Trust a verifier, so that the facts it attests become verified."""

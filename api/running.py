@@ -9,6 +9,7 @@ import apsw
 
 from .ledger.base.errors import Error, IntegrityError, InvalidInput, tampered
 from .ledger.base.limits import check_request
+from .ledger.kinds.todos import SHORT_KEY
 from .ledger.snapshot import Snapshot, read_checkpoint
 from .ledger.sqlite.file import explain_failure
 from .ledger.store import Store
@@ -19,6 +20,7 @@ from .operations import OPERATIONS
 
 # Auditing this many events takes about a second.
 _MOST_EVENTS_TO_DIAGNOSE = 20_000
+_ID_ARGUMENTS = ("id", "ids", "evidence")
 
 
 def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
@@ -27,6 +29,11 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
         check_request(arguments)
         checked = operation.validate(arguments)
         with store.lock:
+            if names := _holding_short_keys(checked):
+                from .memory.todos.keys import with_ids
+
+                with store.read() as snapshot:
+                    checked = with_ids(snapshot, checked, names)
             if runs_on is Snapshot:
                 with store.read() as snapshot:
                     return function(snapshot, **checked)
@@ -54,6 +61,16 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
             raise tampered(f"The ledger at {store.path} is damaged") from cause
         cause.add_note("If the ledger may be damaged, `tallybook verify` will say so.")
         raise
+
+
+def _holding_short_keys(arguments: dict[str, Any]) -> list[str]:
+    """A to-do's key, such as BOLT-3, works wherever an id does."""
+    return [
+        name
+        for name in _ID_ARGUMENTS
+        if (value := arguments.get(name))
+        and any(map(SHORT_KEY.fullmatch, [value] if isinstance(value, str) else value))
+    ]
 
 
 def _is_plainly_damaged(store: Store) -> bool:

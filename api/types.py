@@ -61,6 +61,9 @@ from .memory.search.coverage import Coverage, Miss, Question, Reach, Unreached
 from .memory.search.embedding import Embeddings
 from .memory.search.recall import Hit, Recalled
 from .memory.search.reinforcement import Reinforced, Reinforcement
+from .memory.todos.listing import TodoCounts, TodoPage
+from .memory.todos.reminders import Reminder
+from .memory.todos.results import Todo, TodoComment, TodoList
 
 __all__ = [
     "Adoption", "Alias", "Alternative", "AlternativeInput", "Attempt", "AttemptRecord", "Backup",
@@ -74,10 +77,11 @@ __all__ = [
     "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome",
     "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
     "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled", "Receipt",
-    "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation", "Report",
-    "ReportOverview", "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule",
-    "RuleInput", "Showing", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
-    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
-    "Tasks", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
+    "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation",
+    "Reminder", "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision",
+    "Route", "Rule", "RuleInput", "Showing", "SignedFact", "SignedHead", "SkippedEntry", "Step",
+    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
+    "Summary", "Task", "Tasks", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
+    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
     "Worklist",
 ]

@@ -82,6 +82,17 @@ def meaning_of(snapshot: Snapshot, query: str, seqs: Ints) -> Meaning | str:
     return Meaning(cosines, has_vector)
 
 
+def plain_cosines(snapshot: Snapshot, query: str, seqs: list[int]) -> dict[int, float]:
+    """For a fixed threshold: each depends on its own record alone. Empty without embeddings."""
+    found: dict[int, float] = {}
+    for start in range(0, len(seqs), _MOST_EMBEDDED_IN_PASSING):
+        few = seqs[start : start + min(_MOST_EMBEDDED_IN_PASSING, _FEWEST_TO_CENTRE - 1)]
+        if isinstance(meaning := meaning_of(snapshot, query, np.array(few)), str):
+            break
+        found.update(zip(few, meaning.cosines.tolist(), strict=True))
+    return found
+
+
 def _unit(rows: NDArray[np.int8]) -> NDArray[np.float32]:
     floats = rows.astype(np.float32)
     floats /= np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))[:, None]

@@ -13,6 +13,7 @@ from . import (
     records,
     reinforcement,
     showings,
+    todos,
 )
 from .base import Body, Role, Scoped, Traits
 
@@ -30,6 +31,7 @@ BODIES: dict[str, type[Body]] = {
         *holds.BODIES,
         *imports.BODIES,
         *reinforcement.BODIES,
+        *todos.BODIES,
         *showings.BODIES,
     )
 }

@@ -82,6 +82,8 @@ _SHOWN_BY = {
     "fact": "records.facts",
     "memory": "records.memories",
     "shown": "history.showings",
+    "reminder": "todos.reminders",
+    **dict.fromkeys(("todo", "todo_comment", "todo_list"), "todos.results"),
     **dict.fromkeys(("outcome", "attempt"), "decisions.results"),
     **dict.fromkeys(("entity", "observation", "alias", "revision"), "graph.results"),
     **dict.fromkeys(("relation", "merge", "confirmation"), "graph.results"),

@@ -52,6 +52,11 @@ def scope_of(body: Scoped) -> dict[str, Any]:
     return {name: getattr(body, name) for name in ("project", "user", "agent", "run", "episode")}
 
 
+def provenance_of(body: Scoped) -> dict[str, Any]:
+    names = ("actor", "source_class", "confidence", "evidence", "sources")
+    return {name: getattr(body, name) for name in names}
+
+
 def idempotency_origin(snapshot: Snapshot, key: str | None, part: str = "") -> str | None:
     """`part` tells apart the records of one call."""
     if key is None:

@@ -13,6 +13,7 @@ from ..core import writing
 from ..core.arguments import IdempotencyKey, Provenance, RecordId, Text, Time, doc
 from ..core.operation import operation
 from ..core.results import Record, describe
+from ..todos.removal import retract_with_parts, version_to_retract
 from .facts import describe_checked
 
 
@@ -29,13 +30,15 @@ def retract(
     """Mark a record as no longer true, and return it. History keeps it; no older value comes back.
 
     Call it when something stops being true and nothing replaces it. To change a value, record the
-    new one. To destroy content, use `erase`.
+    new one. To destroy content, use `erase`. It also dismisses a reminder, and deletes a to-do with
+    its subtasks.
     """
     start = clock.parse_optional("at", at)
     origin = writing.idempotency_origin(transaction, idempotency_key)
     is_retry = origin is not None and writing.find_origin(transaction, origin) is not None
     if is_retry and (erased := transaction.by_id(id)).body is None:
         return describe(transaction, erased)
+    id = version_to_retract(transaction, id)
     event, target = writing.surviving(transaction, id, Scoped)
     if isinstance(target, AboutBody):
         raise InvalidInput(
@@ -46,4 +49,5 @@ def retract(
     if is_retry or earlier is None or earlier[1] > (transaction.now if start is None else start):
         body = RetractionBody(about=id, reason=reason, **writing.scope_of(target), **provenance)
         writing.write(transaction, body, valid_from=at, origin=origin)
+        retract_with_parts(transaction, event, start, dict(provenance))
     return describe_checked(transaction, event, moment_of(transaction))

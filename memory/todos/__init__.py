@@ -1,0 +1,1 @@
+"""To-dos, their lists, and reminders."""
