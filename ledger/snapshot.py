@@ -1,6 +1,7 @@
 """Verified reads: one consistent view of the ledger, proved against its signed head."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import apsw
@@ -11,6 +12,7 @@ from .base.errors import InvalidInput, NotFound, tampered
 from .controls import Controls
 from .crypto import chain, checkpoint
 from .crypto.checkpoint import Checkpoint
+from .erased import Erasures
 from .event import (
     HEADER_COLUMNS,
     HEADER_WIDTH,
@@ -23,7 +25,7 @@ from .event import (
     seq_of,
 )
 from .kinds.base import Control
-from .kinds.control import HeadRef
+from .kinds.control import CompletionBody, HeadRef, Recap
 from .proven import ProvenTree
 
 SELECT_EVENTS = f"""SELECT {HEADER_COLUMNS}, commitment, hash, salt, CAST(body AS BLOB)
@@ -68,8 +70,11 @@ def read_checkpoint(db: apsw.Connection) -> Checkpoint:
         raise tampered("The ledger's signed head is malformed") from None
 
 
-def load_head(db: apsw.Connection, known: Head | None) -> Head:
-    """Read the head in the open transaction. `known` only saves proving things again."""
+def load_head(db: apsw.Connection, known: Head | None, *, by_recap: bool = False) -> Head:
+    """Read the head in the open transaction. `known` only saves proving things again.
+
+    `by_recap` passes over finished erasures. Such a head needs `db` for as long as it is used.
+    """
     query = "SELECT (SELECT checkpoint FROM head), (SELECT max(seq) FROM events)"
     note, last_seq = db.execute(query).get
     if known and note == known.checkpoint.note and last_seq == known.tree.size:
@@ -79,7 +84,7 @@ def load_head(db: apsw.Connection, known: Head | None) -> Head:
         raise tampered(f"The head signs {signed.size} events, but the last one is {last_seq}")
     tree = ProvenTree.load(db, signed.size, signed.root)
     last = _read_stored(db, tree, signed.size)
-    controls = _load_controls(db, tree, last, known.controls if known else Controls())
+    controls = _load_controls(db, tree, last, known.controls if known else Controls(), by_recap)
     signer = signed.signer_among(controls.active_keys.values())
     if signer is None or signed.origin != signer.name:
         raise tampered("The ledger's head is not signed by any of the ledger's keys")
@@ -87,24 +92,52 @@ def load_head(db: apsw.Connection, known: Head | None) -> Head:
 
 
 def _load_controls(
-    db: apsw.Connection, tree: ProvenTree, last: StoredEvent, known: Controls
+    db: apsw.Connection, tree: ProvenTree, last: StoredEvent, known: Controls, by_recap: bool
 ) -> Controls:
-    if known.events:
-        latest = known.events[-1]
+    if known.loaded:
+        latest = known.loaded[-1]
         if latest.seq > tree.size or tree.event_hash(latest.seq) != latest.hash:
             known = Controls()
+    read = partial(_read_control, db, tree)
+    seq = last.header.seq if isinstance(_decoded(last).body, Control) else last.header.control
     found = []
-    if last.header.seq != known.latest and isinstance((event := _decoded(last)).body, Control):
-        found.append(event)
-    seq = last.header.control
     while seq is not None and seq > (known.latest or 0):
-        event = _decoded(_read_stored(db, tree, seq))
-        earlier = event.header.control
-        if not isinstance(event.body, Control | UnknownBody) or (earlier or 0) >= seq:
-            raise tampered(f"Control event {event.id} is missing its body or is out of order")
+        event = read(seq)
+        if by_recap and not known.loaded and (recap := _recap_in(event)):
+            if erasures := Erasures.matching(db, seq, recap.digest):
+                known = Controls.passing_over(_back_by_recaps(event, read), erasures, read)
+                break
+            by_recap = False
         found.append(event)
-        seq = earlier
+        seq = event.header.control
+    if known.read_passed_over:
+        known.read_passed_over = read
     return known.extended(reversed(found)) if found else known
+
+
+def _read_control(db: apsw.Connection, tree: ProvenTree, seq: int) -> Event:
+    event = _decoded(_read_stored(db, tree, seq))
+    earlier = max(event.header.control or 0, control_before(event) or 0)
+    if not isinstance(event.body, Control | UnknownBody) or earlier >= seq:
+        raise tampered(f"Control event {event.id} is missing its body or is out of order")
+    return event
+
+
+def _recap_in(event: Event) -> Recap | None:
+    return event.body.recap if isinstance(event.body, CompletionBody) else None
+
+
+def control_before(event: Event) -> int | None:
+    """The next control event going back, passing over erasures where a recap allows it."""
+    return recap.after if (recap := _recap_in(event)) else event.header.control
+
+
+def _back_by_recaps(event: Event, read: Callable[[int], Event]) -> list[Event]:
+    """The control events up to this one that no recap passes over, oldest first."""
+    found = [event]
+    while (seq := control_before(found[-1])) is not None:
+        found.append(read(seq))
+    return found[::-1]
 
 
 def _decoded(stored: StoredEvent) -> Event:
@@ -168,6 +201,16 @@ class Snapshot:
     def header(self, seq: int) -> Header:
         return self.event(seq).header
 
+    def completion_of(self, erasure: int) -> Event | None:
+        """The event that finished an erasure. It is nearly always the next one of its kind."""
+        if erasure in self.controls.unfinished:
+            return None
+        query = "SELECT seq FROM events WHERE seq > ? AND kind = ? LIMIT 1"
+        seq = self.db.execute(query, (erasure, CompletionBody.KIND)).get
+        if seq and erasure in (event := self.event(seq)).header.linked("completes"):
+            return event
+        return self.controls.completions.get(erasure)
+
     def by_id(self, record_id: str) -> Event:
         seq = seq_of(record_id)
         if seq > self.size or (event := self.event(seq)).id != record_id:
@@ -192,6 +235,12 @@ class Snapshot:
     def unproved_bodies(self) -> Iterator[tuple[int, bytes]]:
         """Every (seq, stored body), only for ruling events out quickly."""
         query = "SELECT seq, coalesce(CAST(body AS BLOB), x'') FROM bodies ORDER BY seq"
+        return iter(self.db.execute(query))
+
+    def unproved_record_bodies(self) -> Iterator[tuple[int, bytes]]:
+        """Without erasures and completions, which hold no text and may outnumber the rest."""
+        query = """SELECT seq, coalesce(CAST(body AS BLOB), x'') FROM bodies
+            WHERE substr(body, 1, 10) NOT IN ('{"selector', '{"checked"') ORDER BY seq"""
         return iter(self.db.execute(query))
 
     def unproved_matches(

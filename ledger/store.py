@@ -199,14 +199,14 @@ class Store:
             self._end(db, "ROLLBACK")
             witnessed = self.witnessed_head()
             db.execute("BEGIN")
-            self._head = head = load_head(db, self._head)
+            self._head = head = load_head(db, self._head, by_recap=True)
             if (mismatch := self.mismatch(head, witnessed)) is None:
                 return Snapshot(db, head, anchored=witnessed is not None)
         raise self._refusal(mismatch)
 
     def _begin_write(self, db: apsw.Connection, *, adopting: bool) -> Transaction:
         witnessed = self.witnessed_head()
-        self._head = head = load_head(db, self._head)
+        self._head = head = load_head(db, self._head, by_recap=True)
         if not adopting and (mismatch := self.mismatch(head, witnessed)):
             raise self._refusal(mismatch)
         if adopting or (witnessed is None and not self._chain_checked):
@@ -268,7 +268,7 @@ class Store:
             not transaction.anchored or transaction.signer is not self._signer
         ):
             self._accept_keys(transaction)
-        added = transaction.controls.events[len(transaction.head.controls.events) :]
+        added = transaction.controls.since(transaction.head.checkpoint.size)
         remembered = remembered_of(added, transaction.event) if added else None
         self._head = None
         db.execute("COMMIT")

@@ -9,6 +9,7 @@ import apsw
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from . import erased
 from .base import clock
 from .base.errors import Conflict, Error, InvalidInput, tampered
 from .base.limits import MAX_BODY_BYTES
@@ -242,6 +243,7 @@ class Transaction(Snapshot):
         self._bodies.append(body)
         self._pending_bytes += len(body[2]) if body else 0
         if isinstance(event.body, ErasureBody):
+            self.db.execute(erased.CREATE_INDEX)
             self._projector.erase(self, bodies_among(self.db, event.header.linked("erases")))
         elif len(self._pending) >= _FLUSH_EVENTS or self._pending_bytes >= _FLUSH_BYTES:
             self.flush()

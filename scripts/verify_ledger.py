@@ -81,6 +81,7 @@ def verify(db, key, kept):
     previous, size, time, peaks, roots = bytes(32), 0, 0, [], {}
     origin, last_control, after = "", None, None
     keys, trusted, erased, bodiless = {}, {key}, set(), set()
+    erasures, unfinished, last_other = blake3(b"tallybook erasures v1\n"), set(), None
     for size, (*header, commitment, digest, salt, body) in enumerate(db.execute(EVENTS), 1):
         seq, recorded_at, kind, *_, links, _, control = header
         require(seq == size, f"event {size} is missing")
@@ -95,6 +96,7 @@ def verify(db, key, kept):
             require(len(salt) == 16 and opened == commitment, f"the body of {seq} was changed")
         require((kind == "genesis") == (seq == 1), "there is not exactly one genesis, first")
         if control == seq - 1:  # Perhaps a control kind of a later version.
+            last_other = last_other if control == last_control else control
             last_control, after = control, previous
         require(control == last_control, f"event {seq} skips a control event")
         if kind in ("genesis", "key"):
@@ -103,7 +105,15 @@ def verify(db, key, kept):
             follow_key(fields, after, origin, keys, trusted)
         elif kind == "erasure":
             erased.update(json.loads(links or "{}").get("erases", []))
+            erasures.update(f"[{seq},{links or '{}'}],".encode())
+            unfinished.add(seq)
+        elif kind == "erasure_completion":
+            unfinished.difference_update(json.loads(links or "{}").get("completes", []))
+            if recap := json.loads(body).get("recap"):
+                said = (recap["after"], b64decode(recap["digest"]), set())
+                require(said == (last_other, erasures.digest(), unfinished), "a recap is false")
         if kind in CONTROL_KINDS:
+            last_other = last_other if kind in ("erasure", "erasure_completion") else seq
             last_control, after = seq, digest
         previous, time = digest, recorded_at
         peaks.append(sha256(b"\0" + digest).digest())

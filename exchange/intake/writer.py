@@ -18,7 +18,7 @@ from ...memory.erasure.destruction import destroy
 from ...memory.erasure.lineage import Lineage, trace, with_dependents
 from ...memory.erasure.plan import plan
 from ...memory.erasure.values import erased_values
-from ...projections.state.holds import held_among
+from ...projections.state.holds import held_in
 from ...projections.state.mentions import mentioning
 
 
@@ -60,7 +60,7 @@ class Writer:
         """False if a legal hold keeps one. Records that mention `values` are flagged."""
         transaction = self._transaction
         whole = [one.seq for one in targets if one.body is not None]
-        if whole and held_among(transaction.db, transaction.controls, transaction.event, whole):
+        if whole and held_in(transaction, whole):
             return False
         self._to_erase.setdefault(reason, []).extend(targets)
         self._values.update(values)

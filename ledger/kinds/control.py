@@ -50,12 +50,24 @@ class ErasureBody(Control, frozen=True, kw_only=True):
     counts: dict[str, int]
 
 
+class Recap(msgspec.Struct, frozen=True):
+    """Lets a reader pass over a run of erasures, all of them finished.
+
+    `after` is the latest control event that is neither an erasure nor a completion. `digest`
+    fixes what every erasure so far named.
+    """
+
+    after: int
+    digest: bytes
+
+
 class CompletionBody(Control, frozen=True, kw_only=True):
     """The bytes of the erasures that its header `completes` were checked gone."""
 
     KIND = "erasure_completion"
 
     checked: tuple[str, ...]
+    recap: Recap | None = None
 
 
 BODIES = (GenesisBody, KeyBody, AdoptionBody, ErasureBody, CompletionBody)

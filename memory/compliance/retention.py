@@ -7,18 +7,15 @@ from typing import Annotated
 from msgspec import Meta
 
 from ...ledger.base import clock
-from ...ledger.base.errors import InvalidInput, NotFound, misplaced
+from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import Event, Header, seq_of
 from ...ledger.kinds import RECORD_KINDS
-from ...ledger.kinds.base import DEFAULT_PROJECT, Scoped
+from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.holds import RetentionBody
 from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...projections.tables import names, records
-from ...projections.tables.names import ScopeFilter
-from ...projections.tables.records import Selection
 from ..core.arguments import Actor, Limit, Name, Offset, OnlyProject, Project, Reason, doc
 from ..core.operation import operation
 from ..core.results import Page, Result, page
@@ -26,6 +23,7 @@ from ..core.writing import append_note, refuse_in_batch
 from ..erasure.lineage import trace_dependents
 from ..erasure.plan import Plan, plan
 from ..erasure.procedure import CaseReference, DryRun, Erasure, Previewed, carry_out, preview_of
+from ..erasure.selection import Selectors, select
 from ..erasure.values import erased_values, refuse_quotation
 from ..history.inventory import note_of
 from .holds import terms_of
@@ -152,16 +150,12 @@ def _overdue(snapshot: Snapshot, rules: list[RetentionRule]) -> Iterator[Event]:
     for rule in rules:
         own_rule = {one.kind for one in rules if one.project == rule.project}
         kinds = [rule.kind] if rule.kind else [kind for kind in _KINDS if kind not in own_rule]
-        scopes = [*names.scopes(snapshot.db, ScopeFilter(rule.project))]
         cutoff = snapshot.now - (rule.days or 0) * clock.DAY
-        for seq in records.find(snapshot.db, Selection(scopes=scopes, kinds=kinds)):
-            event = snapshot.event(seq)
-            body = event.body
-            if not (
-                isinstance(body, Scoped) and body.project == rule.project and body.KIND in kinds
-            ):
-                raise misplaced(event.id)
-            if _aged_from(event.header) < cutoff:
+        for event in select(snapshot, Selectors(project=rule.project)).events:
+            # Redacting a record does not make it younger.
+            first = snapshot.controls.erasures.place(event.seq)
+            header = event.header if first == event.seq else snapshot.header(first)
+            if header.kind in kinds and _aged_from(header) < cutoff:
                 yield event
 
 

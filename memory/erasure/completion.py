@@ -84,4 +84,6 @@ def _complete(store: Store, transaction: Transaction, pending: list[Event]) -> N
     remembered = remembered_of(pending, transaction.event_as_found)
     store.witness.remember(transaction.controls.ledger_id, remembered)
     links = {"completes": [erasure.seq for erasure in pending]}
-    transaction.append(CompletionBody(checked=CHECKED), links=links)
+    controls = transaction.controls
+    recap = controls.recap() if len(pending) == len(controls.unfinished) else None
+    transaction.append(CompletionBody(checked=CHECKED, recap=recap), links=links)

@@ -42,7 +42,7 @@ def destroy(
 
 def _refuse_held(transaction: Transaction, seqs: list[int]) -> None:
     """`erase` plans around holds. This stops every other way here, such as an import."""
-    held = holds.held_among(transaction.db, transaction.controls, transaction.event, seqs)
+    held = holds.held_in(transaction, seqs)
     if held:
         seq, hold = next(iter(held.items()))
         raise Conflict(

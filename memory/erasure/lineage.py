@@ -5,14 +5,12 @@ from typing import Literal
 
 import msgspec
 
-from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.kinds.graph import EntityBody, MergeBody
-from ...ledger.kinds.records import FactBody, MemoryBody, TurnBody
+from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody, TurnBody
+from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot
-from ...projections.state.standing import moment_of, standing_of
-from ...projections.tables import links
 
 Cause = Literal[
     "selected",
@@ -50,13 +48,13 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
     turns = {event.seq for event in selected if isinstance(event.body, TurnBody)}
     for event in selected:
         if isinstance(event.body, FactBody | MemoryBody):
-            for cited in map(snapshot.event, event.header.linked("cites")):
+            for cited in map(snapshot.event, evidence_of(snapshot, event)):
                 if isinstance(cited.body, TurnBody):
                     lineage.add(cited, "cited_by_selected")
     erased = snapshot.controls.erased
-    for event in _linking(snapshot, turns, {"cites"}):
+    for event in linking(snapshot, turns, {"cites"}):
         has_other_evidence = any(
-            seq not in lineage.events and seq not in erased for seq in event.header.linked("cites")
+            seq not in lineage.events and seq not in erased for seq in evidence_of(snapshot, event)
         )
         if isinstance(event.body, FactBody | MemoryBody) and not has_other_evidence:
             lineage.add(event, "drawn_from_selected")
@@ -66,21 +64,32 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
 
 def _add_duplicates(snapshot: Snapshot, lineage: Lineage) -> None:
     """An entity that was merged into another is part of it, unless the merge was undone."""
-    moment = moment_of(snapshot)
     waiting = [event for event in lineage.events.values() if isinstance(event.body, EntityBody)]
     while waiting:
         kept = waiting.pop()
-        for merge in _linking(snapshot, [kept.seq], {"to"}):
+        for merge in linking(snapshot, [kept.seq], {"to"}):
             if not isinstance(merge.body, MergeBody):
                 continue
             # Retracting an entity ends its merges with it, which does not undo them.
-            ended_at = standing_of(snapshot, merge.header, moment).ended_at
-            if ended_at in (None, standing_of(snapshot, kept.header, moment).ended_at):
+            ended_at = _ended_at(snapshot, merge)
+            if ended_at in (None, _ended_at(snapshot, kept)):
                 for seq in (
                     set(merge.header.linked("from")) - lineage.events.keys() - lineage.spared
                 ):
                     waiting.append(duplicate := snapshot.event(seq))
                     lineage.add(duplicate, "merged_into_selected")
+
+
+def _ended_at(snapshot: Snapshot, event: Event) -> int | None:
+    about = (seq for _, link, seq in proved_links_to(snapshot, [event.seq]) if link == "about")
+    ends = [one.start for one in map(snapshot.header, about) if one.kind == RetractionBody.KIND]
+    passed = (end for end in (*ends, event.header.valid_to) if end is not None)
+    return min((end for end in passed if end <= snapshot.now), default=None)
+
+
+def evidence_of(snapshot: Snapshot, event: Event) -> list[int]:
+    """What it cites, with each redacted record's replacement in its place."""
+    return [snapshot.controls.erasures.latest_form(seq) for seq in event.header.linked("cites")]
 
 
 def trace_dependents(
@@ -99,7 +108,7 @@ def with_dependents(snapshot: Snapshot, lineage: Lineage) -> Lineage:
     while newest:
         found = [
             one
-            for one in _linking(snapshot, newest, DEPENDENT_LINKS)
+            for one in linking(snapshot, newest, DEPENDENT_LINKS)
             if one.seq not in lineage.events
         ]
         for event in found:
@@ -109,16 +118,11 @@ def with_dependents(snapshot: Snapshot, lineage: Lineage) -> Lineage:
 
 
 def still_citing(snapshot: Snapshot, lineage: Lineage) -> list[Event]:
-    citing = _linking(snapshot, lineage.events, {"cites"})
+    citing = linking(snapshot, lineage.events, {"cites"})
     return [event for event in citing if event.seq not in lineage.events]
 
 
-def _linking(snapshot: Snapshot, targets: Iterable[int], types: Iterable[str]) -> list[Event]:
+def linking(snapshot: Snapshot, targets: Iterable[int], types: Container[str]) -> list[Event]:
     """The surviving events that link to the targets in one of those ways."""
-    found: dict[int, Event] = {}
-    for target, link_type, seq in links.incoming(snapshot.db, targets):
-        if link_type in types and seq not in found and seq not in snapshot.controls.erased:
-            found[seq] = event = snapshot.event(seq)
-            if target not in event.header.linked(link_type):
-                raise misplaced(event.id)
-    return [found[seq] for seq in sorted(found)]
+    found = {seq for _, link, seq in proved_links_to(snapshot, targets) if link in types}
+    return [snapshot.event(seq) for seq in sorted(found) if seq not in snapshot.controls.erased]

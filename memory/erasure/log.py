@@ -47,7 +47,7 @@ def erasures(
 
 def _described(snapshot: Snapshot, event: Event, body: ErasureBody) -> PastErasure:
     note, proved = note_of(snapshot, event.header), None
-    if event.seq in snapshot.controls.completions:
+    if event.seq not in snapshot.controls.unfinished:
         # The events that its proof holds, with a body only where the proof shows one.
         events = {}
         for seq, shows_body in receipt.events_for(snapshot, event).items():

@@ -8,7 +8,7 @@ import msgspec
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.snapshot import Snapshot
-from ...projections.state.holds import held_among
+from ...projections.state.holds import held_in
 from ..core.results import Result
 from .lineage import Lineage
 
@@ -33,7 +33,7 @@ def plan(
     snapshot: Snapshot, selected: Sequence[Event], trace: Trace, previewed: Sequence[str] | None
 ) -> Plan:
     reach = trace(snapshot, selected, ())
-    held = held_among(snapshot.db, snapshot.controls, snapshot.event, reach.events)
+    held = held_in(snapshot, reach.events)
     lineage = trace(snapshot, selected, held) if held else reach
     outstanding = {
         seq: Outstanding(

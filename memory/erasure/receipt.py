@@ -6,8 +6,7 @@ from datetime import datetime
 from msgspec.structs import asdict
 
 from ...ledger.base import clock
-from ...ledger.event import Event, Header, decode_body, decode_header
-from ...ledger.kinds.control import CompletionBody
+from ...ledger.event import Event, Header, decode_body, decode_header, seq_of
 from ...ledger.snapshot import Snapshot
 from ..core.arguments import FilePath
 from ..proofs.proof import Proof
@@ -45,10 +44,11 @@ class Receipt(Proof, frozen=True, kw_only=True):
 
     def _completion(self) -> tuple[Header, bytes]:
         shown = ((decode_header(one.header), one.body.encode()) for one in self.events if one.body)
-        return next(one for one in shown if one[0].kind == CompletionBody.KIND)
+        erasure = seq_of(self.erasure_id)
+        return next(one for one in shown if erasure in one[0].linked("completes"))
 
 
 def receipt_for(snapshot: Snapshot, erasure: Event) -> Receipt | None:
-    if erasure.seq not in snapshot.controls.completions:
+    if erasure.seq in snapshot.controls.unfinished:
         return None
     return Receipt(**asdict(prove(snapshot, id=erasure.id)))

@@ -1,17 +1,16 @@
 """Which records an erasure's selectors name."""
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
-from ...ledger.base.errors import InvalidInput, misplaced
-from ...ledger.event import Event
+from ...ledger.base.errors import InvalidInput
+from ...ledger.event import Event, encode_json
 from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
+from ...ledger.scan import proved_bodies, require_intact
 from ...ledger.snapshot import Snapshot
 from ...projections.state.holds import Terms
 from ...projections.state.mentions import mentioning
-from ...projections.tables import names, records
 from ...projections.tables.names import ScopeFilter
-from ...projections.tables.records import Selection
 from ...text.folding import Phrases
 
 
@@ -48,6 +47,7 @@ def select(snapshot: Snapshot, selectors: Selectors, *, all_projects: bool = Fal
             one for one in named if one.body is not None and _matches(one, selectors, phrase)
         ]
     elif phrase is not None and set(selectors.used()) <= {"text", "project"}:
+        require_intact(snapshot)
         candidates = list(mentioning(snapshot, phrase))
     else:
         candidates = [
@@ -75,17 +75,22 @@ def _erasable(snapshot: Snapshot, record_id: str) -> Event:
 
 def _by_names(snapshot: Snapshot, selectors: Selectors) -> list[Event]:
     """Matches in every project, unless the project is all that was asked for."""
-    db = snapshot.db
     project = selectors.project if selectors.used() == ("project",) else None
-    scopes = names.scopes(db, ScopeFilter(project, selectors.user, selectors.agent, selectors.run))
-    selection = Selection(scopes=[*scopes], key=selectors.key)
-    if selectors.episode is not None:
-        selection = replace(selection, episodes=[*names.episodes(db, None, selectors.episode)])
-    events = [snapshot.event(seq) for seq in records.find(db, selection)]
-    for event in events:
-        if not _matches(event, selectors, None):
-            raise misplaced(event.id)
-    return events
+    names = (selectors.user, selectors.agent, selectors.run, selectors.key, selectors.episode)
+    # A stored body holds each of its names as JSON, except the default project.
+    stored_names = [encode_json(name) for name in names if name is not None]
+    if project not in (None, DEFAULT_PROJECT):
+        stored_names.append(encode_json(project))
+    events = (
+        snapshot.event(seq)
+        for seq, stored in proved_bodies(snapshot)
+        if all(name in stored for name in stored_names)
+    )
+    return [
+        event
+        for event in events
+        if isinstance(event.body, Scoped) and project in (None, event.body.project)
+    ]
 
 
 def _matches(event: Event, selectors: Selectors, phrase: Phrases | None) -> bool:

@@ -1,7 +1,6 @@
 """Key endorsements, carried outside the ledger so that an earlier key still checks a file."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 import msgspec
 
@@ -25,11 +24,11 @@ def endorsements_in(controls: Controls) -> list[Endorsement]:
             key=body.key,
             endorsed_by=body.endorsed_by,
             retires_endorser=body.retires_endorser,
-            after=earlier.hash,
+            after=controls.before(event).hash,
             signature=body.endorsement,
         )
-        for earlier, event in pairwise(controls.events)
-        if isinstance(body := event.body, KeyBody) and body.endorsed_by and body.endorsement
+        for event, body in controls.of_kind(KeyBody)
+        if body.endorsed_by and body.endorsement
     ]
 
 

@@ -85,5 +85,5 @@ def _events_for(snapshot: Snapshot, event: Event, header_only: bool) -> dict[int
     erasure = snapshot.controls.erased.get(event.seq)
     if erasure is None:
         return {event.seq: not header_only}
-    completion = snapshot.controls.completions.get(erasure)
+    completion = snapshot.completion_of(erasure)
     return dict.fromkeys([event.seq, erasure, *([completion.seq] if completion else [])], False)

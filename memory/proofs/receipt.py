@@ -1,11 +1,13 @@
 """The erasure receipt: which events its proof needs, and what they establish.
 
-The proof holds the header of every control event up to the completion. Each links to the one
-before it, so no backup, export or import can be left out of a receipt unnoticed.
+The proof holds the control events up to the completion. Each links to the one before it, so no
+backup, export or import can be left out of a receipt unnoticed. Only other erasures are passed
+over, where a completion's recap says that nothing else lies between.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
@@ -14,8 +16,8 @@ from ...ledger.base.errors import Conflict
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
-from ...ledger.snapshot import Snapshot
-from ...projections.tables import links
+from ...ledger.scan import proved_links_to
+from ...ledger.snapshot import Snapshot, control_before
 from ..core.results import Result
 from .proof import refusal
 
@@ -60,34 +62,30 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
 def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
     """The seqs that the receipt proves, each with whether it shows the body."""
     controls = snapshot.controls
-    completion = controls.completions.get(erasure.seq)
+    completion = snapshot.completion_of(erasure.seq)
     if completion is None:
         raise Conflict(
             f"Erasure {erasure.id} is unfinished, so it has no receipt yet. Close whatever is "
             "still reading the ledger; the next write finishes it."
         )
-    earlier = [event for event in controls.events if event.seq <= completion.seq]
+    earlier = list(_controls_before(completion, snapshot.event))
     mentions = erasure.header.linked("mentions")
     citing = [
         seq
-        for _, link_type, seq in links.incoming(snapshot.db, erasure.header.linked("erases"))
+        for _, link_type, seq in proved_links_to(snapshot, erasure.header.linked("erases"))
         if link_type == "cites" and seq not in controls.erased
     ]
     shown = dict.fromkeys([*(event.seq for event in earlier), *mentions, *citing], False)
+    shown.update((one.seq, True) for one in earlier if control_before(one) != one.header.control)
     shown[erasure.seq] = shown[completion.seq] = True
     noted = [erasure, *(event for event in earlier if event.header.kind in COPY_KINDS)]
     notes = [seq for event in noted for seq in event.header.linked("note")]
-    mentioned_by = {
-        seq: event.seq
-        for event, _ in controls.of_kind(ErasureBody)
-        for seq in event.header.linked("mentions")
-    }
     for seq in notes:
-        withheld_by = controls.erased.get(seq) or mentioned_by.get(seq)
+        withheld_by = controls.erased.get(seq) or controls.erasures.mentioned.get(seq)
         shown[seq] = withheld_by is None
         if withheld_by:
             shown.setdefault(withheld_by, False)
-    for seq in controls.erased.keys() & mentions:
+    for seq in filter(controls.erased.__contains__, mentions):
         shown.setdefault(controls.erased[seq], False)
     return shown
 
@@ -109,7 +107,7 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
     citing = [one for one in events.values() if targets.intersection(one.header.linked("cites"))]
     copies = [
         copy
-        for event in reversed(list(_controls_before(events, completion)))
+        for event in reversed(list(_controls_before(completion, partial(_carried, events))))
         if event.header.kind in COPY_KINDS
         for copy in copies_in(event, _note_of(events, event, excused))
     ]
@@ -162,11 +160,11 @@ def _named_by_erasures(events: dict[int, Event], link_type: str) -> set[int]:
     return {seq for erasure in erasures for seq in erasure.header.linked(link_type)}
 
 
-def _controls_before(events: dict[int, Event], event: Event) -> Iterator[Event]:
-    while (seq := event.header.control) is not None:
+def _controls_before(event: Event, read: Callable[[int], Event]) -> Iterator[Event]:
+    while (seq := control_before(event)) is not None:
         if seq >= event.seq:
             raise refusal("its control events are out of order")
-        yield (event := _carried(events, seq))
+        yield (event := read(seq))
 
 
 def _carried(events: dict[int, Event], seq: int) -> Event:

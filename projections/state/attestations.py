@@ -33,7 +33,7 @@ def is_signed(attestation: AttestationBody, fact: Event) -> bool:
 def trusted_keys(controls: Controls, known: int) -> dict[str, Event]:
     """The keys trusted after the first `known` events, each with the event that says so."""
     trusted = {}
-    for event in controls.events:
+    for event in controls.others:
         if isinstance(event.body, VerifierBody) and event.seq <= known:
             trusted[event.body.key] = event
         elif isinstance(event.body, RevocationBody) and event.seq <= known:

@@ -1,7 +1,7 @@
 """What the standing legal holds protect. Erasure and the audit both ask here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 import apsw
 import msgspec
@@ -12,11 +12,14 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.holds import HoldBody, ReleaseBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.scan import proved_links_to
+from ...ledger.snapshot import Snapshot
 from ...text.folding import Phrases
 from ..tables import links
 from ..tables.names import ScopeFilter
 
 Load = Callable[[int], Event | None]
+LinksTo = Callable[[Iterable[int]], list[tuple[int, str, int]]]
 
 _RESTS_ON = DEPENDENT_LINKS | {"cites"}
 
@@ -87,16 +90,30 @@ def held_among(
     """Those of the records that a hold protects, each with the id of the oldest such hold.
 
     A hold protects what it matches, all that those records rest on, and the events about them.
+    This trusts the `links` table of `db`, so it is for the audit's own replay.
     """
+
+    def links_to(targets: Iterable[int]) -> list[tuple[int, str, int]]:
+        return links.incoming(db, controls.erasures.with_originals(targets))
+
+    return _held(links_to, controls, load, seqs)
+
+
+def held_in(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, str]:
+    """As `held_among`, from proved events alone. Whatever erases must ask this."""
+    return _held(partial(proved_links_to, snapshot), snapshot.controls, snapshot.event, seqs)
+
+
+def _held(links_to: LinksTo, controls: Controls, load: Load, seqs: Iterable[int]) -> dict[int, str]:
     holds = [StandingHold(event, load) for event in standing(controls)]
     if not holds:
         return {}
     wanted = set(seqs)
-    region = _able_to_protect(db, cache(load), wanted)
+    region = _able_to_protect(links_to, cache(load), wanted)
     protects: dict[int, list[int]] = {}
     for event in region.values():
         for link_type, seq in _supports(event):
-            protects.setdefault(event.seq, []).append(seq)
+            protects.setdefault(event.seq, []).append(controls.erasures.latest_form(seq))
             if link_type == "about":
                 protects.setdefault(seq, []).append(event.seq)
     held: dict[int, str] = {}
@@ -115,13 +132,13 @@ def _supports(event: Event) -> Iterator[tuple[str, int]]:
             yield from ((link_type, seq) for seq in targets)
 
 
-def _able_to_protect(db: apsw.Connection, load: Load, seqs: set[int]) -> dict[int, Event]:
+def _able_to_protect(links_to: LinksTo, load: Load, seqs: set[int]) -> dict[int, Event]:
     """The records, and every surviving one whose protection would reach them."""
     region: dict[int, Event] = {}
     while seqs:
         found = [event for event in map(load, seqs) if event and event.body is not None]
         region.update((event.seq, event) for event in found)
-        incoming = links.incoming(db, (event.seq for event in found))
+        incoming = links_to(event.seq for event in found)
         seqs = {seq for _, link_type, seq in incoming if link_type in _RESTS_ON}
         seqs.update(seq for event in found for seq in event.header.linked("about"))
         seqs -= region.keys()

@@ -26,7 +26,7 @@ def mentioning(snapshot: Snapshot, phrases: Phrases, skip: Container[int] = ()) 
     if not phrases:
         return
     may_hold = _Sieve(phrases).may_hold
-    for seq, stored in snapshot.unproved_bodies():
+    for seq, stored in snapshot.unproved_record_bodies():
         if not seq % _REPORT_EVERY:
             progress.report("Looking for mentions", seq, snapshot.size)
         if seq not in skip and may_hold(stored):

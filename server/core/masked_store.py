@@ -75,6 +75,8 @@ class _MaskedSnapshot(Snapshot):
         masked = self._masks.bodies
         return ((seq, masked.get(seq, body)) for seq, body in super().unproved_bodies())
 
+    unproved_record_bodies = unproved_bodies
+
     def unproved_matches(self, *filters: Any, **named: Any) -> list[int]:
         """Of the filters only `actor` is text, and the file holds it unmasked."""
         plain = super().unproved_matches
