@@ -63,7 +63,7 @@ from .memory.search.consolidation import Consolidation
 from .memory.search.context import Context
 from .memory.search.coverage import Coverage, Question
 from .memory.search.embedding import Embeddings
-from .memory.search.recall import Recalled
+from .memory.search.recall import MinScore, Recalled
 from .memory.search.reinforcement import Reinforcement
 from .memory.todos.listing import DueWithin, TodoPage
 from .memory.todos.recording import BlockedOn, Due, InList, Notes, Parent, Repeats
@@ -133,14 +133,15 @@ class Methods:
         """Record which records an agent was shown, by id only, in the scope that it read in."""
     def recall(self, *, query: str, kinds: Sequence[Name] = ..., tags: Sequence[Name] = ...,
             episode: OnlyEpisode = None, since: Time | None = None, until: Time | None = None,
-            include_past: bool = False, limit: Limit = 10, offset: Offset = 0,
-            **weighing: Unpack[Weighing]) -> Recalled:
+            include_past: bool = False, min_score: MinScore = None, limit: Limit = 10,
+            offset: Offset = 0, **weighing: Unpack[Weighing]) -> Recalled:
         """Search the turns, facts, memories and other records in view, best match first, with
         reasons."""
     def context(self, *, query: str | None = None, episode: Name | None = None, budget: int = 2000,
-            recent_turns: int = ..., **reading: Unpack[Reading]) -> Context:
-        """Build the memory block for a prompt: turns, values, due decisions, memories and
-        summaries."""
+            recent_turns: int = ..., min_score: float | None = None, new_to: Name | None = None,
+            **reading: Unpack[Reading]) -> Context:
+        """Build the memory block for a prompt: what is pinned, turns, values, decisions and
+        memories."""
     def coverage(self, *, questions: Sequence[Text | Question] = ..., probe: Name | None = None,
             top: Limit = 10, limit: Limit = 50, offset: Offset = 0,
             **reading: Unpack[Reading]) -> Coverage:

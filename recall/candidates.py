@@ -150,7 +150,7 @@ def candidates(view: View, filters: Filters) -> Candidates:
     ledger: _Ledger = held.get(
         "ledger", partial(_Ledger, snapshot), extend=partial(_Ledger, snapshot)
     )
-    if filters.tags or filters.min_trust:
+    if filters.tags or filters.min_trust or filters.without:
         return _chosen(view, ledger, filters)
     # As time passes, the answer changes only when a record begins or ends.
     passed = [np.count_nonzero(times <= moment.at) for times in (ledger.start, ledger.until)]
@@ -191,6 +191,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         since = -FOREVER if filters.since is None else filters.since
         until = FOREVER if filters.until is None else filters.until
         chosen &= (ledger.start >= since) & (ledger.start <= until)
+    if filters.without:
+        chosen &= ~ledger.marked(filters.without)
     for tag in filters.tags:
         chosen &= ledger.marked(tags.bearing(db, tag))
     if filters.min_trust:

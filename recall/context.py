@@ -1,35 +1,41 @@
 """The block for a prompt: what fits a token budget, in a fixed order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import msgspec
 
 from ..ledger.event import Event
-from ..ledger.kinds.records import TurnBody
+from ..ledger.kinds.records import MemoryBody, TurnBody
+from ..projections.state import outdated
+from ..projections.state.revisions import when
+from ..projections.state.showings import Had
 from ..projections.state.view import View
-from ..projections.tables import records
+from ..projections.tables import links, records
 from ..projections.tables.records import Selection
 from .context_lines import estimate_tokens
+from .context_matches import matches
 from .context_sections import (
+    LATEST_FIRST,
     MOST_MISFITS,
+    RECENT_TURNS,
     SECTIONS,
     ActiveSummaries,
     Line,
     OlderSummaries,
     RecentTurns,
     Related,
+    Request,
     Section,
     Sources,
 )
-from .ranking import rank
 
-RECENT_TURNS = 12
 _RELEVANT_SHARE = 0.75
 _TITLES_SHARE = 0.1
 _TITLE_TOKENS = 45
 _MOST_RELATED = 8
-_MOST_HITS = 60
+_MOST_BARE_CHANGES = 3
+_MOST_REVISIONS = 4
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -40,27 +46,54 @@ class Block(msgspec.Struct, frozen=True):
 
 
 class _Draft:
-    def __init__(self, sources: Sources, budget: int) -> None:
-        self.budget = budget
+    def __init__(self, sources: Sources) -> None:
+        self.sources, self.view, self.request = sources, sources.view, sources.request
         self.sections = {kind: kind(sources) for kind in SECTIONS}
         self.by_priority = sorted(self.sections.values(), key=lambda section: section.PRIORITY)
         self.lines: dict[type[Section], list[Line]] = {kind: [] for kind in SECTIONS}
+        self.taken = set(sources.had)
+        # With a floor, only what was relevant counts as left out.
+        self.wanted: set[int] | None = None
         self._waiting = {section: section.lines() for section in self.by_priority}
-        self._taken: set[int] = set()
-        self.room = budget - estimate_tokens(self._last_line(self._left_out()))
+        self.room = self.request.budget - estimate_tokens(self._last_line(self._left_out()))
 
     def add(self, section: Section, line: Line, keep: int) -> bool:
         """Add the line if that leaves `keep` tokens. A record is shown once."""
         (event, text), lines = line, self.lines[type(section)]
         heading = "" if lines else f"## {section.HEADING}\n"
+        if not lines and isinstance(section, RecentTurns | Related):
+            heading += LATEST_FIRST
         cost = estimate_tokens(f"{heading}{text}\n")
-        if event.seq not in self._taken:
+        if event.seq not in self.taken:
             if self.room - cost < keep:
                 return False
             self.room -= cost
-            self._taken.add(event.seq)
+            self.taken.add(event.seq)
             lines.append(line)
         return True
+
+    def add_match(self, seq: int, keep: int, depth: int = 0) -> None:
+        """Add a record to its own section, and before it whatever has taken its place."""
+        event = self.view.snapshot.event(seq)
+        if seq not in self.taken:
+            section = self.section_of(event)
+            line = section.line(seq)
+            if depth < _MOST_REVISIONS:
+                self.add_revisions(event, keep, depth + 1)
+            self.add(section, line, keep)
+
+    def add_revisions(self, event: Event, keep: int, depth: int = 1) -> None:
+        if isinstance(event.body, TurnBody):
+            for seq in outdated.successors(self.view, event):
+                self.add_match(seq, keep, depth)
+        if later := self.sources.lines.revisions.of(event):
+            self.add_match(later.seq, keep, depth)
+
+    def section_of(self, event: Event) -> Section:
+        return next(section for section in self.by_priority if section.takes(event))
+
+    def shown(self) -> Iterator[Event]:
+        return (event for lines in self.lines.values() for event, _ in lines)
 
     def fill(self, section: Section, keep: int) -> None:
         """Take the section's next lines while they fit."""
@@ -73,36 +106,34 @@ class _Draft:
                     break
         self._waiting[section] = chain(misfits, lines)
 
-    def give_shares(self, sections: list[Section]) -> None:
+    def give_shares(self, sections: Iterable[Section]) -> None:
         room = self.room
         for section in sections:
             self.fill(section, max(self.room - int(room * section.SHARE), 0))
 
     def finished(self) -> Block:
-        parts = []
-        for kind, lines in self.lines.items():
-            if kind.IS_CHRONOLOGICAL:
-                lines.sort(key=lambda line: line[0].seq)
-            if lines:
-                parts += [f"## {kind.HEADING}", *(text for _, text in lines)]
+        order = [kind for kind in SECTIONS if self.lines[kind]]
+        if self.request.had is not None:
+            # These are other conversations' turns, which matter less than what was kept of them.
+            order.sort(key=lambda kind: (kind is RecentTurns) + 2 * (kind is Related))
+        parts = [text for kind in order for text in self.sections[kind].printed(self.lines[kind])]
         left_out = self._left_out()
         text = "\n".join(filter(None, [*parts, self._last_line(left_out)]))
-        if estimate_tokens(text) > self.budget:
+        if estimate_tokens(text) > self.request.budget:
             text = ""
-        shown = {kind.NAME: [event for event, _ in lines] for kind, lines in self.lines.items()}
+        shown = {
+            kind.NAME: [event for event, _ in self.lines[kind]] for kind in (*order, *SECTIONS)
+        }
         return Block(text, estimate_tokens(text), shown, left_out)
 
     def _left_out(self) -> dict[str, int]:
-        return {
-            section.NAME: section.total
-            - sum(
-                kind is type(section) or section.counts(event)
-                for kind, lines in self.lines.items()
-                for event, _ in lines
-            )
-            for section in self.by_priority
-            if section.LEFT_OUT
-        }
+        counted = [section for section in self.by_priority if section.LEFT_OUT]
+        if self.wanted is None:
+            shown = [(self.sections[k], event) for k in SECTIONS for event, _ in self.lines[k]]
+            return {one.NAME: one.total - _count(one, shown) for one in counted}
+        missed = map(self.view.snapshot.event, self.wanted - self.taken)
+        placed = [(self.section_of(event), event) for event in missed]
+        return {one.NAME: _count(one, placed) for one in counted}
 
     def _last_line(self, left_out: dict[str, int]) -> str:
         parts = [
@@ -113,24 +144,39 @@ class _Draft:
         return f"Left out: {', '.join(parts)}." if parts else ""
 
 
+def _count(section: Section, placed: list[tuple[Section, Event]]) -> int:
+    return sum(place is section or section.counts(event) for place, event in placed)
+
+
 def build(
     view: View,
     budget: int,
     episode: str | None = None,
     query: str | None = None,
+    *,
     recent_turns: int = RECENT_TURNS,
+    min_score: float | None = None,
+    had: Had | None = None,
 ) -> Block:
-    sources = Sources(view, budget, episode, recent_turns, has_query=query is not None)
-    draft = _Draft(sources, budget)
+    recent_turns = recent_turns if min_score is None else 0
+    request = Request(budget, episode, query, recent_turns, min_score, had)
+    draft = _Draft(Sources(view, request))
     sharing = [section for section in draft.by_priority if section.SHARE]
-    draft.give_shares([section for section in sharing if section.IS_URGENT])
-    if query is not None:
-        keep = int(draft.room * (1 - _RELEVANT_SHARE))
-        for section, line in _matches(view, query, draft):
-            draft.add(section, line, keep)
+    urgent = [section for section in sharing if section.IS_URGENT]
+    draft.give_shares(urgent)
+    if request.query is not None and request.min_score is not None:
+        wanted = _add_matches(draft, request.query, keep=0)
+        draft.wanted = {*wanted, *(seq for section in urgent for seq in section.seqs)}
+        for section in urgent:
+            draft.fill(section, 0)
+        return draft.finished()
+    if request.query is not None:
+        _add_matches(draft, request.query, keep=int(draft.room * (1 - _RELEVANT_SHARE)))
     # Each section first gets its share, then whatever the others did not use.
     room = draft.room
-    draft.give_shares([section for section in sharing if not section.IS_URGENT])
+    draft.give_shares(section for section in sharing if not section.IS_URGENT)
+    for event in [*draft.shown()]:
+        draft.add_revisions(event, 0)
     unshown = draft.sections[ActiveSummaries].total - len(draft.lines[ActiveSummaries])
     for_titles = min(int(max(room, 0) * _TITLES_SHARE), _TITLE_TOKENS * unshown)
     for section in sharing:
@@ -139,16 +185,36 @@ def build(
     return draft.finished()
 
 
-def _matches(view: View, query: str, draft: _Draft) -> Iterator[tuple[Section, Line]]:
-    hits = [seq for seq, _ in rank(view, query, limit=_MOST_HITS)]
+def _add_matches(draft: _Draft, query: str, keep: int) -> list[int]:
+    """Returns the matches that were worth a line, whether or not they fitted."""
+    view, request = draft.view, draft.request
+    hits = matches(view, query, request.min_score, request.had.turns if request.had else ())
     turns = records.find(view.snapshot.db, Selection(seqs=hits, kinds=[TurnBody.KIND]))
     older_turns = set(turns).difference(draft.sections[RecentTurns].seqs)
+    # Counted whether or not the conversation has them, or each prompt would bring the next best.
+    related, wanted = 0, []
     for seq in hits:
-        is_full = len(draft.lines[Related]) >= _MOST_RELATED
         # Once there is no place for them, older turns are not even read.
-        if is_full and seq in older_turns:
+        if related >= _MOST_RELATED and seq in older_turns:
             continue
         event = view.snapshot.event(seq)
-        section = next(one for one in draft.by_priority if one.takes(event))
-        if not (is_full and isinstance(section, Related)):
-            yield section, section.line(seq)
+        if isinstance(draft.section_of(event), Related):
+            if related >= _MOST_RELATED or _only_repeats_a_memory(draft, event):
+                continue
+            related += 1
+        wanted.append(seq)
+        draft.add_match(seq, keep)
+    if said := [event for event in draft.shown() if isinstance(event.body, TurnBody)]:
+        bare = draft.sources.lines.revisions.bare_changes_after(min(said, key=when))
+        for event in bare[:_MOST_BARE_CHANGES]:
+            draft.add_match(event.seq, keep)
+    return wanted
+
+
+def _only_repeats_a_memory(draft: _Draft, turn: Event) -> bool:
+    if not isinstance(turn.body, TurnBody):
+        return False
+    snapshot, said = draft.view.snapshot, turn.body.text.strip(" .!")
+    drawn = draft.taken.intersection(links.sources(snapshot.db, turn.seq, "cites"))
+    bodies = (snapshot.event(seq).body for seq in drawn)
+    return any(isinstance(body, MemoryBody) and said in body.text for body in bodies)

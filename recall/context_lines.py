@@ -12,6 +12,7 @@ from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
 from ..projections.state import decisions, outdated
 from ..projections.state.conflicts import contradicted_by
 from ..projections.state.review import Assessment, Breach, JudgedAttempt
+from ..projections.state.revisions import Revisions
 from ..projections.state.view import View
 
 _TITLE_CHARS = 80
@@ -50,6 +51,7 @@ class Lines:
     def __init__(self, view: View, most_chars: int) -> None:
         self._view = view
         self._most_chars = most_chars
+        self.revisions = Revisions(view)
 
     def record(self, event: Event, body: Scoped, *, with_kind: bool = False) -> str:
         if isinstance(body, FactBody):
@@ -64,6 +66,8 @@ class Lines:
             text = f"decision ({status}) {self._cut(body.display_text())}"
         else:
             text = (f"{body.KIND} " if with_kind else "") + self._cut(body.display_text())
+        if later := self.revisions.of(event):
+            text += f" (may be replaced: see {later.id})"
         return _line(text, event, body)
 
     def title(self, event: Event, body: SummaryBody) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import ClassVar
 
+import msgspec
 from msgspec.structs import replace
 
 from ..ledger.base.errors import misplaced
@@ -14,9 +15,12 @@ from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..projections.state import outdated, reminders
 from ..projections.state.review import Reviewer
+from ..projections.state.revisions import when
+from ..projections.state.showings import Had
 from ..projections.state.view import View
 from ..projections.tables import names, pins, records, trust
 from ..projections.tables.records import Selection
+from ..text.small_talk import is_small_talk
 from .context_lines import Lines
 from .ranking import totals
 
@@ -24,19 +28,29 @@ Line = tuple[Event, str]
 
 _SHORTEST_LINE_TOKENS = 10
 MOST_MISFITS = 5
+RECENT_TURNS = 12
+LATEST_FIRST = " (latest conversation first)"
+
+
+class Request(msgspec.Struct, frozen=True):
+    budget: int
+    episode: str | None
+    query: str | None
+    recent_turns: int
+    min_score: float | None
+    # What the conversation that the block is for already has, if the caller named one.
+    had: Had | None
 
 
 class Sources:
     """What the sections of one block draw on."""
 
-    def __init__(
-        self, view: View, budget: int, episode: str | None, recent_turns: int, *, has_query: bool
-    ) -> None:
-        self.view, self.episode, self.recent_turns = view, episode, recent_turns
-        self.lines = Lines(view, max(budget // 2, 40))
+    def __init__(self, view: View, request: Request) -> None:
+        self.view, self.request, self.episode = view, request, request.episode
+        self.had = {*request.had.shown, *request.had.turns} if request.had else set()
+        self.lines = Lines(view, max(request.budget // 2, 40))
         self.reviewer = Reviewer(view.snapshot, view.moment)
-        self._has_query = has_query
-        self._most_lines = budget // _SHORTEST_LINE_TOKENS + MOST_MISFITS
+        self._most_lines = request.budget // _SHORTEST_LINE_TOKENS + MOST_MISFITS + len(self.had)
 
     @cached_property
     def due_decisions(self) -> list[int]:
@@ -48,12 +62,12 @@ class Sources:
 
     @cached_property
     def pinned(self) -> list[int]:
-        """The most trusted first, so that no number of passing rules crowds out a confirmed one."""
+        """The strongest source first, so that passing rules cannot crowd out a confirmed one."""
         db = self.view.snapshot.db
         if not (every := pins.every(db)):
             return []
-        trusts = trust.trusts(db, replace(self.memories, seqs=every), self.view.moment)
-        return sorted(trusts, key=lambda seq: (trusts[seq], seq), reverse=True)
+        strengths = trust.strengths(db, replace(self.memories, seqs=every), self.view.moment)
+        return sorted(strengths, key=lambda seq: (strengths[seq], seq), reverse=True)
 
     def in_episode(self, kind: str) -> Selection:
         db, episode = self.view.snapshot.db, self.episode
@@ -62,7 +76,7 @@ class Sources:
 
     def count(self, kind: str, selection: Selection) -> int:
         """`selection` is every current record of the kind, or those of some episodes."""
-        if self._has_query and selection.episodes is None:
+        if self.request.query is not None and selection.episodes is None:
             return totals(self.view, [kind])[0]
         return self.view.count(selection)
 
@@ -122,7 +136,12 @@ class Section:
 
     def lines(self) -> Iterator[Line]:
         """Read only as far as they are taken."""
-        return map(self.line, self.seqs)
+        return (self.line(seq) for seq in self.seqs if seq not in self.sources.had)
+
+    def printed(self, lines: list[Line]) -> list[str]:
+        if self.IS_CHRONOLOGICAL:
+            lines.sort(key=lambda line: line[0].seq)
+        return [f"## {self.HEADING}", *(text for _, text in lines)]
 
 
 class Pinned(Section):
@@ -141,12 +160,27 @@ class Pinned(Section):
 
 class RecentTurns(Section):
     NAME, HEADING, LEFT_OUT = "recent_turns", "Recent turns", "{} turn{s} (recall)"
-    PRIORITY, SHARE, IS_CHRONOLOGICAL = 30, 0.2, True
+    PRIORITY, SHARE = 30, 0.2
 
     def find(self) -> None:
         sources, turns = self.sources, self.sources.in_episode(TurnBody.KIND)
-        self.seqs = [*sources.newest(turns)][: sources.recent_turns] if sources.recent_turns else []
+        seqs = sources.newest(turns)
+        if sources.request.had is not None:
+            seqs = filter(self._is_news, seqs)
+        self.seqs = [*islice(seqs, sources.request.recent_turns)]
         self.total = sources.count(TurnBody.KIND, turns)
+
+    def _is_news(self, seq: int) -> bool:
+        is_had = seq in self.sources.had
+        return not (is_had or is_small_talk(self.view.load_live(seq, TurnBody)[1].text))
+
+    def printed(self, lines: list[Line]) -> list[str]:
+        """A dialogue reads oldest first, but a later conversation overrules an earlier one."""
+        lines.sort(key=lambda line: when(line[0]))
+        ends = {event.header.episode: when(event) for event, _ in lines}
+        lines.sort(key=lambda line: ends[line[0].header.episode], reverse=True)
+        order = LATEST_FIRST if len(ends) > 1 else ""
+        return [f"## {self.HEADING}{order}", *(text for _, text in lines)]
 
     def counts(self, event: Event) -> bool:
         body = event.body
@@ -228,6 +262,13 @@ class Related(Section):
     def line(self, seq: int) -> Line:
         event, body = self.view.load_live(seq, Scoped)
         return event, self.sources.lines.record(event, body, with_kind=True)
+
+    def printed(self, lines: list[Line]) -> list[str]:
+        turns = [line for line in lines if isinstance(line[0].body, TurnBody)]
+        turns.sort(key=lambda line: when(line[0]), reverse=True)
+        lines[:] = [line for line in lines if not isinstance(line[0].body, TurnBody)] + turns
+        order = " (latest turn first)" if len(turns) > 1 else ""
+        return [f"## {self.HEADING}{order}", *(text for _, text in lines)]
 
 
 class OlderSummaries(Section):

@@ -1,6 +1,6 @@
 """What a recall may be narrowed by, beyond its view."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -26,6 +26,8 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     include_past: bool = False
     # Abandoned, superseded and archived decisions, without the rest of the past.
     include_closed: bool = False
+    without: Collection[int] = ()
+    min_score: float = 0
 
     def admit(self, event: Event, body: Scoped, standing: Standing, trusted: float) -> bool:
         """The same filters again, on a record that has been proved."""

@@ -6,6 +6,7 @@ import numpy as np
 from ..ledger.base.clock import DAY
 from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
+from ..ledger.kinds.records import FactBody, MemoryBody
 from ..projections.state import graph, outdated
 from ..projections.state.view import View
 from ..projections.tables import features, trust, uses
@@ -29,6 +30,8 @@ _MEANING_SHARE = 0.4
 # Where most records match, their mean would turn a slight difference into all or nothing.
 _HIGHEST_MEAN = 0.25
 _NEIGHBOURS = ((1, 0.5), (2, 0.25))
+_EVIDENCE_BONUS, _EVIDENCE_SEEDS = 0.5, 10
+_BELOW_ITS_CLAIM = 0.95
 _AUTHOR_FACTOR = 1.5
 # Keeps in the list, below all else, what has only a common word or only the date.
 _FAINT = 0.001
@@ -90,10 +93,13 @@ class Scoring:
         weights = self._match(meaning if isinstance(meaning, Meaning) else None)
         matched = self.scores.copy()
         self._spread_through_episodes(weights)
+        self._spread_to_evidence(matched)
         self._spread_through_graph()
         self._apply_cues(query, weights)
         self._apply_age_and_trust()
         self._apply_use(matched)
+        if filters.min_score:
+            self.scores[self.scores < filters.min_score] = 0
 
     def best(self, most: int | None) -> Ints:
         """The best places. What is outdated is costly to tell, so only the best are checked."""
@@ -164,6 +170,21 @@ class Scoring:
             self.raw[name] = bonus = np.zeros_like(self.scores)
             bonus[turns] = values
             self.scores += bonus
+
+    def _spread_to_evidence(self, matched: Floats) -> None:
+        """A turn gains up to a share of the best match that cites it, and never passes that."""
+        found, scores = self.candidates, self.scores
+        if not found.is_turn.any():
+            return
+        is_drawn = among(found.kind, map(features.code, (FactBody.KIND, MemoryBody.KIND)))
+        lifted = self.looked_up.setdefault("cited_by_match", {})
+        for seed in best_places(matched * is_drawn, _EVIDENCE_SEEDS):
+            cited = self._view.snapshot.header(int(found.seqs[seed])).linked("cites")
+            for place in found.places(cited).tolist():
+                if place >= 0 and found.is_turn[place] and place not in lifted:
+                    lifted[place] = gain = _EVIDENCE_BONUS * float(matched[seed])
+                    ceiling = _BELOW_ITS_CLAIM * scores[seed]
+                    scores[place] = max(scores[place], min(scores[place] + gain, ceiling))
 
     def _spread_through_graph(self) -> None:
         if not self.candidates.has_ties:

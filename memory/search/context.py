@@ -4,8 +4,12 @@ from typing import Annotated, Unpack
 
 from msgspec import Meta
 
+from ...ledger.base.errors import InvalidInput
+from ...ledger.kinds.base import DEFAULT_PROJECT, Scope
 from ...ledger.snapshot import Snapshot
-from ...recall.context import RECENT_TURNS, build
+from ...projections.state.showings import had_by
+from ...recall.context import build
+from ...recall.context_sections import RECENT_TURNS
 from ..core.arguments import Name, Reading, doc, view_of
 from ..core.operation import operation
 from ..core.results import Result
@@ -31,14 +35,33 @@ def context(
     recent_turns: Annotated[
         int, Meta(ge=0, le=1000, description="The most to show.")
     ] = RECENT_TURNS,
+    min_score: Annotated[
+        Annotated[float, Meta(ge=0, le=1000)] | None,
+        doc("Only what is pinned, and what `query` matches with at least this score. Try 0.25."),
+    ] = None,
+    new_to: Annotated[
+        Name | None, doc("Leave out this episode's turns, and what `record_shown` says it has.")
+    ] = None,
     **reading: Unpack[Reading],
 ) -> Context:
-    """Build the memory block for a prompt: turns, values, due decisions, memories and summaries.
+    """Build the memory block for a prompt: what is pinned, turns, values, decisions and memories.
 
     Call it at the start of a task, with the task as `query`. It never passes the budget, and it
     says what it left out and how to get it.
     """
-    block = build(view_of(snapshot, reading), budget, episode, query or None, recent_turns)
+    if min_score is not None and query is None:
+        raise InvalidInput("`min_score` is a floor for what `query` matches. Give a `query`.")
+    view, project = view_of(snapshot, reading), reading.get("project", DEFAULT_PROJECT)
+    scope = Scope(project, reading.get("user"), reading.get("agent"), reading.get("run"))
+    block = build(
+        view,
+        budget,
+        episode,
+        query if min_score is not None else query or None,
+        recent_turns=recent_turns,
+        min_score=min_score,
+        had=None if new_to is None else had_by(view, scope, new_to),
+    )
     ids = [event.id for events in block.shown.values() for event in events]
     return Context(
         text=block.text, tokens=block.tokens, budget=budget, ids=ids, left_out=block.left_out

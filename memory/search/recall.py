@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Unpack
 
+from msgspec import Meta
+
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.kinds.base import Scoped, SourceClass
@@ -23,6 +25,11 @@ from ..core.operation import operation
 from ..core.results import Page, Result, next_offset
 
 _NEAR_COSINE = 0.2
+
+MinScore = Annotated[
+    Annotated[float, Meta(ge=0, le=1000)] | None,
+    doc("Only hits that score at least this. The best scores about 1.5."),
+]
 
 
 class Hit(Result, frozen=True, kw_only=True):
@@ -70,6 +77,7 @@ def recall(
     since: Annotated[Time | None, doc("Only what was said or began at or after this time.")] = None,
     until: Annotated[Time | None, doc("Only what was said or began by this time.")] = None,
     include_past: Annotated[bool, doc("Also what was replaced, retracted or abandoned.")] = False,
+    min_score: MinScore = None,
     limit: Limit = 10,
     offset: Offset = 0,
     **weighing: Unpack[Weighing],
@@ -88,6 +96,7 @@ def recall(
         min_trust=weighing.get("min_trust"),
         half_life_days=weighing.get("half_life_days") or trust.HALF_LIFE_DAYS,
         include_past=include_past,
+        min_score=min_score or 0,
     )
     if filters.since is not None and filters.until is not None and filters.since > filters.until:
         raise InvalidInput("`since` is later than `until`, so nothing could match. Swap them.")
@@ -171,6 +180,7 @@ def _reasons(match: Match, author: str | None) -> list[str]:
         f"is by {author}, whom the query names": "author" in signals,
         "is from a date that the query names": "date" in signals,
         "is next to a turn that matches": "neighbours" in signals,
+        "is cited by a fact or memory that matches": "cited_by_match" in signals,
         "belongs to an entity that matches": hops == 0,
         "is related to a match": hops == 1,
         "is two relations from a match": hops == 2,
@@ -179,7 +189,7 @@ def _reasons(match: Match, author: str | None) -> list[str]:
         "has misled before": used <= -strength.FADED_BELOW,
     }
     found = [reason for reason, applies in reasons.items() if applies]
-    if not (match.words or is_near or "neighbours" in signals):
+    if not (match.words or is_near or signals.keys() & {"neighbours", "cited_by_match"}):
         if signals.get("meaning", 0) > 0:
             found.insert(0, "is faintly near in meaning")
         elif "episode" in signals:

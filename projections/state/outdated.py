@@ -74,6 +74,13 @@ def changed_since(view: View, turn: Event) -> Iterator[Event]:
             yield event
 
 
+def successors(view: View, turn: Event) -> Iterator[int]:
+    """What now holds in place of the values that were drawn from a turn."""
+    for event in changed_since(view, turn):
+        if isinstance(event.body, FactBody | MemoryBody) and event.body.key is not None:
+            yield from records.find(view.snapshot.db, view.current(event.body.KIND, event.body.key))
+
+
 def _has_changed(view: View, event: Event) -> bool:
     """Recording the same value again supersedes a fact, but leaves its turn true."""
     snapshot, header, body = view.snapshot, event.header, event.body

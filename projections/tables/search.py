@@ -152,12 +152,23 @@ def later_occurrences(snapshot: Snapshot, word: str, after: int) -> list[int]:
 def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) -> list[int]:
     """The newest selected records that have every word of the text."""
     words = terms(text)[:32]
-    if not words:
-        return []
+    return _newest(db, " ".join(_quoted(words)), within, limit) if words else []
+
+
+def having_any(
+    db: apsw.Connection, lists: Sequence[Sequence[str]], within: Selection, limit: int
+) -> list[int]:
+    """The newest selected records that have a word or phrase from each list."""
+    phrases = ([" ".join(split(indexed_form(one))) for one in listed] for listed in lists)
+    wanted = " AND ".join(f"({' OR '.join(_quoted(listed))})" for listed in phrases)
+    return _newest(db, wanted, within, limit)
+
+
+def _newest(db: apsw.Connection, wanted: str, within: Selection, limit: int) -> list[int]:
     terms_sql, bindings = within.terms()
     query = f"""SELECT r.seq FROM search CROSS JOIN records AS r ON r.seq = search.rowid
         WHERE search MATCH :words AND {terms_sql} ORDER BY search.rowid DESC LIMIT :limit"""
-    rows = db.execute(query, bindings | {"words": " ".join(_quoted(words)), "limit": limit})
+    rows = db.execute(query, bindings | {"words": wanted, "limit": limit})
     return [seq for (seq,) in rows]
 
 
