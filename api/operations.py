@@ -41,6 +41,7 @@ _NAMES_BY_MODULE = {
     "memory.graph.walks": "neighbors traverse path",
     "memory.graph.overview": "graph",
     "memory.graph.worklist": "worklist",
+    "memory.graph.tidying": "tidy",
     "memory.history.inventory": "store_info list_episodes tombstones",
     "memory.history.event_log": "events",
     "memory.history.diff": "diff",

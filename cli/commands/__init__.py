@@ -26,4 +26,5 @@ MODULES = {
     "serve": "serve",
     **dict.fromkeys(("init", "install_skill"), "setup"),
     "subject": "subject",
+    "worklist": "worklist",
 }

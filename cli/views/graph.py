@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...memory.core.results import Page
 from ...memory.graph.results import Entity
+from ...memory.graph.tidying import Repairs
 from ...memory.graph.walks import Neighbors, Route, Step, Walk
 from ...memory.graph.worklist import Worklist
 from ..output.layout import cell, fields, paging, table
@@ -67,3 +68,19 @@ def _route(route: Route) -> str:
 def _worklist(worklist: Worklist) -> str:
     """The checklist alone, ready to save as Markdown."""
     return worklist.markdown.rstrip("\n")
+
+
+@view(Repairs)
+def _repairs(repairs: Repairs) -> str:
+    """Each repair, then whether they were made."""
+    if not repairs.total:
+        return "Nothing to repair."
+    rows = [
+        {"action": one.action, "id": one.id, "what": one.text, "why": one.reason}
+        for one in repairs.items
+    ]
+    rest = paging({"items": rows, "total": repairs.total, "next_offset": repairs.next_offset})
+    preview = (
+        f"This is a preview. Nothing has changed. Its plan, for `tidy --apply`: {repairs.plan}"
+    )
+    return "\n".join([*table(rows), *rest, "Made in one commit." if repairs.applied else preview])

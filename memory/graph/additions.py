@@ -22,7 +22,7 @@ from ..core.arguments import InScope, Time
 from . import lookup, profile
 from .arguments import writers_graph
 from .relations import plan_relation
-from .repeats import Times, graph_when, has_times, standing_twin
+from .repeats import Times, graph_when, has_times, renew, standing_twin
 
 
 class Additions:
@@ -75,6 +75,7 @@ class Additions:
         revision = RevisionBody(about=event.id, name=body.name, **said, **self._fields)
         if profile.is_news(graph, event.seq, revision):
             self._write(revision)
+        self._renew(event, revision)
         return event
 
     def aliases(self, entity: Event, aliases: Sequence[str]) -> None:
@@ -103,14 +104,23 @@ class Additions:
                 held[body.content].append(event)
         for content, twins in held.items():
             new = self._detail(ObservationBody, entity, content=content)
-            if not standing_twin(self._transaction, twins, new):
+            if twin := standing_twin(self._transaction, twins, new):
+                self._renew(twin, new)
+            else:
                 self._write(new)
 
     def relation(self, subject: str, type: str, object: str) -> None:
         sentence = (subject, type, object)
         body, twins = plan_relation(self._graph(), sentence, self._fields, self._times)
-        if not standing_twin(self._transaction, twins, body):
+        if twin := standing_twin(self._transaction, twins, body):
+            self._renew(twin, body)
+        else:
             self._write(body)
+
+    def _renew(self, held: Event, said: Scoped) -> None:
+        # What is said of another time does not show that it is true now.
+        if not self._is_retry and self._times["valid_from"] is None:
+            renew(self._transaction, held, said)
 
     def _graph(self) -> Graph:
         return writers_graph(self._transaction, self._scope)

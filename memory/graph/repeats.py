@@ -8,14 +8,19 @@ from msgspec.structs import replace
 from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.graph import Graph
 from ...projections.state.standing import moment_of, standing_of
 from ...projections.state.view import View
-from ...projections.tables.trust import claimed, strength_of
+from ...projections.tables.trust import claimed, strength_of, trust_of
+from ..core import writing
 from ..core.arguments import Time
 from ..records.retraction import retract
+
+# About 45 minutes at the usual half-life. A repeat that comes sooner writes nothing.
+_FRESH_SHARE = 0.9993
 
 
 class Times(TypedDict):
@@ -39,6 +44,25 @@ def has_times(snapshot: Snapshot, held: Event, times: Times) -> bool:
         and clock.parse_optional("valid_to", times["valid_to"]) == held.header.valid_to
         and standing_of(snapshot, held.header, moment_of(snapshot)).state != "retracted"
     )
+
+
+def renew(transaction: Transaction, held: Event, said: Scoped) -> None:
+    """Saying it again confirms it, once its trust has begun to fade.
+
+    A weaker source renews nothing, or a guess would keep a person's word fresh. Nor does a narrower
+    scope, whose words stay there.
+    """
+    body, moment = held.body, moment_of(transaction)
+    if not isinstance(body, Scoped) or body.scope() != said.scope():
+        return
+    has_faded = trust_of(transaction, held, moment).value < body.confidence * _FRESH_SHARE
+    is_live = standing_of(transaction, held.header, moment).state == "live"
+    if has_faded and is_live and not claimed(said).is_weaker_than(claimed(body)):
+        known = {name: getattr(said, name) for name in ("actor", "evidence", "sources")}
+        again = ConfirmationBody(
+            about=held.id, source_class=said.source_class, **known, **writing.scope_of(body)
+        )
+        writing.append(transaction, again)
 
 
 def standing_twin(transaction: Transaction, twins: Sequence[Event], body: Scoped) -> Event | None:
