@@ -42,6 +42,7 @@ from .memory.graph.entities import NewRelation
 from .memory.graph.overview import Kinds, Most, Overview
 from .memory.graph.relations import EndedAt, Why
 from .memory.graph.results import Confirmation, Entity, Merge, Observation, Relation
+from .memory.graph.tidying import Repairs
 from .memory.graph.walks import Depth, Neighbors, Route, Walk
 from .memory.graph.worklist import Worklist
 from .memory.history.diff import Diff
@@ -310,6 +311,9 @@ class Methods:
             limit: Limit = 25, offset: Offset = 0, **scope: Unpack[InScope]) -> Worklist:
         """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked
         records."""
+    def tidy(self, *, root: Name | None = None, apply: Name | None = None, actor: Actor = None,
+            limit: Limit = 100, offset: Offset = 0, **scope: Unpack[InScope]) -> Repairs:
+        """Preview the safe repairs, then make them in one commit. Nothing is erased."""
     def store_info(self) -> StoreInfo:
         """Describe the ledger: where it is, how much it holds and when it was last written."""
     def list_episodes(self, *, project: OnlyProject = None, user: OnlyUser = None,
@@ -389,7 +393,7 @@ class Methods:
             encoding: Name | None = None, date_order: DateOrder | None = None,
             skip_invalid: bool = False, if_shifted: IfShifted = 'stop', dry_run: bool = False,
             offset: Offset = 0) -> ImportReport:
-        """Import another memory store, a folder of notes, a transcript or a table, all or
+        """Import another memory store, notes, a transcript, a table or source code, all or
         nothing."""
     def export(self, *, file: FilePath, format: Format_ | None = None, headers_only: bool = False,
             mask: bool = False, kinds: Sequence[Kind] | None = None, project: OnlyProject = None,

@@ -35,6 +35,7 @@ from .memory.graph.results import (
     Alias, Confirmation, Detail, Entity, EntityRecord, Merge, Observation, Pair, Relation,
     Revision, Weighed,
 )
+from .memory.graph.tidying import Repair, Repairs
 from .memory.graph.walks import Neighbors, Route, Step, Walk
 from .memory.graph.worklist import Worklist
 from .memory.history.diff import Change, Diff
@@ -78,10 +79,10 @@ __all__ = [
     "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
     "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled", "Receipt",
     "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation",
-    "Reminder", "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision",
-    "Route", "Rule", "RuleInput", "Showing", "SignedFact", "SignedHead", "SkippedEntry", "Step",
-    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
-    "Summary", "Task", "Tasks", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
-    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
-    "Worklist",
+    "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RetentionRule",
+    "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "SignedFact", "SignedHead",
+    "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
+    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "Todo", "TodoComment", "TodoCounts",
+    "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier",
+    "Walk", "Weighed", "Worklist",
 ]

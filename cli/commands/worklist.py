@@ -34,14 +34,14 @@ def worklist(
             f"--fix repairs one project as it is now. Leave out --{name.replace('_', '-')}."
         )
     arguments |= {"root": root, "limit": MAX_PAGE_ITEMS}
-    # Opened first, so that a mistyped path is an error and not a new ledger.
-    with invocation.open(read_only=False) as book:
-        preview = book.tidy(**arguments)
-        if not preview.total:
-            return invocation.show(preview)
-        terminal.note(views.render(preview))
-        if not (yes or terminal.confirm(f"Make {counted(preview.total, 'repair')}?")):
-            terminal.note("Nothing was changed.")
-            return 1
-        made = book.tidy(**arguments, apply=preview.plan)
+    # A mistyped path must be an error, and not a new ledger.
+    invocation.open().close()
+    preview = invocation.call("tidy", **arguments)
+    if not preview.total:
+        return invocation.show(preview)
+    terminal.note(views.render(preview))
+    if not (yes or terminal.confirm(f"Make {counted(preview.total, 'repair')}?")):
+        terminal.note("Nothing was changed.")
+        return 1
+    made = invocation.call("tidy", **arguments, apply=preview.plan)
     return invocation.show(made, f"Made {counted(made.total, 'repair')} in one commit.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec.structs import replace
 
 from ...ledger.base.errors import Conflict, InvalidInput, NotFound
+from ...ledger.base.limits import MAX_PAGE_ITEMS
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -31,6 +32,7 @@ Format = Literal[
     "chat",
     "json",
     "csv",
+    "code",
 ]
 IfShifted = Literal["stop", "same-places", "import-all"]
 
@@ -83,7 +85,7 @@ def import_file(
     dry_run: Annotated[bool, doc("Only report what would be imported.")] = False,
     offset: Offset = 0,
 ) -> ImportReport:
-    """Import another memory store, a folder of notes, a transcript or a table, all or nothing.
+    """Import another memory store, notes, a transcript, a table or source code, all or nothing.
 
     Importing a source again adds only what changed, and never what was erased here. The report
     lists 1,000 skips at most; repeat it as a dry run with `offset` for the rest.
@@ -96,9 +98,12 @@ def import_file(
     try:
         if source.path.samefile(store.path):
             raise InvalidInput("That is the ledger itself. Name another file to import.")
-        importer = importer_for(source, format)
+        importer = None if format == "code" else importer_for(source, format)
         with suppress(_Undo), store.write() as transaction:
-            report = _import(transaction, importer, source, skip_invalid, if_shifted, offset)
+            if importer is None:
+                report = _map_code(transaction, source, if_shifted, offset)
+            else:
+                report = _import(transaction, importer, source, skip_invalid, if_shifted, offset)
             if dry_run:
                 raise _Undo
     except Stop as cause:
@@ -160,6 +165,31 @@ def _import(
         counts=dict(intake.writer.counts),
         erased=intake.writer.erased,
         skips=page(skips, intake.skipped, offset),
+        notes=list(source.notes),
+    )
+
+
+def _map_code(
+    transaction: Transaction, source: Source, if_shifted: IfShifted, offset: int
+) -> ImportReport:
+    from ..code.importing import CodeImport
+    from .writer import Writer
+
+    run = CodeImport(transaction, source, Writer, overrides_erasures=if_shifted == "import-all")
+    event, imported = run.run(), run.writer.counts.total()
+    shown = run.skips[offset : offset + MAX_PAGE_ITEMS]
+    skips = [SkippedEntry(place=skip.where, reason=skip.reason) for skip in shown]
+    return ImportReport(
+        id=event.id if event else None,
+        format="code",
+        dry_run=False,
+        read=imported + run.already_present + len(run.skips),
+        imported=imported,
+        already_present=run.already_present,
+        skipped=len(run.skips),
+        counts=dict(run.writer.counts),
+        erased=0,
+        skips=page(skips, len(run.skips), offset),
         notes=list(source.notes),
     )
 

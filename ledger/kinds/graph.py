@@ -3,6 +3,9 @@
 An entity is recorded once and never replaced, so its id is its identity. All that is said of it
 later is a record of its own. Those records repeat the entity's name, which is safe because they
 are erased with it.
+
+A record of a map of code names, in `within`, the entities of the file and the folders around it.
+It is erased with any of them, and a confirmation of any of them renews its trust.
 """
 
 from collections.abc import Sequence
@@ -13,6 +16,14 @@ from .base import Scoped, Traits
 from .records import ABOUT, AboutBody
 
 UNTYPED = "entity"
+# The relations of a map of code.
+PART_OF, DEPENDS_ON, CALLS = "PART_OF", "DEPENDS_ON", "CALLS"
+
+
+def _words_in(properties: dict[str, Any], within: Sequence[str]) -> list[str]:
+    """Nobody searches code by a line number or a digest, and neither is evidence of a copy."""
+    unread = ("lines", "digest") if within else ()
+    return [*leaves({k: v for k, v in properties.items() if k not in unread}, keys=False)]
 
 
 class EntityBody(Scoped, frozen=True, kw_only=True):
@@ -27,9 +38,15 @@ class EntityBody(Scoped, frozen=True, kw_only=True):
         name_fields=("name",),
     )
 
+    STRUCTURAL = Scoped.STRUCTURAL | {"within"}
+
     name: str
     type: str = UNTYPED
     properties: dict[str, Any] = {}
+    within: Sequence[str] = []
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return {"cites": self.evidence, "within": self.within}
 
     def slot_key(self) -> str:
         return self.name
@@ -40,7 +57,7 @@ class EntityBody(Scoped, frozen=True, kw_only=True):
 
     def search_text(self) -> str:
         typed = () if self.type == UNTYPED else (self.type,)
-        return " ".join((self.name, *typed, *leaves(self.properties, keys=False)))
+        return " ".join((self.name, *typed, *_words_in(self.properties, self.within)))
 
 
 class DetailBody(Scoped, frozen=True, kw_only=True):
@@ -117,19 +134,28 @@ class RevisionBody(DetailBody, frozen=True, kw_only=True):
         name_fields=("name",),
     )
 
+    STRUCTURAL = DetailBody.STRUCTURAL | {"within"}
+
     type: str | None = None
     properties: dict[str, Any] = {}
+    within: Sequence[str] = []
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return super().references() | {"within": self.within}
 
     def display_text(self) -> str:
         changes = [f"type = {self.type}"] if self.type else []
         changes += [f"{key} = {value_text(value)}" for key, value in self.properties.items()]
         return f"{self.name}: {', '.join(changes)}"
 
-    def search_text(self) -> str:
-        return " ".join((self.name, self.type or "", *leaves(self.properties, keys=False)))
+    def search_text(self) -> str | None:
+        words = _words_in(self.properties, self.within)
+        if self.within and not (words or self.type):
+            return None
+        return " ".join((self.name, self.type or "", *words))
 
     def erased_values(self) -> list[str]:
-        return list(leaves(self.properties, keys=False))
+        return _words_in(self.properties, self.within)
 
 
 class PairBody(Scoped, frozen=True, kw_only=True):
@@ -161,13 +187,22 @@ class RelationBody(PairBody, frozen=True, kw_only=True):
         name_fields=("subject_name", "object_name"),
     )
 
+    STRUCTURAL = PairBody.STRUCTURAL | {"within"}
+
     type: str
     properties: dict[str, Any] = {}
+    within: Sequence[str] = []
+
+    def references(self) -> dict[str, Sequence[str]]:
+        return super().references() | {"within": self.within}
 
     def display_text(self) -> str:
         return self.sentence(self.type)
 
-    def search_text(self) -> str:
+    def search_text(self) -> str | None:
+        # Every symbol is part of something, which its name already says.
+        if self.within and self.type == PART_OF:
+            return None
         named = (self.subject_name or "", self.type, self.object_name or "")
         return " ".join((*named, *leaves(self.properties, keys=False)))
 

@@ -14,6 +14,7 @@ _WORDING = {
         "Conflicts",
         "`confirm` the new value from a strong enough source, or correct it.",
     ),
+    "moved_on": ("The code has moved on", "Check each, then `confirm`, correct or `retract` it."),
     "stale": ("Stale facts", "Check each, then `confirm` or `retract` it."),
     "hubs": ("Hubs", "Consider splitting each into narrower entities."),
     "islands": ("Islands", "`link` each to the rest, if it belongs there."),
@@ -24,6 +25,7 @@ _WORDING = {
 class Task(Result, frozen=True, kw_only=True):
     """`score` is a likeness, a trust, a number of neighbors or an island's size.
 
+    In `moved_on` the record comes first, then the code: `score` is 0 if that is gone, and else 1.
     In a conflict the current fact comes first, then the stronger one. Of a large island, only the
     first nodes are listed; `traverse` from one of them gives the rest.
     """
@@ -71,6 +73,8 @@ def _line(name: str, task: Task) -> str:
     if name == "conflicts":
         weak, strong = (node.source_class.replace("_", " ") for node in task.nodes)
         return f"{named[0]}, {weak}, contradicts {named[1]}, {strong}"
+    if name == "moved_on":
+        return f"{named[0]} cites {named[1]}, which {'has changed' if score else 'is gone'}"
     if name == "stale":
         return f"{named[0]}, trust {score:.2f}"
     if name == "hubs":

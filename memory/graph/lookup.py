@@ -11,7 +11,7 @@ from ...ledger.kinds.graph import AliasBody, EntityBody
 from ...projections.state.graph import Graph
 from ...projections.state.standing import standing_of
 from ...projections.state.view import precedence
-from ...projections.tables import records
+from ...projections.tables import containers, records
 from ...text.folding import fold
 from ..core import writing
 
@@ -77,7 +77,7 @@ def node_in_view(graph: Graph, name: str) -> int:
     if event := find_entity(graph, name):
         return event.seq
     if not is_record_id(name):
-        raise _unknown(graph, name)
+        return _symbol_ending(graph, name)
     event = graph.snapshot.by_id(name)
     if not graph.present([event.seq]):
         state = standing_of(graph.snapshot, event.header, graph.view.moment).state
@@ -86,6 +86,21 @@ def node_in_view(graph: Graph, name: str) -> int:
         why = "out of scope or not yet known" if state == "live" else state
         raise NotFound(f"{name} is {why}, so not in view. Check the scope, `as_of` and `known_at`.")
     return graph.node_of(event.seq)
+
+
+def _symbol_ending(graph: Graph, name: str) -> int:
+    """A symbol or a file of a map of code, by the end of its name."""
+    db, held = graph.snapshot.db, graph.view.holding(EntityBody.KIND)
+    endings = [mark + name for mark in ("::", ".", "/")]
+    loaded = (graph.load(seq, EntityBody) for seq in containers.named_ending(db, held, endings))
+    found = {body.name: event.seq for event, body, _ in loaded if body.within}
+    found = {full: seq for full, seq in found.items() if full.endswith(endings[0])} or found
+    if len(found) > 1:
+        listed = ", ".join(sorted(found)[:10]) + (" and more" if len(found) > 10 else "")
+        raise InvalidInput(f"{name!r} could be {len(found)} things. Name one: {listed}.")
+    if not found:
+        raise _unknown(graph, name)
+    return graph.node_of(*found.values())
 
 
 def _unknown(graph: Graph, name: str) -> NotFound:

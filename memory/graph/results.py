@@ -39,11 +39,12 @@ def weight(graph: Graph, event: Event) -> dict[str, Any]:
 
 @shows(EntityBody)
 class EntityRecord(Weighed, frozen=True, kw_only=True):
-    """An entity as it was first recorded."""
+    """An entity as it was first recorded. In a map of code, `within` has its file and folders."""
 
     name: str = ""
     type: str = ""
     properties: dict[str, Any] = {}
+    within: Sequence[str] = ()
 
 
 class Detail(Weighed, frozen=True, kw_only=True):
@@ -71,6 +72,7 @@ class Revision(Detail, frozen=True, kw_only=True):
 
     type: str | None = None
     properties: dict[str, Any] = {}
+    within: Sequence[str] = ()
 
 
 class Entity(EntityRecord, frozen=True, kw_only=True):
@@ -100,6 +102,7 @@ class Relation(Pair, frozen=True, kw_only=True):
 
     type: str = ""
     properties: dict[str, Any] = {}
+    within: Sequence[str] = ()
 
 
 @shows(MergeBody)

@@ -10,7 +10,8 @@ from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody
 from ...ledger.kinds.records import FactBody, MemoryBody
 from ...projections.state import conflicts
 from ...projections.state.graph import Graph
-from ...projections.tables import records, ties, trust
+from ...projections.state.moved_on import moved_on
+from ...projections.tables import containers, records, ties, trust
 from ...text import similar_names
 from ...text.folding import squash
 from .nodes import adjacency, label_of, type_of
@@ -30,6 +31,7 @@ class Found(NamedTuple):
 class Survey(NamedTuple):
     duplicates: list[Found]
     conflicts: list[Found]
+    moved_on: list[Found]
     stale: list[Found]
     hubs: list[Found]
     islands: list[Found]
@@ -38,14 +40,17 @@ class Survey(NamedTuple):
 
 def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Survey:
     db, view = graph.snapshot.db, graph.view
-    edges = graph.edges()
+    # The import keeps a map of code in order, and like names and hubs are normal there.
+    code, every = containers.mapped(db), graph.edges()
+    edges = [edge for edge in every if code.isdisjoint(edge)]
+    to_code = {end for edge in every if not code.isdisjoint(edge) for end in edge[1:]}
     joined = adjacency(edges)
     if kinds is None:
         # Notes that link to each other are a graph of their own, as in a wiki.
         memories = set(records.find(db, view.holding(MemoryBody.KIND))) if edges else set()
         is_wiki = any(memories.issuperset(edge[1:]) for edge in edges)
         kinds = [EntityBody.KIND, MemoryBody.KIND] if is_wiki else [EntityBody.KIND]
-    listed = nodes_of_kinds(graph, kinds)
+    listed = nodes_of_kinds(graph, kinds) - code
     least = max(HUB_NEIGHBORS, HUB_SHARE * len(listed | joined.keys()))
     hubs = [Found([seq], len(others)) for seq, others in joined.items() if len(others) >= least]
     groups = sorted(_components(joined), key=lambda group: (-len(group), group))
@@ -53,10 +58,13 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
     return Survey(
         duplicates=_duplicates(graph, sorted(listed)),
         conflicts=[Found([one.fact.seq, one.stronger.seq]) for one in conflicts.in_view(view)],
+        moved_on=[Found(one[:2], 0 if one.is_gone else 1) for one in moved_on(view)],
         stale=[Found([seq]) for seq in stale],
         hubs=sorted(hubs, key=lambda hub: (-(hub.score or 0), hub.seqs)),
         islands=[Found(group, len(group)) for group in groups if len(group) < len(groups[0])],
-        unlinked=[Found([seq]) for seq in sorted(listed) if not joined.get(seq)],
+        unlinked=[
+            Found([seq]) for seq in sorted(listed) if not joined.get(seq) and seq not in to_code
+        ],
     )
 
 

@@ -6,8 +6,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.base import DEFAULT_PROJECT
-from ...ledger.kinds.records import FactBody
+from ...ledger.kinds.base import DEFAULT_PROJECT, Scoped
 from ...ledger.snapshot import Snapshot
 from ...projections.state.graph import Graph
 from ...projections.state.standing import moment_of
@@ -31,6 +30,7 @@ class Worklist(Result, frozen=True, kw_only=True):
     total: int
     duplicates: Tasks
     conflicts: Tasks
+    moved_on: Tasks
     stale: Tasks
     hubs: Tasks
     islands: Tasks
@@ -58,7 +58,8 @@ def worklist(
 ) -> Worklist:
     """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked records.
 
-    Call it for upkeep. It changes nothing. The scope is a filter that includes narrower scopes.
+    Call it for upkeep, and after importing code: `moved_on` has what cites code that has changed.
+    It changes nothing. The scope is a filter that includes narrower scopes.
     """
     project = None if all_projects else scope.get("project", DEFAULT_PROJECT)
     scopes = ScopeFilter(project, scope.get("user"), scope.get("agent"), scope.get("run"))
@@ -116,11 +117,11 @@ def _identity(name: str, found: Found) -> Sequence[int]:
 
 
 def _nodes(graph: Graph, name: str, shown: list[Found]) -> dict[int, Node]:
-    if name != "conflicts":
+    if name not in ("conflicts", "moved_on"):
         return show_nodes(graph, (seq for one in shown for seq in one.seqs[:_ISLAND_NODES_SHOWN]))
     nodes = show_nodes(graph, (one.seqs[0] for one in shown))
-    # The stronger fact is superseded or in a broader scope, so it is not a node of this view.
+    # The stronger fact or the symbol may have ended or be in a broader scope, and so be no node.
     for event in (graph.snapshot.event(one.seqs[1]) for one in shown):
-        if isinstance(event.body, FactBody) and event.seq not in nodes:
+        if isinstance(event.body, Scoped) and event.seq not in nodes:
             nodes[event.seq] = node_of_record(graph, event, event.body, 0)
     return nodes

@@ -17,6 +17,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.snapshot import Snapshot
+from . import containers
 from .projection import Projection, Table
 from .records import Moment, Selection
 
@@ -54,6 +55,7 @@ def claimed(body: Scoped) -> Strength:
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
+    containers.apply(db, events)
     weights, confirmations = [], []
     for event in events:
         body = event.body
@@ -69,6 +71,7 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
+    containers.forget(db, events)
     db.executemany("DELETE FROM weights WHERE seq = ?", [(event.seq,) for event in events])
     db.executemany(
         "DELETE FROM confirmations WHERE target = ? AND seq = ?",
@@ -77,10 +80,11 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 PROJECTION = Projection(
-    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq")),
-    _SCHEMA,
+    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq"), containers.TABLE),
+    _SCHEMA + containers.SCHEMA,
     _apply,
     _forget,
+    version=2,
 )
 
 
@@ -95,7 +99,10 @@ def _weight_sql(column: str, row: str, default: float) -> str:
 
 def _since_sql(row: str) -> str:
     confirmed = f"(SELECT max(c.valid_from) {_confirmations_sql(f'{row}.seq')})"
-    return f"max({row}.valid_from, coalesce({confirmed}, {row}.valid_from))"
+    around = f"""(SELECT max((SELECT max(c.valid_from) {_confirmations_sql("k.container")}))
+        FROM containers AS k WHERE k.seq = {row}.seq)"""
+    start = f"{row}.valid_from"
+    return f"max({start}, coalesce({confirmed}, {start}), coalesce({around}, {start}))"
 
 
 def trust_sql(row: str = "r") -> str:
@@ -154,8 +161,10 @@ def trust_of(
     if not isinstance(event.body, Scoped):
         return Trust(0.0)
     since, confirmed_at = event.header.start, None
-    if last := _confirmation(snapshot, event, moment, "c.valid_from"):
-        confirmed_at = last[0]
+    around = map(snapshot.event, event.header.linked("within"))
+    found = (_confirmation(snapshot, one, moment, "c.valid_from") for one in (event, *around))
+    if times := [last[0] for last in found if last]:
+        confirmed_at = max(times)
         since = max(since, confirmed_at)
     return Trust(decayed(event.body.confidence, moment.at - since, half_life_days), confirmed_at)
 

@@ -14,6 +14,11 @@ const SECTIONS = {
     "A weaker source contradicts a stronger one. `confirm` the new value, or correct it.",
     null,
   ],
+  moved_on: [
+    "The code has moved on",
+    "These cite code that has changed. Check each, then `confirm`, correct or `retract` it.",
+    (score) => (score ? "its code has changed" : "its code is gone"),
+  ],
   duplicates: [
     "Likely duplicates",
     "`merge` each pair, or `link` them as `distinct_from`.",
