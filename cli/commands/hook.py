@@ -23,10 +23,11 @@ _UNFINISHED = "Tallybook's hook did not finish:"
 @click.option("--user", help="The user whose scope this is.")
 @click.option("--budget", default=1000, metavar="N", help="The most tokens of context each time.")
 def hook(invocation: Invocation, project: str, user: str | None, budget: int) -> None:
-    """Serve one Claude Code hook from stdin: give context, and record turns with secrets masked.
+    """Serve one agent hook from stdin: give context, and record turns with secrets masked.
 
-    It never blocks or fails a prompt: it ends within seconds with status 0, and shows any trouble
-    as a message. `tallybook mcp-config claude-code --memory` prints the set-up.
+    For Claude Code, Codex, Cursor and Gemini CLI. It never blocks or fails a prompt: it ends within
+    seconds with status 0, and shows any trouble as a message. `tallybook mcp-config CLIENT
+    --memory` prints the set-up.
     """
     reply: dict[str, Any] = {}
 
@@ -43,6 +44,9 @@ def hook(invocation: Invocation, project: str, user: str | None, budget: int) ->
     if worker.is_alive():
         reply["systemMessage"] = "Tallybook's ledger was busy, so this turn may not be recorded."
     with suppress(OSError):
+        # Cursor shows no message, but keeps this in its log of hooks.
+        if "systemMessage" in reply and "CURSOR_VERSION" in os.environ:
+            print(reply["systemMessage"], file=sys.stderr, flush=True)
         if reply:
             print(json.dumps(dict(reply)), flush=True)
     if worker.is_alive():
@@ -51,7 +55,7 @@ def hook(invocation: Invocation, project: str, user: str | None, budget: int) ->
 
 
 def _parse_without_failing(context: click.Context, arguments: list[str]) -> list[str]:
-    """Claude Code takes the exit status of a usage error, 2, as an order to block the prompt."""
+    """Clients take the exit status of a usage error, 2, as an order to block the prompt."""
     try:
         return click.Command.parse_args(hook, context, arguments)
     except click.UsageError as cause:
@@ -68,17 +72,16 @@ def _serve(
 ) -> None:
     from ...server.hooks.hook import Hook
 
-    try:
-        event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))
-        name = event["hook_event_name"]
-    except (ValueError, KeyError, TypeError):
-        raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.") from None
+    event = _read_event()
     if invocation.db is None and not os.environ.get("TALLYBOOK_DB"):
-        with suppress(OSError, KeyError, TypeError):
-            os.chdir(event["cwd"])
+        with suppress(OSError, LookupError, TypeError, ValueError):
+            os.chdir(event.get("cwd") or event["workspace_roots"][0])
+    Hook(invocation.path, project, user, budget).serve(event, reply.update)
 
-    def give_context(text: str) -> None:
-        if text:
-            reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
 
-    Hook(invocation.path, project, user, budget).serve(event, give_context)
+def _read_event() -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))
+        if isinstance(event, dict) and isinstance(event.get("hook_event_name"), str):
+            return event
+    raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.")

@@ -4,16 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+Moment = Literal["start", "prompt", "answer", "compaction"]
+
 
 @dataclass(frozen=True)
 class Call:
-    """One run of the hook. `text` is the prompt or the answer, masked and cut."""
+    """One run of the hook. `text` is the user's own words or the answer, masked and cut."""
 
     path: Path
     project: str
     user: str | None
     budget: int
-    moment: Literal["start", "prompt", "answer"]
+    moment: Moment
     episode: str
     actor: str
     text: str = ""
+    # What the agent said between its tool calls, before `text`.
+    asides: tuple[str, ...] = ()
+    # Whether the conversation has just lost what it was given, or has had nothing yet.
+    afresh: bool = False

@@ -30,7 +30,7 @@ def test_a_conversation_is_recorded_and_comes_back_in_the_next(path):
         ("s1", "assistant", "Noted."),
     ]
     for name in ("SessionStart", "UserPromptSubmit"):
-        output = hook(path, name, session_id="s2", prompt="Which staging host?")[
+        output = hook(path, name, session_id=name, prompt="Which staging host?")[
             "hookSpecificOutput"
         ]
         assert output["hookEventName"] == name
