@@ -7,6 +7,7 @@ import msgspec
 
 from ..ledger.event import Event
 from ..ledger.kinds.records import MemoryBody, TurnBody
+from ..ledger.kinds.todos import ReminderBody
 from ..projections.state import outdated
 from ..projections.state.revisions import when
 from ..projections.state.showings import Had
@@ -199,6 +200,9 @@ def _add_matches(draft: _Draft, query: str, keep: int) -> list[int]:
             continue
         event = view.snapshot.event(seq)
         if isinstance(draft.section_of(event), Related):
+            # It waits for its own words, and a likeness to them is not enough.
+            if isinstance(event.body, ReminderBody) and event.body.keywords:
+                continue
             if related >= _MOST_RELATED or _only_repeats_a_memory(draft, event):
                 continue
             related += 1

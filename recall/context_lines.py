@@ -4,12 +4,15 @@ Stored text is always a JSON string on a line that begins with a dash and ends w
 it cannot pose as a heading or as another record.
 """
 
+import re
+
 from ..ledger.base import clock
 from ..ledger.event import Event, encode_json
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import DecisionBody
 from ..ledger.kinds.records import FactBody, SummaryBody, TurnBody
-from ..projections.state import decisions, outdated
+from ..ledger.kinds.todos import ReminderBody, TodoBody
+from ..projections.state import decisions, outdated, todos
 from ..projections.state.conflicts import contradicted_by
 from ..projections.state.review import Assessment, Breach, JudgedAttempt
 from ..projections.state.revisions import Revisions
@@ -39,6 +42,10 @@ def _line(text: str, event: Event, body: Scoped) -> str:
     if isinstance(body, TurnBody):
         source = clock.to_text(event.header.start)[:10]
     return f"- {text} [{event.id} {source}]"
+
+
+def _to_the_minute(iso: str) -> str:
+    return re.sub(r"(T\d\d:\d\d):[\d.]+", r"\1", iso)
 
 
 def _cause(breach: Breach) -> str:
@@ -85,6 +92,28 @@ class Lines:
     def failed_attempt(self, attempt: JudgedAttempt) -> str:
         again = " (its conditions for trying again are now met)" if attempt.is_reusable else ""
         return _line(self._cut(attempt.body.display_text()) + again, attempt.event, attempt.body)
+
+    def todo(self, event: Event, body: TodoBody) -> str:
+        """For an open one. Only what is out of the ordinary is said."""
+        view = self._view
+        waits_for = todos.open_blockers(view.snapshot, body, view.moment)
+        waits_for += [_quoted(body.blocked_on, _NAME_CHARS)] if body.blocked_on else []
+        due = "OVERDUE, was due" if todos.is_overdue(body, view.moment.at) else "due"
+        notes = [
+            body.due and f"{due} {_to_the_minute(body.due)}",
+            body.status != "todo" and not waits_for and body.status.replace("_", " "),
+            waits_for and f"blocked by {', '.join(waits_for)}",
+            body.priority not in ("medium", "none") and f"{body.priority} priority",
+            body.recurrence,
+            body.parent and f"part of {body.parent}",
+        ]
+        said = "; ".join(note for note in notes if isinstance(note, str))
+        return _line(f"{body.key} {self._cut(body.text)}{said and f' ({said})'}", event, body)
+
+    def reminder(self, event: Event, body: ReminderBody) -> str:
+        keywords = _quoted(body.keywords, _NAME_CHARS)
+        why = f"set for {_to_the_minute(body.at)}" if body.at else f"on the mention of {keywords}"
+        return _line(f"{self._cut(body.text)} ({why})", event, body)
 
     def _cut(self, value: object) -> str:
         return _quoted(value, self._most_chars)

@@ -13,16 +13,19 @@ from ..ledger.event import Event
 from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from ..ledger.kinds.todos import ReminderBody
 from ..projections.state import outdated, reminders
 from ..projections.state.review import Reviewer
 from ..projections.state.revisions import when
 from ..projections.state.showings import Had
+from ..projections.state.todos import Todos
 from ..projections.state.view import View
 from ..projections.tables import names, pins, records, trust
 from ..projections.tables.records import Selection
 from ..text.small_talk import is_small_talk
 from .context_lines import Lines
 from .ranking import totals
+from .triggers import Triggers
 
 Line = tuple[Event, str]
 
@@ -142,6 +145,39 @@ class Section:
         if self.IS_CHRONOLOGICAL:
             lines.sort(key=lambda line: line[0].seq)
         return [f"## {self.HEADING}", *(text for _, text in lines)]
+
+
+class DueReminders(Section):
+    NAME, HEADING = "reminders", "Reminders that are due (`retract` dismisses one)"
+    LEFT_OUT, PRIORITY, SHARE, IS_URGENT = "{} due reminder{s} (reminders)", -10, 0.5, True
+
+    def find(self) -> None:
+        self.list_all([one.seq for one, _ in Triggers(self.view, self.sources.request.query).due()])
+        # Unlike the rest, they are given again until they are dismissed.
+        self.sources.had.difference_update(self.seqs)
+
+    def line(self, seq: int) -> Line:
+        event, body = self.view.load_live(seq, ReminderBody)
+        return event, self.sources.lines.reminder(event, body)
+
+
+class OpenTodos(Section):
+    NAME, HEADING, LEFT_OUT = "todos", "Open to-dos", "{} to-do{s} (todos)"
+    PRIORITY, SHARE = 15, 0.15
+
+    def find(self) -> None:
+        self._todos = Todos(self.view)
+        self._rows = {row.seq: row for row in self._todos.most_pressing()}
+        self.list_all([*self._rows])
+
+    def line(self, seq: int) -> Line:
+        event, body = self._todos.load(self._rows[seq])
+        return event, self.sources.lines.todo(event, body)
+
+    def printed(self, lines: list[Line]) -> list[str]:
+        places = {seq: place for place, seq in enumerate(self._rows)}
+        lines.sort(key=lambda line: places[line[0].seq])
+        return super().printed(lines)
 
 
 class Pinned(Section):
@@ -310,9 +346,11 @@ def _summaries(sources: Sources) -> Iterator[tuple[Event, SummaryBody, bool]]:
 
 # In the order in which they are printed.
 SECTIONS: tuple[type[Section], ...] = (
+    DueReminders,
     Pinned,
     RecentTurns,
     CurrentValues,
+    OpenTodos,
     DueDecisions,
     StandingDecisions,
     FailedAttempts,

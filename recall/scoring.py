@@ -8,11 +8,13 @@ from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from ..ledger.kinds.records import FactBody, MemoryBody
 from ..projections.state import graph, outdated
+from ..projections.state.todos import Todos
 from ..projections.state.view import View
 from ..projections.tables import features, trust, uses
 from ..projections.tables.records import Selection
 from ..projections.tables.strength import FADED_BELOW, strength_at
 from ..text import date_cues, terms
+from ..text.todo_cues import asks_what_is_left
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .filters import Filters
 from .lexical import Lexical, lexical
@@ -37,6 +39,7 @@ _AUTHOR_FACTOR = 1.5
 _FAINT = 0.001
 _RECENCY_BONUS, _RECENCY_HALF_LIFE = 0.1, 30 * DAY
 _TRUST_BONUS = 0.1
+_PRESSING_BONUS = 0.1
 _GRAPH_BONUS, _GRAPH_HOPS, _GRAPH_SEEDS, _GRAPH_REACH = 0.4, 2, 3, 200
 _HELPED_BONUS, _HELPED_MATCH_BONUS, _MISLED_PENALTY = 0.1, 0.3, 0.5
 _LINK_BONUS, _LINK_SEEDS = 0.3, 3
@@ -98,6 +101,8 @@ class Scoring:
         self._apply_cues(query, weights)
         self._apply_age_and_trust()
         self._apply_use(matched)
+        if asks_what_is_left(query):
+            self._put_open_todos_first()
         if filters.min_score:
             self.scores[self.scores < filters.min_score] = 0
 
@@ -226,6 +231,14 @@ class Scoring:
         if len(trusts) != len(seqs):
             raise tampered("The search index lists a record that the other projections lack")
         self.scores[shortlist] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
+
+    def _put_open_todos_first(self) -> None:
+        """Those that the query's other words match lead, and then the most pressing."""
+        places = self.candidates.places(row.seq for row in Todos(self._view).most_pressing())
+        places = places[places >= 0]
+        self.looked_up["open_todo"] = dict.fromkeys(places.tolist(), 1.0)
+        lead = max(float(self.scores.max()), 1.0)
+        self.scores[places] += lead + np.linspace(_PRESSING_BONUS, _FAINT, len(places))
 
     def _apply_use(self, matched: Floats) -> None:
         if "reinforcement" in self.unavailable:

@@ -85,6 +85,12 @@ WRITERS = {
     "merge": merge,
     "confirmation": lambda book: book.confirm(id=fact(book).id, note=WORD),
     "attestation": attestation,
+    "todo": lambda book: book.record_todo(text=WORD, **ANA),
+    "todo_comment": lambda book: book.update_todo(
+        id=book.record_todo(text="Pay", **ANA).key, comment=WORD
+    ),
+    "todo_list": lambda book: book.record_todo_list(name=WORD, **ANA),
+    "reminder": lambda book: book.record_reminder(text=WORD, at="2020-01-01", **ANA),
 }
 
 

@@ -13,14 +13,18 @@ from .times import AmbiguousDate, read_time
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 WEEKDAY = r"(?:mon|tue(?:s)?|wed(?:s|nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH = "(?:sept|" + "|".join(f"{name}|{name[:3]}" for name in _MONTHS.split()) + ")"
+MONTH = "(?:sept|" + "|".join(f"{name}|{name[:3]}" for name in _MONTHS.split()) + ")"
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _TENS = {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50"}
 _TENS |= {"sixty": "60", "ninety": "90"}
 _RESPELLINGS = (
     (r"(?<=\d)\s*([ap])\.?m\b\.?", r"\1m"),
     (r"[,!]|\.(?!\d)|\bo'?clock\b", " "),
-    (r"\b(tmrw?|tmw|tomm?orr?ow?)\b", "tomorrow"),
+    (r"\b(tom|tmrw?|tmw|tomm?orr?ow?)\b", "tomorrow"),
+    (r"\b(tod|later today)\b", "today"),
+    (r"\bfirst thing( in the morning)?\b", "morning"),
+    (r"\b12 (noon|midday|midnight)\b", r"\1"),
+    (r"\bmid(?:-| |dle of )", "15th of "),
     (r"\b(eod|cob|close of business)\b", "end of day"),
     (r"\beow\b", "end of week"),
     (r"\beom\b", "end of month"),
@@ -162,7 +166,7 @@ def _in_words(text: str, now: datetime) -> date:
         return now.date() if text == "asap" else now
     if (span := _span(text)) and span.keys() & {"hours", "minutes", "seconds"}:
         return _later(now, span)
-    text, hour = _without_hour(text)
+    text, hour = without_hour(text)
     day = _day(text, now.date())
     if hour is None:
         if not text:
@@ -174,7 +178,7 @@ def _in_words(text: str, now: datetime) -> date:
     return _at(day, hour, now)
 
 
-def _without_hour(text: str) -> tuple[str, time | None]:
+def without_hour(text: str) -> tuple[str, time | None]:
     """The words that are left to name the day, and the time of day if there is one."""
     text, ends_day = re.subn(r"\b(at )?(end of day|midnight)\b", " ", text)
     part = re.search(rf"\b(?:in |at )?({'|'.join(_PARTS_OF_DAY)})\b", text)
@@ -186,6 +190,8 @@ def _without_hour(text: str) -> tuple[str, time | None]:
         half = found[4] or (hour and ("am" if hour.hour < 12 else "pm"))
         if found[4] and not 1 <= hours <= 12:
             raise ValueError
+        if hour and hour.hour > 18 and not found[4] and hours % 12 < 5:
+            raise AmbiguousDate(text)  # "Friday night at 1" is a Saturday.
         if half and hours <= 12:
             hours = hours % 12 + (12 if half == "pm" else 0)
         elif 1 <= hours <= 7 and not found[1].startswith("0"):
@@ -230,6 +236,11 @@ def _day(text: str, today: date) -> date:
         return today + timedelta(named[text])
     if span := _span(text):
         return _later(datetime.combine(today, time(), UTC), span).date()
+    if span := _span(text.removesuffix(" ago")):
+        earlier = {unit: -amount for unit, amount in span.items()}
+        return _later(datetime.combine(today, time(), UTC), earlier).date()
+    if found := re.fullmatch(r"end of q([1-4])( \d{4})?", text):
+        return _day(f"end of {_MONTHS.split()[3 * int(found[1]) - 1]}{found[2] or ''}", today)
     if found := re.fullmatch(r"(?:in )?(\d{1,3}) (?:business|working|work) ?days?", text):
         ahead = (today + timedelta(n) for n in range(1, 2000))
         return [today, *(day for day in ahead if day.weekday() < 5)][int(found[1])]
@@ -259,7 +270,7 @@ def _period(text: str, today: date) -> date | None:
     """Weeks run from Monday to Sunday."""
     found = re.fullmatch(
         r"(?:(end|last day|start|beginning|first day|first|1st) (?:of )?)?(this |next )?"
-        rf"(week|month|quarter|year|{_MONTH})(?: (\d{{4}}))?",
+        rf"(week|month|quarter|year|{MONTH})(?: (\d{{4}}))?",
         text,
     )
     if not found or not (found[1] or found[2]):
@@ -267,7 +278,7 @@ def _period(text: str, today: date) -> date | None:
     edge, is_next, unit = found[1], found[2] == "next ", found[3]
     months = {"week": 0, "month": 1, "quarter": 3, "year": 12}.get(unit, 1)
     length = relativedelta(months=months) if months else relativedelta(weeks=1)
-    if re.fullmatch(_MONTH, unit):
+    if re.fullmatch(MONTH, unit):
         if not edge:
             return None
         start = date(int(found[4] or today.year), _month_of(unit), 1)
@@ -301,15 +312,16 @@ def _calendar_date(text: str, today: date) -> date:
 
 def _named_date(text: str, today: date) -> date:
     nth = r"(\d\d?)(?:st|nd|rd|th)?"
-    if found := re.fullmatch(rf"{nth} (?:of )?next month", text):
-        return today + relativedelta(months=1, day=date(2000, 1, int(found[1])).day)
+    if found := re.fullmatch(rf"{nth} (?:of )?(next |this )?month", text):
+        number = date(2000, 1, int(found[1])).day
+        return today + relativedelta(months=int(found[2] == "next "), day=number)
     if found := re.fullmatch(r"(\d\d?)(?:st|nd|rd|th)", text):
         number = date(2000, 1, int(found[1])).day
         months = (today + relativedelta(months=n, day=number) for n in range(3))
         return next(day for day in months if day >= today and day.day == number)
-    if found := re.fullmatch(rf"{nth} ?(?:of )?({_MONTH})", text):
+    if found := re.fullmatch(rf"{nth} ?(?:of )?({MONTH})", text):
         return _next_date(_month_of(found[2]), int(found[1]), today)
-    if found := re.fullmatch(rf"({_MONTH}) ?{nth}", text):
+    if found := re.fullmatch(rf"({MONTH}) ?{nth}", text):
         return _next_date(_month_of(found[1]), int(found[2]), today)
     if found := re.fullmatch(r"(\d\d?)[/.-](\d\d?)", text):
         month, number = sorted(map(int, found.groups()))

@@ -5,9 +5,11 @@ from datetime import date, datetime, time
 
 import msgspec
 from dateutil import rrule
+from msgspec.structs import replace
 
 from ..ledger.base.errors import InvalidInput
-from .due_dates import WEEKDAY, WEEKDAYS, plain_words, weekday_of
+from .due_dates import MONTH, WEEKDAY, WEEKDAYS, plain_words, weekday_of, without_hour
+from .times import AmbiguousDate
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _RESPELLINGS = (
@@ -51,9 +53,11 @@ class Recurrence(msgspec.Struct, frozen=True):
         ordinal = next(word for word, nth in _ORDINALS.items() if nth == self.nth)
         return f"{every} on the {ordinal} {days}"
 
-    @property
-    def names_days(self) -> bool:
-        return bool(self.weekdays or self.nth)
+    def first_from(self, day: date) -> date:
+        """Where a series that is set up on this day begins."""
+        if not (self.weekdays or self.nth):
+            return day
+        return replace(self, interval=1).after(day, day, inclusive=True)
 
     def after(self, start: date, day: date, *, inclusive: bool = False) -> date:
         """The first day after `day`, in the series that began on `start`."""
@@ -78,8 +82,37 @@ class Recurrence(msgspec.Struct, frozen=True):
         return following.date()
 
 
+def is_recurring(text: str) -> bool:
+    """People give "every Monday" as a due date."""
+    return re.match(r"\s*(every|each|daily|weekly|monthly|yearly)", text, re.IGNORECASE) is not None
+
+
+def read_schedule(text: str) -> tuple[Recurrence, str | None, time | None]:
+    """Also the first day and the time of day, if the text has them: "every 7 Sept at 10am"."""
+    plain, _, first_day = plain_words(text[:200]).partition(" starting ")
+    try:
+        first_day, later_hour = without_hour(first_day)
+        plain, hour = without_hour(plain)
+    except (ValueError, AmbiguousDate):
+        raise _unreadable(text) from None
+    nth = r"\d\d?(?:st|nd|rd|th)?"
+    yearly = rf"(?:every|every year|yearly|annually) ({MONTH} {nth}|{nth} (?:of )?{MONTH})"
+    if not first_day and (found := re.fullmatch(yearly, plain)):
+        plain, first_day = "every year", found[1]
+    rule = _rule("every day" if hour and plain == "every" else plain)
+    if rule is None:
+        raise _unreadable(text)
+    return rule, first_day or None, hour or later_hour
+
+
 def read_recurrence(text: str) -> Recurrence:
-    plain = plain_words(text[:200])
+    """For the stored form."""
+    if (rule := _rule(plain_words(text[:200]))) is None:
+        raise _unreadable(text)
+    return rule
+
+
+def _rule(plain: str) -> Recurrence | None:
     for pattern, replacement in _RESPELLINGS:
         plain = " ".join(re.sub(pattern, replacement, plain).split())
     if found := re.fullmatch(r"every (?:([1-9]\d{0,2}) )?(day|week|month|year)s?(?: (.+))?", plain):
@@ -88,11 +121,15 @@ def read_recurrence(text: str) -> Recurrence:
             return Recurrence(unit, interval)
         if unit == "week" and all(re.fullmatch(WEEKDAY, word) for word in days.split()):
             return Recurrence(unit, interval, tuple(sorted({*map(weekday_of, days.split())})))
-        if unit == "month" and (monthly := _monthly(interval, days)):
-            return monthly
-    raise InvalidInput(
+        if unit == "month":
+            return _monthly(interval, days)
+    return None
+
+
+def _unreadable(text: str) -> InvalidInput:
+    return InvalidInput(
         f"`recurrence` cannot be read: {text[:60]!r}. Write it as daily, weekly, monthly, every 3 "
-        "days, every Monday and Thursday, or every month on the 15th. A time of day goes in `due`."
+        "days, every Monday and Thursday at 5pm, or every month on the 15th."
     )
 
 

@@ -3,7 +3,10 @@
 import re
 
 _ASKS = re.compile(
-    r"\bto-?dos?\b|\bto do list\b|\b(left|remains?|remaining|still|more|else) to (do|be done)\b"
+    # A TODO in source code is no reason to list them.
+    r"\b(my|our|open|any|outstanding|overdue|pending) to-?dos\b(?! (in|comments?)\b)"
+    r"|^\W*to-?dos?\W*$|\bto[- ]?do list\b"
+    r"|\b(left|remains?|remaining|still|more|else) to (do|be done)\b"
     r"|\bwhat (else )?(do|did|should|must) (i|we) (still )?(have|need) to (do|get done|finish)\b"
     r"|\bwhat (should|must|can) (i|we) (do|work on|tackle) (next|now|first|today)\b"
     r"|\bwhat (still )?(needs|has) (doing|to be done|to get done)\b"

@@ -23,6 +23,7 @@ MODULES = {
     "tallybook.memory.history": "history",
     "tallybook.memory.proofs": "proofs",
     "tallybook.memory.search": "search",
+    "tallybook.memory.todos": "todos",
 }
 
 

@@ -9,8 +9,13 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
 from ...ledger.kinds.graph import EntityBody, MergeBody
 from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody, TurnBody
+from ...ledger.kinds.todos import ReminderBody, TodoBody, TodoCommentBody
 from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot
+from .todo_parts import TodoParts
+
+# What is drawn from turns, and says again what they said.
+_DRAWN = (FactBody, MemoryBody, TodoBody, TodoCommentBody, ReminderBody)
 
 Cause = Literal[
     "selected",
@@ -42,12 +47,14 @@ class Lineage(msgspec.Struct, frozen=True):
 def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] = ()) -> Lineage:
     """For content that must not exist: where it came from and what was drawn from it go too."""
     lineage = Lineage({}, {}, frozenset(spared))
+    parts = TodoParts(snapshot)
     selected = [event for event in selected if event.seq not in lineage.spared]
+    selected += [one for one in parts.versions(selected) if one.seq not in lineage.spared]
     for event in selected:
         lineage.add(event, "selected")
     turns = {event.seq for event in selected if isinstance(event.body, TurnBody)}
     for event in selected:
-        if isinstance(event.body, FactBody | MemoryBody):
+        if isinstance(event.body, _DRAWN):
             for cited in map(snapshot.event, evidence_of(snapshot, event)):
                 if isinstance(cited.body, TurnBody):
                     lineage.add(cited, "cited_by_selected")
@@ -56,8 +63,13 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
         has_other_evidence = any(
             seq not in lineage.events and seq not in erased for seq in evidence_of(snapshot, event)
         )
-        if isinstance(event.body, FactBody | MemoryBody) and not has_other_evidence:
-            lineage.add(event, "drawn_from_selected")
+        # A turn that only changed a to-do is not where the to-do came from.
+        is_change = isinstance(event.body, TodoBody) and event.header.slot != event.seq
+        if isinstance(event.body, _DRAWN) and not (has_other_evidence or is_change):
+            for version in (event, *parts.versions([event])):
+                lineage.add(version, "drawn_from_selected")
+    for event in parts.subtasks([*lineage.events.values()]):
+        lineage.add(event, "depends_on_erased")
     _add_duplicates(snapshot, lineage)
     return with_dependents(snapshot, lineage)
 

@@ -19,6 +19,7 @@ from ..core.operation import operation
 from ..core.results import Result
 from .arguments import Types, graph_of
 from .nodes import Edge, Node, adjacency, element, show_edge, show_node
+from .todo_edges import todo_edges
 
 NODE_KINDS = kinds_with("dialogue", "record")
 _EVIDENCE_LINKS = ("cites", "covers", "carries")
@@ -66,7 +67,8 @@ def graph(
     """
     held = graph_of(snapshot, weighing, types)
     relations = held.edges()
-    citations = _citations(held) if evidence else {}
+    by_key = todo_edges(held) if evidence else {}
+    citations = (_citations(held) if evidence else {}) | by_key
     joined = adjacency([*relations, *citations])
     every = nodes_of_kinds(held, kinds or [EntityBody.KIND]) | joined.keys()
     degrees = {seq: len(joined.get(seq, ())) for seq in every}
@@ -76,7 +78,7 @@ def graph(
         tie for tie in (*relations, *citations) if tie.subject in nodes and tie.object in nodes
     )
     edges = [
-        _evidence_edge(held, tie, citations[tie], nodes)
+        _evidence_edge(held, tie, citations[tie], nodes, is_proved=tie in by_key)
         if tie in citations
         else show_edge(held, tie, nodes)
         for tie in between[-max_edges:]
@@ -116,11 +118,14 @@ def _citations(held: Graph) -> dict[Tie, str]:
     }
 
 
-def _evidence_edge(held: Graph, tie: Tie, link_type: str, nodes: dict[int, Node]) -> Edge:
+def _evidence_edge(
+    held: Graph, tie: Tie, link_type: str, nodes: dict[int, Node], *, is_proved: bool
+) -> Edge:
     event, body, _ = held.load(tie.seq, Scoped)
     targets = map(held.snapshot.event, event.header.linked(link_type))
     if _node_for(held, event) != tie.subject or not (
-        tie.object in event.header.linked(link_type)
+        is_proved
+        or tie.object in event.header.linked(link_type)
         or any(_node_for(held, target) == tie.object for target in targets)
     ):
         raise misplaced(event.id)

@@ -177,6 +177,7 @@ def _reasons(match: Match, author: str | None) -> list[str]:
     reasons = {
         f"has the words: {', '.join(match.words)}": bool(match.words),
         "is near in meaning": is_near,
+        "is an open to-do": "open_todo" in signals,
         f"is by {author}, whom the query names": "author" in signals,
         "is from a date that the query names": "date" in signals,
         "is next to a turn that matches": "neighbours" in signals,

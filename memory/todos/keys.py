@@ -1,5 +1,6 @@
 """Short keys such as BOLT-3: giving them out, and taking them in place of ids."""
 
+from itertools import count
 from typing import Any
 
 from ...ledger.base.errors import Conflict, InvalidInput, NotFound
@@ -23,6 +24,11 @@ def next_number(snapshot: Snapshot, prefix: str, since: int = 0) -> int:
     number, since = table.highest(snapshot.db, prefix) or (0, since)
     later = (snapshot.header(seq) for seq in snapshot.controls.erased if seq > since)
     return number + 1 + sum(one.kind == TodoBody.KIND and one.slot == one.seq for one in later)
+
+
+def next_comment_key(snapshot: Snapshot, todo: Event, key: str) -> str:
+    number = len({one.header.slot for one in todos.comments_ever(snapshot, todo)}) + 1
+    return next(f"{key}.{n}" for n in count(number) if not todos.latest(snapshot, f"{key}.{n}"))
 
 
 def by_key(snapshot: Snapshot, key: str, moment: Moment | None = None) -> Event:

@@ -11,7 +11,7 @@ from ...ledger.event import is_record_id
 from ...ledger.kinds.todos import CLOSED, OPEN, TodoBody, TodoPriority, TodoStatus
 from ...ledger.snapshot import Snapshot
 from ...projections.state.standing import LIVE
-from ...projections.state.todos import Todos, Version, latest, status_of
+from ...projections.state.todos import Todos, Version, is_overdue, latest, status_of
 from ...projections.state.view import View
 from ...projections.tables.todos import PRIORITIES
 from ...text.due_dates import from_iso, local_time, zone_named
@@ -21,7 +21,7 @@ from ..core.operation import operation
 from ..core.results import Page, Result, as_record, known_record, next_offset
 from .keys import by_key
 from .recording import as_contexts
-from .results import Todo, TodoList, is_overdue, todo_at
+from .results import Todo, TodoList, todo_at
 
 DueWithin = Literal["today", "overdue", "this_week", "all"]
 
@@ -104,6 +104,8 @@ def todos(
     found.sort(key=lambda one: (_STATUSES.index(statuses[one.body.key]), manual_order(one)))
     if id is not None:
         found = [_named(view, id)]
+    elif query and query.strip().upper() in statuses:
+        found = [_named(view, query)]
     elif query and query.strip():
         found = _matching(view, found, query)
     items = [todo_at(snapshot, one.event, moment) for one in found[offset : offset + limit]]
@@ -175,8 +177,11 @@ def _in_list(
 def _matching(view: View, found: list[Version], query: str) -> list[Version]:
     """Those that hold the query as it is, then those that recall finds by words or meaning."""
     from ...recall.filters import Filters
-    from ...recall.ranking import explained
-    from ...text.todo_cues import asks_what_is_left
+    from ...recall.ranking import Match, explained
+
+    def is_about_it(match: Match) -> bool:
+        is_near = match.signals.get("meaning", 0) >= _NEAR_COSINE
+        return is_near or "open_todo" in match.signals or bool(match.words)
 
     phrase = query.strip().casefold()
     literal = [one for one in found if phrase in one.body.search_text().casefold()]
@@ -185,11 +190,9 @@ def _matching(view: View, found: list[Version], query: str) -> list[Version]:
         del rest[one.event.seq]
     ranking = explained(view, query, Filters(kinds=[TodoBody.KIND]), view.snapshot.size, 0)
     near = [
-        rest.pop(match.seq)
-        for match in ranking.matches
-        if match.seq in rest and (match.words or match.signals.get("meaning", 0) >= _NEAR_COSINE)
+        rest.pop(match.seq) for match in ranking.matches if match.seq in rest and is_about_it(match)
     ]
-    return [*literal, *near, *(rest.values() if asks_what_is_left(query) else ())]
+    return [*literal, *near]
 
 
 def _lists(

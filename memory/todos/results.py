@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.todos import (
-    OPEN,
     CommentType,
     TodoBody,
     TodoCommentBody,
@@ -75,10 +74,6 @@ class TodoList(Record, frozen=True, kw_only=True):
     counts: dict[str, int] = {}
 
 
-def is_overdue(body: TodoBody, at: int) -> bool:
-    return body.status in OPEN and body.due_at is not None and clock.parse("due", body.due_at) < at
-
-
 def todo_at(snapshot: Snapshot, event: Event, moment: Moment) -> Todo:
     """With all that follows from other records: what blocks it, its subtasks and its comments."""
     standing, body = standing_of(snapshot, event.header, moment), event.body
@@ -90,7 +85,7 @@ def todo_at(snapshot: Snapshot, event: Event, moment: Moment) -> Todo:
         event,
         standing,
         status=todos.status_of(snapshot, body, moment),
-        overdue=standing.state == "live" and is_overdue(body, moment.at),
+        overdue=standing.state == "live" and todos.is_overdue(body, moment.at),
         subtasks=[one.body.key for one in todos.subtasks(snapshot, body.key, moment)],
         open_blockers=todos.open_blockers(snapshot, body, moment),
         created_at=body.created_at or clock.to_text(event.header.start),

@@ -1,6 +1,6 @@
 """A to-do's due date and recurrence, and the date of the one that follows it."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from ...ledger.base import clock
 from ...ledger.kinds.todos import TodoBody
 from ...text.due_dates import deadline, from_iso, local_time, on_the_clock, read_due, zone_named
-from ...text.recurrence import read_recurrence
+from ...text.recurrence import is_recurring, read_recurrence, read_schedule
 from ..core.arguments import Name, doc
 
 TimeZone = Annotated[
     Name | None, doc("The user's, such as Europe/Lisbon. Default: this machine's.")
 ]
 
-_NOTHING = ("", "none", "never", "no")
+_NOTHING = ("", "none", "never", "no", "no date", "no due date")
 
 
 def scheduled(
@@ -27,11 +27,22 @@ def scheduled(
         return body
     zone = zone_named(time_zone or body.time_zone)
     now = local_time(at, zone)
-    if recurrence is not None:
-        rule = None if recurrence.strip().lower() in _NOTHING else read_recurrence(recurrence)
-        body = replace(body, recurrence=rule and str(rule))
-        if rule and rule.names_days and due is body.due is None:
-            due = rule.after(now.date(), now.date(), inclusive=True)
+    if recurrence is None and isinstance(due, str) and is_recurring(due):
+        due, recurrence = None, due
+        body = replace(body, due=None)
+    if recurrence is not None and recurrence.strip().lower() in _NOTHING:
+        body = replace(body, recurrence=None)
+    elif recurrence is not None:
+        rule, first_day, hour = read_schedule(recurrence)
+        if str(rule) != body.recurrence:
+            body = replace(body, recurrence=str(rule), repeats_from=None)
+        if due is None and first_day:
+            due = rule.first_from(_day_of(read_due("recurrence", first_day, now)))
+        elif due is body.due is None and (hour or rule.weekdays or rule.nth):
+            has_passed = hour is not None and hour <= now.time()
+            due = rule.first_from(now.date() + timedelta(has_passed))
+        if hour and (day := due or body.due) and str(day).strip().lower() not in _NOTHING:
+            due = datetime.combine(_day_of(read_due("due", day, now)), hour)
     # In another zone a date stays that date, and a time stays that moment.
     due = body.due if due is None else due
     if due is None or str(due).strip().lower() in _NOTHING:
@@ -45,6 +56,10 @@ def scheduled(
     return replace(dated, repeats_from=(dated.due or "")[: len("2026-03-04T17:00:00")])
 
 
+def _day_of(due: date) -> date:
+    return due.date() if isinstance(due, datetime) else due
+
+
 def _due_on(body: TodoBody, due: date, zone: ZoneInfo) -> TodoBody:
     due_at = clock.to_text(deadline(due, zone))
     return replace(body, due=due.isoformat(), due_at=due_at, time_zone=zone.key)
@@ -55,8 +70,7 @@ def one_step_on(body: TodoBody, at: int) -> TodoBody:
     zone = zone_named(body.time_zone)
     last = date.fromisoformat(body.due[:10]) if body.due else local_time(at, zone).date()
     start = from_iso(body.repeats_from) if body.repeats_from else last
-    first_day = start.date() if isinstance(start, datetime) else start
-    due = read_recurrence(body.recurrence or "").after(first_day, last)
+    due = read_recurrence(body.recurrence or "").after(_day_of(start), last)
     if isinstance(start, datetime):
         due = on_the_clock(datetime.combine(due, start.time()), zone)
     return replace(_due_on(body, due, zone), repeats_from=start.isoformat())

@@ -234,14 +234,11 @@ def _comment(
     start: int | None,
     origin: str | None,
 ) -> None:
-    ever = todos.comments_ever(transaction, todo.event)
-    key = f"{todo.body.key}.{len({one.header.slot for one in ever}) + 1}"
-    while todos.latest(transaction, key):
-        key = f"{todo.body.key}.{int(key.rpartition('.')[2]) + 1}"
+    key = keys.next_comment_key(transaction, todo.event, todo.body.key)
     if edited is not None:
         named = edited if is_record_id(edited) else keys.by_key(transaction, edited).id
         event, old = writing.surviving(transaction, named, TodoCommentBody)
-        if event not in ever:
+        if event not in todos.comments_ever(transaction, todo.event):
             raise InvalidInput(f"{old.key} is not a comment on {todo.body.key}.")
         key, type, start = old.key, type or old.type, None
     scope = writing.scope_of(todo.body)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...ledger.base.clock import FOREVER
+from ...ledger.base import clock
 from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
@@ -70,6 +70,10 @@ def open_blockers(snapshot: Snapshot, body: TodoBody, moment: Moment) -> list[st
 def status_of(snapshot: Snapshot, body: TodoBody, moment: Moment) -> TodoStatus:
     is_blocked = body.status in OPEN and open_blockers(snapshot, body, moment)
     return "blocked" if is_blocked else body.status
+
+
+def is_overdue(body: TodoBody, at: int) -> bool:
+    return body.status in OPEN and body.due_at is not None and clock.parse("due", body.due_at) < at
 
 
 def comments_ever(snapshot: Snapshot, todo: Event) -> list[Event]:
@@ -152,7 +156,7 @@ class Todos:
         ]
 
         def urgency(row: todos.Row) -> tuple[int, ...]:
-            due = FOREVER if row.due is None else row.due
+            due = clock.FOREVER if row.due is None else row.due
             return due >= now, row.status != "in_progress", row.priority, due
 
         return sorted(rows, key=urgency)

@@ -42,6 +42,7 @@ def write(site: Site) -> None:
         _records(book)
         _decisions(book)
         _graph(book)
+        _todos(book)
         _controls(book, site)
         _vectors(book)
         kinds = {event.kind for event in book.events(limit=1000).items}
@@ -94,6 +95,14 @@ def _graph(book: tallybook.Book) -> None:
     book.record_entity(name="ACME Ltd", confidence=0.2)
     book.merge(entity="ACME Ltd", into="Acme")
     book.confirm(id=ada.id)
+
+
+def _todos(book: tallybook.Book) -> None:
+    weekly = {"due": "2026-06-01", "recurrence": "weekly", "time_zone": "Europe/Lisbon"}
+    todo = book.record_todo(text="Water the ferns", list="Home", **weekly)
+    book.record_todo(text="Fill the can", parent=todo.key)
+    book.update_todo(id=todo.key, status="done", comment="The tall one too")
+    book.record_reminder(text="Buy a kettle", keywords=["tea"])
 
 
 def _controls(book: tallybook.Book, site: Site) -> None:

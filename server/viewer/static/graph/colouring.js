@@ -2,7 +2,18 @@
 
 import { capital, words } from "../format.js";
 
-const KINDS = ["entity", "fact", "memory", "decision", "attempt", "summary", "turn"];
+const KINDS = [
+  "entity",
+  "fact",
+  "memory",
+  "decision",
+  "attempt",
+  "todo",
+  "todo_list",
+  "reminder",
+  "summary",
+  "turn",
+];
 const SOURCES = ["production_verified", "human_confirmed", "tool_observed", "agent_claimed"];
 const TRUST_FLOORS = [0.75, 0.5, 0.25, 0];
 const GREY = "--kind-turn";
@@ -12,7 +23,7 @@ const position = (names, name) => (names.includes(name) ? names.indexOf(name) : 
 export const COLOURINGS = {
   kind: {
     label: "Kind",
-    groups: [...KINDS.map((kind) => [capital(kind), `--kind-${kind}`]), ["Other", "--kind-other"]],
+    groups: [...KINDS.map((kind) => [capital(words(kind)), `--kind-${kind}`]), ["Other", "--kind-other"]],
     groupOf: (node) => position(KINDS, node.kind),
   },
   source: {
