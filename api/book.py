@@ -1,12 +1,14 @@
 """`Book`: the front to every operation. Their logic lives in the files of their subjects."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from .ledger.base.errors import InvalidInput
 from .memory.erasure.completion import finish_in_passing
+from .memory.extraction.background import Background
 from .methods import Methods
 from .projections.tables.catalog import open_store
 
@@ -19,14 +21,28 @@ class Book(Methods):
     """An open ledger. Threads may share one; each process opens its own."""
 
     def __init__(
-        self, path: str | os.PathLike[str], *, read_only: bool = False, create: bool = True
+        self,
+        path: str | os.PathLike[str],
+        *,
+        read_only: bool = False,
+        create: bool = True,
+        extractor: Callable[[dict[str, Any]], object] | None = None,
     ) -> None:
+        if extractor is not None and (read_only or not callable(extractor)):
+            raise InvalidInput("`extractor` must be a function, and needs a book that can write.")
+        self._background: Background | None = None
         self._store = open_store(path, read_only=read_only, create=create)
         if not read_only:
             from .recall.vector_upkeep import Upkeep
 
             self._store.after_commit.append(Upkeep().nudge)
         finish_in_passing(self._store)
+        if extractor is not None:
+            from .memory.extraction import choice, models
+
+            choice.GIVEN[self._store] = model = models.of_callable(extractor)
+            self._background = Background(self.file, model)
+            self._store.after_commit.append(self._background.nudge)
 
     def __enter__(self) -> Self:
         return self
@@ -42,6 +58,8 @@ class Book(Methods):
         return self._store.path
 
     def close(self) -> None:
+        if self._background:
+            self._background.stop()
         self._store.close()
 
     @contextmanager
@@ -64,6 +82,14 @@ class Book(Methods):
                 finish_in_passing(self._store)
 
 
-def open(path: str | os.PathLike[str], *, read_only: bool = False) -> Book:
-    """Open the ledger at `path`, or create it. `read_only` never creates or changes one."""
-    return Book(path, read_only=read_only)
+def open(
+    path: str | os.PathLike[str],
+    *,
+    read_only: bool = False,
+    extractor: Callable[[dict[str, Any]], object] | None = None,
+) -> Book:
+    """Open the ledger at `path`, or create it. `read_only` never creates or changes one.
+
+    `extractor` answers extraction requests, in the background after each write and for `extract`.
+    """
+    return Book(path, read_only=read_only, extractor=extractor)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .book import Book
+from .ledger.sqlite import file
+from .memory.extraction.background import Background
 
 
 class BookPool:
@@ -16,12 +18,15 @@ class BookPool:
         self._read_only = read_only
         self._idle: list[Book] = []
         self._lock = threading.Lock()
+        self.extraction = Background(file.resolve(path))
 
     @contextmanager
     def borrow(self) -> Iterator[Book]:
         with self._lock:
             book = self._idle.pop() if self._idle else None
-        book = book or Book(self._path, read_only=self._read_only, create=False)
+        if book is None:
+            book = Book(self._path, read_only=self._read_only, create=False)
+            book._store.after_commit.append(self.extraction.nudge)
         try:
             yield book
         finally:
@@ -29,6 +34,7 @@ class BookPool:
                 self._idle.append(book)
 
     def close(self) -> None:
+        self.extraction.stop()
         with self._lock:
             while self._idle:
                 self._idle.pop().close()

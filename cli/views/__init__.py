@@ -19,6 +19,7 @@ MODULES = {
     "tallybook.memory.compliance": "audit",
     "tallybook.memory.decisions": "decisions",
     "tallybook.memory.erasure": "erasure",
+    "tallybook.memory.extraction": "extraction",
     "tallybook.memory.graph": "graph",
     "tallybook.memory.history": "history",
     "tallybook.memory.proofs": "proofs",

@@ -41,3 +41,9 @@ def incoming(db: apsw.Connection, targets: Iterable[int]) -> list[tuple[int, str
     """Every (target, link type, source) that points at the targets."""
     query = "SELECT target, type, seq FROM links WHERE target IN (SELECT value FROM json_each(?))"
     return [(target, kind, seq) for target, kind, seq in db.execute(query, (json_list(targets),))]
+
+
+def any_sql(*link_types: str) -> str:
+    """A test of the record `r`: whether any event links to it in one of those ways."""
+    listed = ", ".join(f"'{one}'" for one in link_types)
+    return f"EXISTS (SELECT 1 FROM links WHERE target = r.seq AND type IN ({listed}))"

@@ -1,0 +1,1 @@
+"""Memory that forms itself: facts, memories and summaries drawn from turns."""

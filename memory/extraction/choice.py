@@ -1,0 +1,84 @@
+"""Which model extracts for a ledger. A saved choice is in the home, under the ledger's path.
+
+Nothing in a ledger or beside it is read here, so a file from someone else can run nothing.
+"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+from weakref import WeakKeyDictionary
+
+import msgspec
+from blake3 import blake3
+
+from ...ledger.base.disk import create_private
+from ...ledger.base.errors import Error
+from ...ledger.store import Store
+from ...recall.endpoint import Endpoint
+from . import models
+from .contract import Model
+
+# The models of the books that were opened with an extractor.
+GIVEN: WeakKeyDictionary[Store, Model] = WeakKeyDictionary()
+
+
+class Command(msgspec.Struct, frozen=True):
+    words: Annotated[list[str], msgspec.Meta(min_length=1)]
+    timeout_seconds: float
+
+
+class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
+    command: Command | None = None
+    endpoint: Endpoint | None = None
+
+    def model(self, folder: Path | None = None) -> Model | None:
+        if self.command:
+            return models.of_command(self.command.words, self.command.timeout_seconds, folder)
+        return models.of_endpoint(self.endpoint) if self.endpoint else None
+
+
+def file_for(home: Path, ledger: Path, suffix: str = "json") -> Path:
+    return home / "extractors" / f"{blake3(os.fsencode(ledger)).hexdigest(16)}.{suffix}"
+
+
+def model_for(store: Store) -> Model | None:
+    """None means the built-in rules."""
+    return GIVEN.get(store) or saved_model(store.home, store.path)
+
+
+def saved_model(home: Path, ledger: Path) -> Model | None:
+    path = file_for(home, ledger)
+    try:
+        choice = msgspec.json.decode(path.read_bytes(), type=Choice)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, Error) as cause:
+        raise Error(
+            f"The saved extractor in {path} cannot be used: {str(cause).rstrip('.')}. "
+            "Save another, or run `tallybook extract --rules --save`."
+        ) from None
+    # Not in the caller's folder, whose files could change what the command does.
+    return choice.model(folder=path.parent)
+
+
+def save(store: Store, choice: Choice) -> None:
+    path = file_for(store.home, store.path)
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        if choice == Choice():
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with create_private(draft) as file:
+            file.write(msgspec.json.format(msgspec.json.encode(choice)))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as cause:
+        raise unwritable(path, cause.strerror) from None
+
+
+def unwritable(path: Path, reason: object) -> Error:
+    return Error(
+        f"Cannot write {path}: {reason}. Set TALLYBOOK_HOME to a folder that you can write."
+    )
