@@ -90,7 +90,7 @@ STATES = {
     "erased": "Erased",
 }
 
-KINDS = {"turn": "message"}
+KINDS = {"turn": "message", "shown": "logged read"}
 
 SOURCE_CLASSES = {
     "agent_claimed": "claimed by an agent",

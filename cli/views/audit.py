@@ -29,8 +29,10 @@ def _episode_audit_page(page: Page[EpisodeAudit]) -> str:
 @view(Subject)
 def _subject(subject: Subject) -> str:
     """One person's records, one a line."""
+    showings = [f"Showings under their name: {subject.showings}."] if subject.showings else []
     if not subject.total:
-        return "No record is filed under that user or holds any of those names."
+        nothing = "No record is filed under that user or holds any of those names."
+        return "\n".join([nothing, *showings])
     rows = [
         {
             "id": item.record.id,
@@ -40,6 +42,8 @@ def _subject(subject: Subject) -> str:
             "connection": item.connection,
             "others": item.concerns_others or None,
             "hold": item.hold,
+            "shown": item.shown and item.shown.times,
+            "last_shown": item.shown and item.shown.last_at,
             "text": item.record.text,
         }
         for item in subject.items
@@ -50,5 +54,6 @@ def _subject(subject: Subject) -> str:
             "",
             f"{counted(subject.total, 'record')}: {by_kind(subject.counts)}.",
             f"Also concerning others: {subject.concerning_others}. Held: {subject.held}.",
+            *showings,
         ]
     )

@@ -9,7 +9,7 @@ from msgspec import Meta
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import Event, Header, seq_of
-from ...ledger.kinds import RECORD_KINDS
+from ...ledger.kinds import RECORD_KINDS, kinds_with
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.holds import RetentionBody
 from ...ledger.kinds.records import NoteBody, TurnBody
@@ -31,7 +31,7 @@ from .holds import terms_of
 Days = Annotated[int, Meta(ge=1, le=365_000)]
 
 # An event about a record lasts as long as that record.
-_KINDS = sorted(RECORD_KINDS)
+_KINDS = sorted((*RECORD_KINDS, *kinds_with("trace")))
 
 
 class RetentionRule(Result, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.records import TurnBody
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.holds import held_among
 from ...projections.state.mentions import mentioning
@@ -22,6 +23,7 @@ from ..core.arguments import Limit, Name, Offset, doc
 from ..core.operation import operation
 from ..core.results import Page, Record, Result, next_offset
 from ..erasure.lineage import trace
+from ..history.showings import TimesShown, times_shown
 from ..records.facts import describe_checked
 
 Connection = Literal["own", "mentions", "evidence", "derived"]
@@ -30,16 +32,24 @@ _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
 
 
 class SubjectRecord(Result, frozen=True, kw_only=True):
-    """`connection` says why it is listed. `hold` is the id of a legal hold that protects it."""
+    """`connection` says why it is listed. `hold` is the id of a legal hold that protects it.
+
+    `shown` says when agents were shown it, if that was recorded.
+    """
 
     record: Record
     connection: Connection
     concerns_others: bool
     hold: str | None
+    shown: TimesShown | None = None
 
 
 class Subject(Page[SubjectRecord], frozen=True, kw_only=True):
-    """`ids` is what to give to `erase`: every record that is theirs or names them, on any page."""
+    """`ids` is what to give to `erase`: every record that is theirs or names them, on any page.
+
+    It includes the `showings` that are filed under their name. Those hold only ids, so they are
+    not among the items.
+    """
 
     user: str | None
     identifiers: list[str]
@@ -52,6 +62,7 @@ class Subject(Page[SubjectRecord], frozen=True, kw_only=True):
     ledger_id: str
     events: int
     searched_at: datetime
+    showings: int = 0
 
     def render(self) -> str:
         """One self-contained HTML page of these items, to read or print."""
@@ -85,20 +96,24 @@ def subject(
     # name with no letter or digit is not a phrase, so then every event is looked at.
     candidates = mentioning(snapshot, person) if user is None or squash(user) else snapshot.events()
     direct = [one for one in candidates if _is_own(one, user) or _names(one, person)]
-    found = _with_connected(snapshot, direct, user)
+    worded = [one for one in direct if not isinstance(one.body, ShownBody)]
+    found = _with_connected(snapshot, worded, user)
     events = [event for event, _ in found]
     others = _Others(snapshot, user, identifiers, events)
     shared = {event.seq for event in events if others.are_in(event)}
     held = held_among(snapshot.db, snapshot.controls, snapshot.event, (e.seq for e in events))
     moment = moment_of(snapshot)
+    listed = found[offset:][:limit]
+    shown = times_shown(snapshot, [event.id for event, _ in listed], snapshot.size)
     items = [
         SubjectRecord(
             record=describe_checked(snapshot, event, moment),
             connection=connection,
             concerns_others=event.seq in shared,
             hold=held.get(event.seq),
+            shown=shown.get(event.id),
         )
-        for event, connection in found[offset:][:limit]
+        for event, connection in listed
     ]
     return Subject(
         items=items,
@@ -115,6 +130,7 @@ def subject(
         ledger_id=snapshot.controls.ledger_id,
         events=snapshot.size,
         searched_at=clock.to_datetime(snapshot.now),
+        showings=len(direct) - len(worded),
     )
 
 

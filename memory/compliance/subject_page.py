@@ -44,6 +44,9 @@ def page(subject: Subject) -> str:
                 "Searched in": f"Every field of all {subject.events:,} entries, in every project",
                 "Ledger number": tag("code", subject.ledger_id),
                 "Found in projects": projects,
+                "Reads logged under their name": f"{subject.showings:,}"
+                if subject.showings
+                else None,
             }
         ),
         _current(subject),
@@ -109,6 +112,7 @@ def _card(item: SubjectRecord, listed: set[str]) -> Content:
         "Listed because": _CONNECTIONS[item.connection],
         "Recorded": _recorded(record),
         "Applies": _validity(record),
+        "Shown to an agent": _times_shown(item),
         "Evidence": evidence,
         "Sources": "; ".join(record.sources),
     }
@@ -122,6 +126,14 @@ def _card(item: SubjectRecord, listed: set[str]) -> Content:
         tag("div.small", details(rows | _other_fields(fields))),
         id=record.id,
     )
+
+
+def _times_shown(item: SubjectRecord) -> str | None:
+    if (shown := item.shown) is None:
+        return None
+    if shown.times == 1:
+        return f"Once, on {when(shown.last_at)}"
+    return f"{shown.times:,} times, from {when(shown.first_at)} to {when(shown.last_at)}"
 
 
 def _link(record_id: str) -> Content:

@@ -1,6 +1,9 @@
 """What the ledger knew when a decision was made, and what has become of it."""
 
+from collections.abc import Container
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope
@@ -24,7 +27,8 @@ class KnownFact(Result, frozen=True, kw_only=True):
 
     `role` says whether the decision cites it, has a rule on its key, or neither. `since` is what
     has become of it: `restated` means recorded again with the same value. `now_id` and `now_value`
-    are what holds for its key now. An erased one has only its id.
+    are what holds for its key now. An erased one has only its id. `shown` says whether the agent
+    had been shown it, and is null where that was not recorded.
     """
 
     id: str
@@ -34,17 +38,30 @@ class KnownFact(Result, frozen=True, kw_only=True):
     since: Fate
     now_id: str | None = None
     now_value: Any = None
+    shown: bool | None = None
 
 
 class Knowledge(Page[KnownFact], frozen=True, kw_only=True):
-    """What the decision relied on comes first, then what is no longer current, then the rest."""
+    """What the decision relied on comes first, then what is no longer current, then the rest.
+
+    `not_shown` counts the facts that were on record and that the agent had not been shown.
+    """
 
     no_longer_current: int
+    not_shown: int | None = None
 
 
 def knowledge_behind(
-    snapshot: Snapshot, event: Event, body: DecisionBody, moment: Moment, limit: int, offset: int
+    snapshot: Snapshot,
+    event: Event,
+    body: DecisionBody,
+    moment: Moment,
+    limit: int,
+    offset: int,
+    shown: Container[int] = (),
+    is_all_shown: bool = False,
 ) -> Knowledge:
+    """`is_all_shown` says that the agent was shown nothing but the seqs in `shown`."""
     db, header = snapshot.db, event.header
     then = Reviewer(snapshot, Moment(header.start, event.seq - 1, knows_all=False))
     now = Reviewer(snapshot, moment)
@@ -64,12 +81,14 @@ def knowledge_behind(
         from_projection = seq not in roles and seq not in snapshot.controls.erased
         fact = view.load_live(seq, FactBody)[0] if from_projection else snapshot.event(seq)
         scope = body.scope() if seq in held else None
-        items.append(_known_fact(snapshot, now, fact, roles.get(seq, "background"), scope))
+        known = _known_fact(snapshot, now, fact, roles.get(seq, "background"), scope)
+        items.append(replace(known, shown=seq in shown) if is_all_shown or seq in shown else known)
     return Knowledge(
         items=items,
         total=len(seqs),
         next_offset=next_offset(offset, len(items), len(seqs)),
         no_longer_current=sum(seq not in current for seq in seqs),
+        not_shown=sum(seq not in shown for seq in seqs) if is_all_shown else None,
     )
 
 

@@ -12,6 +12,7 @@ from ...ledger.event import Event, Header
 from ...ledger.kinds.base import Control, Scoped
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody, RetractionBody
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.subset import Subset
 from ...projections.tables import records
@@ -127,7 +128,7 @@ def _changes(
             yield from (("erased", snapshot.header(n), header) for n in header.linked("erases"))
         elif header.kind == RetractionBody.KIND:
             yield from (("retracted", snapshot.header(n), header) for n in header.linked("about"))
-        elif header.kind in (NoteBody.KIND, CompletionBody.KIND):
+        elif header.kind in (NoteBody.KIND, CompletionBody.KIND, ShownBody.KIND):
             continue
         elif isinstance(event.body, Control):
             yield "administered", header, header

@@ -21,6 +21,7 @@ from ..core.results import Page, Record, Result, describe, known_record, next_of
 from ..decisions.grounds import Knowledge, knowledge_behind
 from ..decisions.results import Decision, attempt_at, decision_at
 from ..records.facts import describe_checked
+from .decision_showings import Shown, ShownBefore
 
 _MOST_RELATED = 20
 
@@ -28,7 +29,8 @@ _MOST_RELATED = 20
 class Explanation(Result, frozen=True, kw_only=True):
     """`related` holds the latest records that link to this one; `related_total` counts them all.
 
-    For a decision, `knew` lists the facts that the ledger held when it was made.
+    For a decision, `knew` lists the facts that the ledger held when it was made, and `shown` the
+    records that its maker had been shown. `shown` is null if no showing was recorded.
     """
 
     record: Record
@@ -40,6 +42,7 @@ class Explanation(Result, frozen=True, kw_only=True):
     related: list[Record]
     related_total: int
     knew: Knowledge | None = None
+    shown: Shown | None = None
 
 
 class Evidence(Page[Record], frozen=True, kw_only=True):
@@ -69,7 +72,8 @@ def explain(
     """Explain one record: its state, why it no longer holds, what it replaced and what replaced it.
 
     Call it when a value is missing or surprising, or to read one record by its id. For a decision,
-    `knew` pages through the facts known when it was made, and says which have changed since.
+    `knew` pages through the facts then on record, and says which have changed since. `shown` is
+    what the agent had been shown.
     """
     moment = moment_of(snapshot, as_of, known_at)
     event = known_record(snapshot, id, moment)
@@ -90,8 +94,12 @@ def explain(
         return None if one is None else _as_it_stands(snapshot, one, moment)
 
     record, why, knew = _as_it_stands(snapshot, event, moment), _why(standing, event, cause), None
+    before = None
     if isinstance(event.body, DecisionBody) and isinstance(record, Decision):
-        knew = knowledge_behind(snapshot, event, event.body, moment, limit, offset)
+        before = ShownBefore(snapshot, event, event.body, moment)
+        knew = knowledge_behind(
+            snapshot, event, event.body, moment, limit, offset, *before.verdicts()
+        )
         if standing.state == "live":
             why = f"It is {record.status}."
         if record.superseded_by is not None:
@@ -111,6 +119,7 @@ def explain(
         ],
         related_total=len(related),
         knew=knew,
+        shown=before.page(limit, offset) if before else None,
     )
 
 

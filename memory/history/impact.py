@@ -18,6 +18,7 @@ from ...projections.tables.records import Moment
 from ..core.arguments import AsOf, KnownAt, Limit, Offset, RecordId
 from ..core.operation import operation
 from ..core.results import Page, Result, describe, known_record, next_offset
+from .showings import TimesShown, times_shown
 
 Through = Literal["evidence", "summary", "relation", "attempt", "rule", "confidence"]
 
@@ -41,12 +42,17 @@ class Dependent(Result, frozen=True, kw_only=True):
     depth: int
     rests_on: str
     through: Through
+    shown: TimesShown | None = None
 
 
 class Impact(Page[Dependent], frozen=True, kw_only=True):
-    """Nearest first, each record once. `counts` are by kind, over every page."""
+    """Nearest first, each record once. `counts` are by kind, over every page.
+
+    `shown` says when agents were shown the record that was asked about, if that was recorded.
+    """
 
     counts: dict[str, int]
+    shown: TimesShown | None = None
 
 
 @operation("read")
@@ -62,7 +68,8 @@ def impact(
     """List all that rests on a fact or another record, directly or through other records.
 
     Call it before you retract or erase something, or when it turns out to be wrong. It follows
-    evidence, summaries, relations, attempts, and the rules that name a fact's key.
+    evidence, summaries, relations, attempts, and the rules that name a fact's key. It also says
+    when agents were shown each.
     """
     moment = moment_of(snapshot, as_of, known_at)
     start = known_record(snapshot, id, moment)
@@ -76,8 +83,9 @@ def impact(
                 seen.add(event.seq)
                 found.append((event, depth + 1, base, through))
                 waiting.append((event, depth + 1))
-    items = []
-    for event, depth, base, through in found[offset : offset + limit]:
+    items, listed = [], found[offset : offset + limit]
+    shown = times_shown(snapshot, [id, *(event.id for event, *_ in listed)], moment.known)
+    for event, depth, base, through in listed:
         record = describe(snapshot, event, moment)
         items.append(
             Dependent(
@@ -88,6 +96,7 @@ def impact(
                 depth=depth,
                 rests_on=base.id,
                 through=through,
+                shown=shown.get(event.id),
             )
         )
     return Impact(
@@ -95,6 +104,7 @@ def impact(
         total=len(found),
         next_offset=next_offset(offset, len(items), len(found)),
         counts=dict(Counter(event.header.kind for event, *_ in found)),
+        shown=shown.get(id),
     )
 
 

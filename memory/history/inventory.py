@@ -1,7 +1,9 @@
 """What a ledger holds: its totals, its episodes and what was erased from it."""
 
+from collections.abc import Collection
 from datetime import datetime
 
+import apsw
 from msgspec.structs import replace
 
 from ...ledger.base import clock
@@ -9,6 +11,7 @@ from ...ledger.base.errors import misplaced
 from ...ledger.event import Header
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import NoteBody
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.sqlite import file
 from ...ledger.store import Store
@@ -88,7 +91,7 @@ def store_info(store: Store) -> StoreInfo:
             unfinished_erasures=len(controls.unfinished),
             projects=projects[:_MOST_PROJECTS],
             projects_total=len(projects),
-            episodes=len(names.episode_numbers(db)),
+            episodes=len(_conversations(db, names.episode_numbers(db))),
             signed_by=snapshot.head.signer,
         )
 
@@ -109,8 +112,8 @@ def list_episodes(
     db = snapshot.db
     subset = Subset(project, user)
     within = subset.selection(db)
-    numbers = sorted(
-        records.episodes_of(db, within) if user else names.episode_numbers(db, project)
+    numbers = _conversations(
+        db, records.episodes_of(db, within) if user else names.episode_numbers(db, project)
     )
     found = []
     for number in numbers[offset : offset + limit]:
@@ -135,6 +138,11 @@ def list_episodes(
             )
         )
     return page(found, len(numbers), offset)
+
+
+def _conversations(db: apsw.Connection, episodes: Collection[int]) -> list[int]:
+    """A session that was given context and then closed is none."""
+    return sorted({*episodes} - records.episodes_with_only(db, ShownBody.KIND, episodes))
 
 
 @operation("read")

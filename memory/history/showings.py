@@ -1,20 +1,24 @@
-"""Recording what an agent was shown."""
+"""Recording what an agent was shown, and saying when a record was."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Annotated, Unpack
 
 from msgspec import Meta
 
-from ...ledger.base.errors import InvalidInput
+from ...ledger import lookups
+from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.kinds.showings import ShownBody
+from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE
 from ..core import writing
 from ..core.arguments import Actor, IdempotencyKey, InScope, Name, doc
 from ..core.operation import operation
-from ..core.results import Record, as_record, shows
+from ..core.results import Record, Result, as_record, shows
 
-MOST_IDS = 10_000
+_MOST_IDS = 10_000
 
 
 @shows(ShownBody)
@@ -26,12 +30,21 @@ class Showing(Record, frozen=True, kw_only=True):
     read: str | None = None
 
 
+class TimesShown(Result, frozen=True, kw_only=True):
+    """How often agents were shown a record. `last_showing` is the id of the latest such event."""
+
+    times: int
+    first_at: datetime
+    last_at: datetime
+    last_showing: str
+
+
 @operation("write")
 def record_shown(
     transaction: Transaction,
     *,
     ids: Annotated[
-        Sequence[Name], Meta(max_length=MOST_IDS, description="The records that it was shown.")
+        Sequence[Name], Meta(max_length=_MOST_IDS, description="The records that it was shown.")
     ],
     episode: Annotated[Name | None, doc("The conversation that they were shown in.")] = None,
     afresh: Annotated[
@@ -56,3 +69,20 @@ def record_shown(
         transaction.by_id(record_id)
     origin = writing.idempotency_origin(transaction, idempotency_key)
     return as_record(Showing, writing.write(transaction, body, origin=origin), LIVE)
+
+
+def times_shown(snapshot: Snapshot, ids: Collection[str], known: int) -> dict[str, TimesShown]:
+    """For those of the records that the first `known` events say were shown."""
+    found = {}
+    for record_id, (times, *ends) in lookups.listing(snapshot.db, "shown", ids, known).items():
+        first, last = sorted(map(snapshot.event, ends), key=lambda one: one.header.start)
+        for event in (first, last):
+            if not (isinstance(event.body, ShownBody) and record_id in event.body.ids):
+                raise misplaced(event.id)
+        found[record_id] = TimesShown(
+            times=times,
+            first_at=clock.to_datetime(first.header.start),
+            last_at=clock.to_datetime(last.header.start),
+            last_showing=last.id,
+        )
+    return found

@@ -10,6 +10,7 @@ from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds import TRAITS
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.view import View
 from ...projections.tables import records, uses
@@ -93,7 +94,8 @@ def consolidation(
     before = {seq: strength_at(uses.of_record(db, seq, earlier), start) for seq in used}
     moves = {seq: _move(before[seq], after[seq]) for seq in used}
     tiers = Counter[str](strength.tier for strength in after.values())
-    tiers["working"] += records.count(db, view.holding()) - len(used)
+    held = records.count(db, view.holding()) - records.count(db, view.holding(ShownBody.KIND))
+    tiers["working"] += held - len(used)
 
     def changes(sign: int) -> Page[StrengthChange]:
         moved = sorted((s for s in used if moves[s] * sign > 0), key=lambda s: -abs(moves[s]))

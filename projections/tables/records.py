@@ -282,6 +282,13 @@ def keys_in_two_slots(db: apsw.Connection) -> list[int]:
     return [seq for (seq,) in db.execute(query)]
 
 
+def episodes_with_only(db: apsw.Connection, kind: str, episodes: Iterable[int]) -> set[int]:
+    query = """SELECT value FROM json_each(?2)
+        WHERE EXISTS (SELECT 1 FROM records WHERE episode = value AND kind = ?1)
+        AND NOT EXISTS (SELECT 1 FROM records WHERE episode = value AND kind != ?1)"""
+    return {episode for (episode,) in db.execute(query, (kind, json_list(episodes)))}
+
+
 def episodes_of(db: apsw.Connection, selection: Selection) -> set[int]:
     source, bindings = selection.sql()
     query = f"SELECT DISTINCT r.episode {source} AND r.episode IS NOT NULL"

@@ -54,14 +54,23 @@ export function knowledgeSection({ record, knew }, params) {
   if (!knew?.total) return null;
   const more = async (offset) =>
     offset ? (await call("explain", { id: record.id, ...timeOf(params), offset })).knew : knew;
-  const row = ({ id, key, value, since }) =>
+  const row = ({ id, key, value, since, shown }) =>
     since === "erased"
       ? recordRow({ id, state: since })
       : recordRow(
           { id, text: `${key} = ${valueText(value)}` },
           since !== "unchanged" && badge(since, "warn"),
+          shown === false && badge("not shown", "warn"),
         );
   return listed("What was known when it was made", more, row);
+}
+
+export function shownSection({ record, shown }, params) {
+  if (!shown) return null;
+  const more = async (offset) =>
+    offset ? (await call("explain", { id: record.id, ...timeOf(params), offset })).shown : shown;
+  const row = (one) => recordRow(one, one.before_compaction && badge("before compaction", "warn"));
+  return listed("What the agent had been shown", more, row, "Nothing.");
 }
 
 /** Events about the record, such as a retraction, a confirmation or an outcome. */

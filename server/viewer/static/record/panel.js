@@ -13,6 +13,7 @@ import {
   impactSection,
   knowledgeSection,
   observationsSection,
+  shownSection,
 } from "./connections.js";
 import { originSection } from "./origin.js";
 import { versionsSection } from "./versions.js";
@@ -133,6 +134,7 @@ async function content(params) {
     originSection(record, params),
     observationsSection(record, params),
     knowledgeSection(explained, params),
+    shownSection(explained, params),
     impactSection(record, params),
   ];
   const links = h(

@@ -1,0 +1,42 @@
+"""Searches of the events themselves, for answers that no projection may be able to hide.
+
+Nothing here is proved. Each seq must still be read through `Snapshot.event`.
+"""
+
+from collections.abc import Collection
+
+import apsw
+
+from .event import encode_json, seq_of
+
+# A damaged body is for the audit to report, not for SQLite to stop at.
+_BODY = "iif(json_valid(body), body, '{}')"
+
+
+def listing(
+    db: apsw.Connection, kind: str, ids: Collection[str], last: int
+) -> dict[str, tuple[int, int, int]]:
+    """For each id: how many events of a kind have it in their `ids`, the first and the last."""
+    if not ids:
+        return {}
+    # Parsing is the cost, and a search for one id can skip most of it.
+    sieve = "AND instr(body, :only)" if len(ids) == 1 else ""
+    query = f"""SELECT value, count(*), min(seq), max(seq)
+        FROM events JOIN bodies USING (seq), json_each({_BODY}, '$.ids')
+        WHERE seq BETWEEN :first AND :last AND kind = :kind {sieve}
+            AND value IN (SELECT value FROM json_each(:ids))
+        GROUP BY value"""
+    bindings = {"first": min(map(seq_of, ids)), "last": last, "kind": kind, "only": min(ids)}
+    rows = db.execute(query, bindings | {"ids": encode_json([*ids]).decode()})
+    return {one: (count, first, latest) for one, count, first, latest in rows}
+
+
+def episode_openings(db: apsw.Connection, name: str | None = None) -> list[int]:
+    """The first surviving event of each kind and scope in each episode, or in those of one name."""
+    # An episode is numbered by its first event, which has its name unless it was erased.
+    named = f"""IN (SELECT seq FROM events LEFT JOIN bodies USING (seq) WHERE episode = seq
+        AND coalesce({_BODY} ->> '$.episode', :name) = :name)"""
+    query = f"""SELECT min(seq) FROM events JOIN bodies USING (seq)
+        WHERE episode {"IS NOT NULL" if name is None else named}
+        GROUP BY episode, scope, kind ORDER BY 1"""
+    return [seq for (seq,) in db.execute(query, {"name": name})]
