@@ -1,6 +1,8 @@
 """Every type that an operation takes or returns. Written by scripts/generate_reference.py."""
 
-from .audit.reports.report import CheckResult, ErasureEntry, Finding, Period, Report, ReportOverview
+from .audit.reports.report import (
+    CheckResult, Dismissal, ErasureEntry, Finding, Period, Report, ReportOverview,
+)
 from .exchange.exports.export import Export
 from .exchange.intake.importing import ImportReport, SkippedEntry
 from .exchange.ledgers.checking import CheckedExport
@@ -38,11 +40,12 @@ from .memory.graph.results import (
 from .memory.graph.tidying import Repair, Repairs
 from .memory.graph.walks import Neighbors, Route, Step, Walk
 from .memory.graph.worklist import Worklist
+from .memory.history.decision_showings import Shown, ShownRecord
 from .memory.history.diff import Change, Diff
 from .memory.history.explanation import Content, Evidence, Explanation
 from .memory.history.impact import Dependent, Impact
 from .memory.history.inventory import Episode, StoreInfo, Tombstone
-from .memory.history.showings import Showing
+from .memory.history.showings import Showing, TimesShown
 from .memory.history.temporal import Interval
 from .memory.proofs.attestations import SignedFact, Submission
 from .memory.proofs.checking import Proved, ProvedRecord
@@ -70,19 +73,19 @@ __all__ = [
     "Adoption", "Alias", "Alternative", "AlternativeInput", "Attempt", "AttemptRecord", "Backup",
     "Breach", "Change", "CheckResult", "CheckedExport", "Condition", "Confirmation", "Consistency",
     "Consolidation", "Content", "Context", "Copy", "Coverage", "Decision", "DecisionChange",
-    "Dependent", "Detail", "Diff", "DrawnFact", "DueDecision", "Edge", "Embeddings", "Endorsement",
-    "Entity", "EntityRecord", "Episode", "EpisodeAudit", "ErasedRecord", "Erasure", "ErasureEntry",
-    "ErasureList", "Evidence", "Explanation", "Export", "Fact", "FileChange", "Finding", "Hit",
-    "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key", "Keys", "Knowledge",
-    "KnownFact", "LedgerImport", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy",
-    "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome",
-    "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
-    "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled", "Receipt",
-    "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation",
+    "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision", "Edge", "Embeddings",
+    "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit", "ErasedRecord", "Erasure",
+    "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export", "Fact", "FileChange",
+    "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key", "Keys",
+    "Knowledge", "KnownFact", "LedgerImport", "MarkdownSync", "Memory", "Merge", "Miss",
+    "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord",
+    "Outcome", "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof",
+    "Proved", "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled",
+    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation",
     "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RetentionRule",
-    "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "SignedFact", "SignedHead",
-    "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
-    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "Todo", "TodoComment", "TodoCounts",
-    "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier",
-    "Walk", "Weighed", "Worklist",
+    "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord",
+    "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange",
+    "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task", "Tasks",
+    "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn",
+    "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed", "Worklist",
 ]

@@ -1,5 +1,6 @@
 """Running the checks over one shared pass, and making the report."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -7,7 +8,6 @@ from pathlib import Path
 
 from ..ledger.base import clock
 from ..ledger.base.errors import IntegrityError, cause_of
-from ..ledger.kinds.records import DismissalBody
 from ..ledger.sqlite import file
 from ..projections.tables.catalog import open_store
 from .checks.anchor import Anchor
@@ -18,7 +18,8 @@ from .checks.conservation import Conservation
 from .checks.deletion import Deletion
 from .checks.provenance import Provenance
 from .checks.reachability import Reachability
-from .checks.replay import Replay
+from .checks.replay import DIFFERENCES, Replay
+from .evidence.dismissals import Dismissals
 from .evidence.examination import Examination, Options
 from .reports.report import Report, worst
 
@@ -54,6 +55,39 @@ def examining(path: Path, home: Path, options: Options) -> Iterator[Examination]
 
 
 def report_on(exam: Examination) -> Report:
+    checks, dismissals = _run_checks(exam)
+    results = [
+        dismissals.listed_in(check.result(dismissals.reviewed), check.finding_ids())
+        for check in checks
+    ]
+    snapshot = exam.snapshot
+    return Report(
+        verdict=worst(result.status for result in results),
+        caveat=_caveat(exam),
+        events=exam.examined if exam.mode == "episode" else max(exam.size, exam.examined),
+        checks=results,
+        covers=_coverage(exam),
+        path=str(exam.store.path),
+        ledger_id=snapshot.controls.ledger_id if snapshot else None,
+        checkpoint=snapshot.head.checkpoint.note if snapshot else None,
+        checked_at=clock.to_datetime(clock.now()),
+    )
+
+
+def damage_in(path: Path, home: Path) -> tuple[dict[str, int], list[str]]:
+    """What a rebuild would put right, counted, and the ids of the records that it concerns."""
+    counts, ids = Counter[str](), dict[str, None]()
+    with examining(path, home, Options(only=(Chain.ID, Replay.ID))) as exam:
+        for check in _run_checks(exam)[0]:
+            for problem, found_ids, details in check.failures():
+                # Other details may quote the file, and a control event can never be erased.
+                wording = DIFFERENCES.get(problem.code, problem.code.replace("_", " "))
+                counts[wording.format(*details)] += 1
+                ids.update(dict.fromkeys(found_ids))
+    return dict(counts), [*ids]
+
+
+def _run_checks(exam: Examination) -> tuple[list[Check], Dismissals]:
     checks = [check(exam) for check in CHECKS if exam.options.runs(check.ID)]
     stopped: set[Check] = set()
 
@@ -66,13 +100,11 @@ def report_on(exam: Examination) -> Report:
             stopped.add(check)
             check.found(COULD_NOT_CHECK, (), cause_of(cause))
 
-    dismissals: set[str] = set()
+    dismissals = Dismissals(exam)
     try:
         if exam.subset or any(check.READS_EVENTS for check in checks):
             for batch in exam.batches():
-                dismissals.update(
-                    e.body.finding for e in batch if isinstance(e.body, DismissalBody)
-                )
+                dismissals.see(batch)
                 for check in checks:
                     attempt(check, partial(check.see, batch))
         elif exam.options.runs(Chain.ID):
@@ -87,18 +119,16 @@ def report_on(exam: Examination) -> Report:
         attempt(check, check.finish)
         if exam.faults and not exam.options.runs(Chain.ID):
             check.found(COULD_NOT_CHECK, (), "damaged events, which the chain check lists")
-    results = [check.result(dismissals) for check in checks]
-    snapshot = exam.snapshot
-    return Report(
-        verdict=worst(result.status for result in results),
-        events=exam.examined if exam.mode == "episode" else max(exam.size, exam.examined),
-        checks=results,
-        covers=_coverage(exam),
-        path=str(exam.store.path),
-        ledger_id=snapshot.controls.ledger_id if snapshot else None,
-        checkpoint=snapshot.head.checkpoint.note if snapshot else None,
-        checked_at=clock.to_datetime(clock.now()),
-    )
+    return checks, dismissals
+
+
+def _caveat(exam: Examination) -> str | None:
+    """Reads go through the projections, so without them a pass says little about answers."""
+    if not exam.options.runs(Replay.ID):
+        return "The projections were not checked, so reads may hide or misreport records."
+    if exam.mode == "episode":
+        return "The projections were not checked beyond this episode's own rows."
+    return None
 
 
 def _coverage(exam: Examination) -> str:

@@ -6,26 +6,38 @@ import sys
 import tallybook
 
 NOT_IN_FORCE = {"abandoned", "superseded", "archived"}
+# A source class that came through a server is its client's own word.
+SELF_DECLARED = {"mcp", "http"}
 
 
 def production_decisions(inspection):
     """No production decision rests only on agent claims."""
     changes = inspection.records("decision_status")
     statuses = {change.details["about"]: change.details["status"] for change in changes}
+    confirmations = inspection.records("confirmation")
+    confirmed = {one.about for one in confirmations if is_vouched_for(one)}
     for decision in inspection.records("decision"):
         is_in_force = decision.state == "live" and statuses.get(decision.id) not in NOT_IN_FORCE
-        if is_in_force and not is_backed(inspection, decision):
+        if is_in_force and not is_backed(inspection, decision, confirmed):
             inspection.fail(
                 "a decision that no tool, person or production system backs",
                 ids=[decision.id],
-                action="Supersede it with one that cites observed or confirmed evidence.",
+                action="Have a person run `tallybook confirm ID --source-class human_confirmed`, "
+                "or supersede it with one that cites observed or confirmed evidence.",
             )
 
 
-def is_backed(inspection, decision):
-    """By its own source class, or by evidence that still holds."""
+def is_backed(inspection, decision, confirmed):
+    """In itself, or by evidence that still holds."""
     records = [decision, *map(inspection.record, decision.evidence)]
-    return any(one.state == "live" and one.source_class != "agent_claimed" for one in records)
+    return any(
+        is_vouched_for(one) or (one.state == "live" and one.id in confirmed) for one in records
+    )
+
+
+def is_vouched_for(record):
+    is_declared = record.source_class != "agent_claimed" and record.via not in SELF_DECLARED
+    return record.state == "live" and (is_declared or getattr(record, "verified", False))
 
 
 def main() -> int:

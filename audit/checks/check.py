@@ -1,7 +1,7 @@
 """The shape of a check."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import ClassVar
 
 import msgspec
@@ -59,6 +59,13 @@ class Check:
 
     def found(self, problem: Problem, ids: Sequence[str] = (), *details: object) -> None:
         self._found.append((problem, tuple(ids[: problem.most_ids]), details))
+
+    def failures(self) -> Iterator[tuple[Problem, tuple[str, ...], tuple[object, ...]]]:
+        """Each with its ids and details."""
+        return (one for one in self._found if one[0].severity == "fail")
+
+    def finding_ids(self) -> set[str]:
+        return {_finding_id(*one[:2]) for one in self._found}
 
     def result(self, dismissals: Container[str]) -> CheckResult:
         standing = [one for one in self._found if _finding_id(*one[:2]) not in dismissals]

@@ -6,7 +6,9 @@ from itertools import zip_longest
 
 import apsw
 
+from ...ledger.base import clock
 from ...ledger.event import Event, encode_json
+from ...ledger.kinds.rebuilds import RebuildBody
 from ...ledger.sqlite import file
 from ...projections.tables import catalog, search, versions
 from ...projections.tables.projection import Difference, Table
@@ -45,6 +47,21 @@ FOREIGN_TABLE = Problem(
     "the table {0!r}, which no check reads and no erasure reaches",
     "Drop it, or move it to another file.",
 )
+REBUILT = Problem(
+    "rebuilt_after_damage",
+    "warn",
+    "a rebuild to find nothing wrong",
+    "the rebuild at {0} ({1}) put right: {2}",
+    "Reads before it may have been wrong. Find out what changed the file, review the decisions "
+    "and repeat the erasures of that time, and then dismiss this warning.",
+    dismissible=True,
+)
+# How a rebuild records each finding. Their one detail is a name from Tallybook's own schema.
+DIFFERENCES = {
+    MISSING_ROW.code: "missing from {0}",
+    FALSE_ROW.code: "false in {0}",
+    SCHEMA_DIFFERS.code: "definition of {0}",
+}
 
 
 def _definitions(db: apsw.Connection) -> dict[str, str]:
@@ -68,7 +85,7 @@ def _differences(
 
 class Replay(Check):
     ID = "replay"
-    PROBLEMS = (MISSING_ROW, FALSE_ROW, SCHEMA_DIFFERS, OTHER_VERSION, FOREIGN_TABLE)
+    PROBLEMS = (MISSING_ROW, FALSE_ROW, SCHEMA_DIFFERS, OTHER_VERSION, FOREIGN_TABLE, REBUILT)
 
     def see(self, events: Sequence[Event]) -> None:
         self.examined += len(events)
@@ -79,6 +96,9 @@ class Replay(Check):
 
     def finish(self) -> None:
         exam = self.exam
+        if exam.snapshot and exam.mode != "episode":
+            for event, body in exam.snapshot.controls.of_kind(RebuildBody):
+                self._report_rebuild(event, body)
         if exam.versions is None:
             self.found(SCHEMA_DIFFERS, (), "projection_versions")
             return
@@ -97,6 +117,11 @@ class Replay(Check):
             self.found(OTHER_VERSION, (), today, held)
         if exam.mode != "confirmed" and self._schema_is_sound(exam.versions):
             self._compare_part() if exam.mode == "episode" else self._compare_all()
+
+    def _report_rebuild(self, event: Event, body: RebuildBody) -> None:
+        ids = [event.id, *self.exam.ids_of(*event.header.linked("differed"))]
+        what = ", ".join(f"{name} ({count})" for name, count in body.differences.items())
+        self.found(REBUILT, ids, clock.to_text(event.header.recorded_at), f"via {body.via}", what)
 
     def _schema_is_sound(self, made_by: Versions) -> bool:
         with closing(apsw.Connection(":memory:")) as blank:

@@ -168,13 +168,29 @@ class Examination:
     @cached_property
     def selection(self) -> Selection:
         """The subset's records. Except in "episode" mode, known only after the pass."""
+        if self.mode == "episode":
+            return self._episode_selection()
         try:
             return self.subset.selection(self.trusted_db)
         except NotFound:
             # In a damaged ledger the name may only be lost, so report the damage instead.
-            if self.mode == "episode" or not (self.faults or self.head_failure):
+            if not (self.faults or self.head_failure):
                 raise
             return Selection(scopes=[], episodes=[])
+
+    def _episode_selection(self) -> Selection:
+        """From the chain and from the projections, so that editing either hides nothing."""
+        headers = [header for header, _ in self.subset.episode_openings(self.readable())]
+        try:
+            listed = self.subset.selection(self.file_db)
+        except NotFound:
+            if not headers:
+                raise
+            listed = Selection()
+        scopes = {*(listed.scopes or ()), *filter(None, (one.scope for one in headers))}
+        episodes = {*(listed.episodes or ()), *filter(None, (one.episode for one in headers))}
+        is_narrowed = self.subset.project is not None or self.subset.user is not None
+        return Selection(scopes=sorted(scopes) if is_narrowed else None, episodes=sorted(episodes))
 
     def require_known_subset(self) -> Selection:
         return self.selection

@@ -7,11 +7,19 @@ from .chart import activity_chart
 from .markup import Content, banner, bullets, codes, details, document, section, table, tag
 from .outcome import Outcome, overall
 from .plain_words import PlainCheck
-from .report import CheckResult, ErasureEntry, Finding, Report, ReportOverview
+from .report import CheckResult, Dismissal, ErasureEntry, Finding, Report, ReportOverview
 from .wording import by_plain_kind, counted, when
 
 _STATUSES = plain_words.STATUSES | {"error": "Not checked"}
 _VERDICTS = plain_words.VERDICTS | {"error": "At least one ledger could not be checked at all."}
+_SURFACES = {
+    "python": "A Python program",
+    "cli": "The command line",
+    "mcp": "An agent's connection (MCP)",
+    "http": "The HTTP API",
+    "mcp-reviewer": "A reviewer's connection (MCP)",
+    "http-reviewer": "A reviewer's HTTP API",
+}
 _STATES = ("live", "superseded", "expired", "retracted", "erased")
 
 
@@ -38,13 +46,16 @@ def _ledger(report: Outcome) -> Content:
     if not isinstance(report, Report):
         return banner("error", _STATUSES["error"], report.error), details({"File": report.path})
     concerns = [_plain(one).title for one in report.checks if one.status == report.verdict]
+    dismissed = sum(check.dismissed for check in report.checks)
     is_partial = report.covers != "The whole ledger."
     return (
         banner(
             report.verdict,
             _STATUSES[report.verdict] + (" (partial audit)" if is_partial else ""),
             _VERDICTS[report.verdict],
+            report.caveat,
             None if report.verdict == "pass" else f"See the findings under: {', '.join(concerns)}.",
+            f"{counted(dismissed, 'warning')} dismissed: see Dismissals." if dismissed else None,
         ),
         details(
             {
@@ -57,6 +68,7 @@ def _ledger(report: Outcome) -> Content:
         ),
         section("The checks", table(("Check", "Examined", "Result"), map(_row, report.checks))),
         _findings(report.checks),
+        _dismissals(report.checks),
         _balance(report.checks),
         _history(report.overview),
         section("What was not checked", bullets(_not_checked(report))),
@@ -113,6 +125,30 @@ def _finding(finding: Finding) -> Content:
                 "What to do": _with_code(finding.action),
             }
         ),
+    )
+
+
+def _dismissals(checks: Sequence[CheckResult]) -> Content:
+    total = sum(check.dismissals_total for check in checks)
+    if not total:
+        return None
+    rows = [_dismissal(one) for check in checks for one in check.dismissals]
+    about = "The name is whatever the caller gave. Tallybook itself records how it came in."
+    if len(rows) < total:
+        about += f" {len(rows):,} of {total:,} are listed. For others, use --offset or --limit."
+    headings = ("Date and warning", "Name and reason", "Came through", "Effect")
+    return section("Dismissals", table(headings, rows), tag("p.quiet", about))
+
+
+def _dismissal(one: Dismissal) -> Sequence[Content]:
+    name = "Withheld" if one.note_withheld else one.actor or "No name given"
+    return (
+        (when(one.dismissed_at), tag("p.quiet", codes([one.finding]))),
+        (tag("span.path", name), tag("p.quiet.small.path", one.reason)),
+        _SURFACES.get(one.via or "", one.via or "Not recorded"),
+        tag("span.badge.warn", "Review requested")
+        if one.is_request
+        else tag("span.badge.pass", "Dismissed"),
     )
 
 

@@ -18,7 +18,8 @@ def render(outcomes: Sequence[Outcome], *, strict: bool = False) -> str:
         if isinstance(outcome, Report):
             suite.set("timestamp", f"{outcome.checked_at:%Y-%m-%dT%H:%M:%S}")
             properties = SubElement(suite, "properties")
-            for name in ("verdict", "ledger_id", "events", "covers"):
+            caveat = ("caveat",) if outcome.caveat else ()
+            for name in ("verdict", *caveat, "ledger_id", "events", "covers"):
                 value = on_one_line(str(getattr(outcome, name)))
                 SubElement(properties, "property", name=name, value=value)
             for check in outcome.checks:

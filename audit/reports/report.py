@@ -27,9 +27,27 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     id: str = ""
 
 
+class Dismissal(msgspec.Struct, frozen=True, kw_only=True):
+    """`actor` is the caller's own word. `via` is the surface, which the caller cannot choose.
+
+    One that `is_request` came from a server's client: the warning stands until a person reviews it.
+    `note_withheld`: its actor and reason hold an erased value or a probe.
+    """
+
+    id: str
+    finding: str
+    dismissed_at: datetime
+    actor: str | None
+    reason: str | None
+    via: str | None
+    is_request: bool
+    note_withheld: bool
+
+
 class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     """`findings` holds the first of `findings_total`, failures first. `notes` state its limits.
 
+    `dismissals` holds the first of `dismissals_total`.
     Only a reviewer's own check has a `description`.
     """
 
@@ -42,6 +60,8 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     counts: dict[str, int] = {}
     notes: list[str] = []
     description: str | None = None
+    dismissals: list[Dismissal] = []
+    dismissals_total: int = 0
 
 
 class Period(msgspec.Struct, frozen=True, kw_only=True):
@@ -79,10 +99,12 @@ class ReportOverview(msgspec.Struct, frozen=True, kw_only=True):
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     """The verdict is the worst status. `covers` says what was examined.
 
+    A `caveat` limits the verdict, and should be given wherever that is.
     `verify` adds the `overview` where the ledger can be read; `audit` leaves it out.
     """
 
     verdict: Verdict
+    caveat: str | None = None
     events: int
     checks: list[CheckResult]
     covers: str

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .outcome import Outcome, overall
-from .report import CheckResult, Finding, Report
+from .report import CheckResult, Dismissal, Finding, Report
 from .wording import on_one_line
 
 
@@ -16,6 +16,7 @@ def render(outcomes: Sequence[Outcome]) -> str:
     if len(outcomes) > 1:
         lines += [f"{one.verdict:5}  {one.path}" for one in outcomes]
         lines += [f"Verdict: {overall(outcomes)} ({len(outcomes)} ledgers)"]
+        lines += dict.fromkeys(o.caveat for o in outcomes if isinstance(o, Report) and o.caveat)
     return "\n".join(map(on_one_line, lines)).rstrip()
 
 
@@ -29,7 +30,19 @@ def finding_lines(check: CheckResult) -> list[str]:
 
 def detail_lines(check: CheckResult) -> list[str]:
     counts = [f"{name.replace('_', ' ')} {count}" for name, count in check.counts.items() if count]
-    return [f"{check.id}: {one}" for one in (", ".join(counts), *check.notes) if one]
+    dismissals = [*map(_dismissal, check.dismissals)]
+    if len(dismissals) < check.dismissals_total:
+        listed = f"{len(dismissals)} of {check.dismissals_total} dismissals are listed"
+        dismissals.append(f"{listed}. For others, use --offset or --limit.")
+    return [f"{check.id}: {one}" for one in (", ".join(counts), *check.notes, *dismissals) if one]
+
+
+def _dismissal(one: Dismissal) -> str:
+    what = "review of {} requested" if one.is_request else "{} dismissed"
+    via = f"via {one.via}" if one.via else "surface not recorded"
+    by = "" if one.actor is None else f" by {one.actor!r}"
+    reason = "actor and reason withheld" if one.note_withheld else repr(one.reason)
+    return f"{what.format(one.finding)} ({one.id}, {via}){by}: {reason}"
 
 
 def _report(report: Report) -> list[str]:
@@ -37,7 +50,8 @@ def _report(report: Report) -> list[str]:
     if details := [line for check in report.checks for line in detail_lines(check)]:
         lines += ["", *details]
     lines += [line for check in report.checks for line in finding_lines(check)]
-    return [*lines, "", f"Verdict: {report.verdict} ({report.events} events)"]
+    verdict = f"Verdict: {report.verdict} ({report.events} events)"
+    return [*lines, "", f"{verdict}. {report.caveat}" if report.caveat else verdict]
 
 
 def _table(checks: Sequence[CheckResult]) -> list[str]:

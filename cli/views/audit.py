@@ -20,10 +20,14 @@ def _report(report: Report) -> str:
 def _episode_audit_page(page: Page[EpisodeAudit]) -> str:
     """One line for each episode, naming only the checks that did not pass."""
     rows = [
-        asdict(one) | {"statuses": {k: v for k, v in one.statuses.items() if v in ("warn", "fail")}}
+        asdict(one)
+        | {"caveat": None}
+        | {"statuses": {k: v for k, v in one.statuses.items() if v in ("warn", "fail")}}
         for one in page.items
     ]
-    return "\n".join(table(rows) + paging(asdict(page)))
+    advice = "The projections were not checked beyond each episode's own rows. `verify` does that."
+    caveats = [advice] if any(one.caveat for one in page.items) else []
+    return "\n".join(table(rows) + caveats + paging(asdict(page)))
 
 
 @view(Subject)

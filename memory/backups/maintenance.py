@@ -1,6 +1,9 @@
 """Remaking projections, and accepting a ledger that this home would refuse."""
 
+from ...ledger.base import caller
+from ...ledger.event import is_record_id, seq_of
 from ...ledger.kinds.control import AdoptionBody
+from ...ledger.kinds.rebuilds import RebuildBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import bodies_among
 from ...ledger.sqlite import file, wal
@@ -13,12 +16,21 @@ from ..core.results import Result
 from ..erasure import completion
 from ..erasure.destruction import reapply
 
+_MOST_LINKED = 1000
+
 
 class Rebuilt(Result, frozen=True, kw_only=True):
-    """`bodies_removed` counts erased content that had been put back into the file."""
+    """`bodies_removed` counts erased content that had been put back into the file.
+
+    If there were `differences`, the event `id` records them, and `verify` warns until that
+    `finding` is dismissed.
+    """
 
     events: int
     bodies_removed: int
+    differences: dict[str, int] = {}
+    id: str | None = None
+    finding: str | None = None
 
 
 class Adoption(Result, frozen=True, kw_only=True):
@@ -35,21 +47,40 @@ class Adoption(Result, frozen=True, kw_only=True):
 def rebuild(store: Store) -> Rebuilt:
     """Remake every projection and the search index from the events.
 
-    Call it when the `replay` check fails or warns. It adds no event.
+    Call it when the `replay` check fails or warns. If it finds differences, it records them, and
+    `verify` warns of that until a person has reviewed it. Otherwise it adds no event.
     """
+    from ...audit import engine
+    from ...audit.checks.replay import REBUILT
+
     writing.refuse_in_batch(store, "rebuild")
     with store.write() as transaction:
+        # Under the write lock, so that what is compared is what is replaced.
+        differences, ids = engine.damage_in(store.path, store.home)
         put_back = bodies_among(transaction.db, transaction.controls.erased)
         transaction.delete_bodies(put_back)
         file.remake_index(transaction.db)
         file.drop_virtual_tables(transaction.db, catalog.TABLES)
         catalog.rebuild(transaction)
+        if put_back:
+            differences["erased content put back"] = len(put_back)
+        trace = None
+        if differences:
+            seqs = sorted({*map(seq_of, filter(is_record_id, ids)), *put_back})[:_MOST_LINKED]
+            body = RebuildBody(differences=differences, via=caller.current().via)
+            trace = transaction.append(body, links={"differed": seqs} if seqs else None).id
     with store.connection() as db:
         # Another program's edits may have left content in the file's unused space.
         file.rewrite(db)
         wal.truncate(db, completion.WAIT_SECONDS if transaction.controls.erased else 0)
     completion.finish_in_passing(store)
-    return Rebuilt(events=transaction.size, bodies_removed=len(put_back))
+    return Rebuilt(
+        events=transaction.size,
+        bodies_removed=len(put_back),
+        differences=differences,
+        id=trace,
+        finding=trace and f"{REBUILT.code}:{trace}",
+    )
 
 
 @operation("destroy", local=True)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from ...audit.reports.report import Report, Status, Verdict
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.rebuilds import RebuildBody
 from ...ledger.kinds.records import DismissalBody, NoteBody
+from ...ledger.kinds.showings import ShownBody
 from ...ledger.store import Store
 from ...projections.state.subset import Subset
 from ..core import writing
@@ -25,8 +27,7 @@ from ..core.arguments import (
     doc,
 )
 from ..core.operation import operation
-from ..core.results import Page, Record, Result, describe
-from ..history.inventory import list_episodes
+from ..core.results import Page, Record, Result, describe, page
 from .inspection import Inspection, named_checks
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class EpisodeAudit(Result, frozen=True, kw_only=True):
     episode: str
     project: str
     verdict: Verdict
+    caveat: str | None = None
     events: int
     statuses: dict[str, Status]
     findings_total: int
@@ -142,8 +144,8 @@ def audit(
 ) -> Report:
     """Check that nothing was lost, edited, made up or left behind by an erasure.
 
-    Call it when asked whether the memory can be trusted. Report the verdict with `covers` and any
-    warnings: a pass says that the records are intact, not that they are true.
+    Call it when asked whether the memory can be trusted. Report the verdict with `covers`, any
+    `caveat` and any warnings: a pass says that the records are intact, not that they are true.
     """
     from ...audit import engine
     from ...audit.evidence.examination import Options
@@ -172,24 +174,31 @@ def audit_summary(
     """Audit each episode on its own, and give one line for each.
 
     Call it to find which episodes have findings, then `audit` with `episode` for the details.
-    Records outside any episode are covered only by a whole `audit`.
+    Only a whole `audit` covers records outside any episode, and all of the projections.
     """
     with store.read() as snapshot:
-        episodes = list_episodes(snapshot, project=project, user=user, limit=limit, offset=offset)
+        subset = Subset(project, user)
+        # From the chain, so that an episode hidden from the projections is audited all the same.
+        opening = (body for _, body in subset.episode_openings(snapshot))
+        said = (body for body in opening if not isinstance(body, ShownBody))
+        episodes = [*dict.fromkeys((body.project, str(body.episode)) for body in said)]
+        if not episodes:
+            subset.selection(snapshot.db)
     lines = []
-    for one in episodes.items:
-        report = audit(store, project=one.project, user=user, episode=one.episode)
+    for its_project, episode in episodes[offset : offset + limit]:
+        report = audit(store, project=its_project, user=user, episode=episode)
         lines.append(
             EpisodeAudit(
-                episode=one.episode,
-                project=one.project,
+                episode=episode,
+                project=its_project,
                 verdict=report.verdict,
+                caveat=report.caveat,
                 events=report.events,
                 statuses={check.id: check.status for check in report.checks},
                 findings_total=sum(check.findings_total for check in report.checks),
             )
         )
-    return Page(items=lines, total=episodes.total, next_offset=episodes.next_offset)
+    return page(lines, len(episodes), offset)
 
 
 @operation("write")
@@ -203,6 +212,7 @@ def dismiss(
     """Record that a warning was reviewed, so that reports count it apart.
 
     Call it only after a person has looked at the warning. Erase the dismissal to bring it back.
+    Through a server it is only a request for review, unless that has --allow-review.
     """
     from ...audit.engine import DISMISSIBLE
 
@@ -213,12 +223,14 @@ def dismiss(
             "report; a failure has to be put right."
         )
     with store.write() as transaction:
-        if isinstance(transaction.by_id(record_id).body, NoteBody):
+        target = transaction.by_id(record_id).body
+        if isinstance(target, NoteBody):
             raise InvalidInput(
                 f"{record_id} is a note, such as an erasure's reason, and a warning about one "
                 "cannot be dismissed. Erase the note by its id; its event stays."
             )
-        _, target = writing.surviving(transaction, record_id, Scoped)
-        scope = writing.scope_of(target)
+        scope = {}
+        if not isinstance(target, RebuildBody):
+            scope = writing.scope_of(writing.surviving(transaction, record_id, Scoped)[1])
         body = DismissalBody(about=record_id, finding=finding, reason=reason, actor=actor, **scope)
         return describe(transaction, writing.append(transaction, body))

@@ -13,7 +13,8 @@ from ...ledger.base.limits import check_json
 from ...ledger.crypto import chain
 from ...ledger.event import Event, Header, Links, encode_json
 from ...ledger.kinds.base import Scoped
-from ...ledger.kinds.records import NoteBody, TurnBody
+from ...ledger.kinds.rebuilds import RebuildBody
+from ...ledger.kinds.records import DismissalBody, NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -119,7 +120,8 @@ def append(
         links, episode_name = _resolve(transaction, body, references)
         if body.episode is None and episode_name is not None:
             body = replace(body, episode=episode_name)
-    via = caller.current().via if body.needs_surface() else None
+    vouches = body.needs_surface() or isinstance(body, DismissalBody)
+    via = caller.current().via if vouches else None
     if body.via != via:
         body = replace(body, via=via)
     # A scope, slot or episode is numbered by the seq of its first event.
@@ -165,6 +167,11 @@ def _resolve(
     episodes = set()
     for link_type, ids in references.items():
         for record_id in ids:
+            if isinstance(body, DismissalBody) and isinstance(
+                (event := transaction.by_id(record_id)).body, RebuildBody
+            ):
+                links.setdefault(link_type, []).append(event.seq)
+                continue
             event, target = surviving(transaction, record_id, Scoped)
             links.setdefault(link_type, []).append(event.header.seq)
             if link_type in ("cites", "covers"):

@@ -1,10 +1,15 @@
 """The part of a ledger that a project, a user or an episode names."""
 
+from collections.abc import Iterator
+
 import apsw
 import msgspec
 
+from ...ledger import lookups, walk
 from ...ledger.base.errors import NotFound
+from ...ledger.event import Header
 from ...ledger.kinds.base import Body, Scoped
+from ...ledger.snapshot import Snapshot
 from ..tables import names, records
 from ..tables.names import ScopeFilter
 from ..tables.records import Selection
@@ -44,6 +49,14 @@ class Subset(msgspec.Struct, frozen=True):
         if self and not records.find(db, selection, limit=1):
             raise self.unknown()
         return selection
+
+    def episode_openings(self, snapshot: Snapshot) -> Iterator[tuple[Header, Scoped]]:
+        """Some event of each of its episodes and scopes, found without the projections."""
+        for seq in lookups.episode_openings(snapshot.db, self.episode):
+            # Not proved: the audit that follows does that, and must also reach a damaged episode.
+            for event in walk.unproved_events(snapshot.db, seq=seq):
+                if isinstance(event.body, Scoped) and self.admits(event.body):
+                    yield event.header, event.body
 
     def unknown(self) -> NotFound:
         return NotFound(

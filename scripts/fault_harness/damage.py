@@ -45,7 +45,8 @@ class _Damage(Scenario):
             book.erase(text="Starter")
         if rebuild_mends:
             with tallybook.open(self.site.path) as book:
-                book.rebuild()
+                if finding := book.rebuild().finding:
+                    book.dismiss(finding=finding, reason="A drill")
             # A record that was filed through a damaged projection stays misfiled, and is reported.
             left = findings(self.site.path)
             require(not left or "ambiguous_name" in left, f"rebuild left {left} after {what}")

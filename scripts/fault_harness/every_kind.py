@@ -117,6 +117,9 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     source.write_text("key,value\nplan,Starter\n")
     book.import_file(path=source)
     book.export(file=site.folder / "ledger.jsonl")
+    with book._store.write() as transaction:
+        transaction.db.execute("DELETE FROM tags")
+    book.dismiss(finding=str(book.rebuild().finding), reason="A drill")
     book.rotate_key()
     book.adopt(reason="A drill")
 

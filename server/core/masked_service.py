@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...audit.engine import CHECKS
-from ...audit.reports.report import Finding, Report
+from ...audit.reports.report import Dismissal, Finding, Report
 from ...book import Book
 from ...ledger.base.errors import Conflict, Error
 from ...ledger.event import decode_header
@@ -123,6 +123,7 @@ class MaskedService(Service):
                 check,
                 findings=[_masked_finding(one) for one in check.findings],
                 notes=[mask_text(note) for note in check.notes],
+                dismissals=[_masked_dismissal(one) for one in check.dismissals],
             )
             for check in report.checks
         ]
@@ -137,6 +138,11 @@ class MaskedService(Service):
                 f"A proof shows {decode_header(changed[0].header).id} as it is stored, and that "
                 "holds masked text. Ask for `header_only`, or prove it without --mask."
             )
+
+
+def _masked_dismissal(one: Dismissal) -> Dismissal:
+    actor, reason = (text and mask_text(text) for text in (one.actor, one.reason))
+    return replace(one, actor=actor, reason=reason)
 
 
 def _masked_finding(finding: Finding) -> Finding:

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import tallybook
-from support import check, codes, sql, verify
+from support import check, codes, rebuild_and_review, sql, verify
 from support.ledgers import (
     copy_file,
     remake_under_another_key,
@@ -148,7 +148,7 @@ def test_auditing_one_episode_finds_its_faults(healthy, fault):
 def test_rebuild_repairs_what_is_derived(healthy, fault):
     FAULTS[fault][0](healthy)
     with tallybook.open(healthy.path) as book:
-        book.rebuild()
+        rebuild_and_review(book)
         assert book.verify(probe=["555-0142"]).verdict == "pass"
 
 

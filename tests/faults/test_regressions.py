@@ -6,7 +6,7 @@ import apsw
 import pytest
 
 import tallybook
-from support import check, codes, sql, verify
+from support import check, codes, rebuild_and_review, sql, verify
 from support.ledgers import recompute
 from tallybook.projections.state.view import View
 
@@ -30,7 +30,7 @@ def test_rebuild_mends_what_verify_tells_it_to(path, healthy, damage):
     sql(path, damage)
     assert verify(path).verdict == "fail"
     with tallybook.open(path) as book:
-        book.rebuild()
+        rebuild_and_review(book)
         assert book.recall(query="tea", user="ana").items[0].id == healthy.memory.id
     assert codes(verify(path)) == set()
 
@@ -82,7 +82,7 @@ def test_a_lost_page_key_of_the_search_index_fails_verify(path):
     assert "page keys" in finding.found and "rebuild" in finding.action
     with tallybook.open(path) as book:
         assert book.recall(query=words[-1]).total == 0
-        book.rebuild()
+        rebuild_and_review(book)
         assert book.recall(query=words[-1]).total == 1
     assert verify(path).verdict == "pass"
 

@@ -46,6 +46,11 @@ def verify(path, **options):
         return book.verify(**options)
 
 
+def rebuild_and_review(book):
+    """Mend a ledger that a test damaged. The rebuild must have noticed."""
+    book.dismiss(finding=book.rebuild().finding, reason="The test did it")
+
+
 def check(report, check_id):
     return next(one for one in report.checks if one.id == check_id)
 

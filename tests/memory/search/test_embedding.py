@@ -11,7 +11,7 @@ import time
 import pytest
 
 import tallybook
-from support import ROOT, cli, codes, raw_bytes, sql, verify
+from support import ROOT, cli, codes, raw_bytes, rebuild_and_review, sql, verify
 from tallybook.ledger.base import progress
 from tallybook.recall import embedder, vector_upkeep
 
@@ -102,7 +102,7 @@ def test_a_vector_is_erased_with_its_record(book, path, embedded):
     assert book.verify().verdict == "pass"
     sql(path, "INSERT INTO search_vectors VALUES (?, ?, ?)", *row)
     assert codes(verify(path)) == {"erased_rows_present", "projection_differs"}
-    book.rebuild()
+    rebuild_and_review(book)
     assert (list(vectors(path)), book.verify().verdict) == ([3, 4], "pass")
 
 
@@ -128,7 +128,7 @@ def test_a_large_erasure_keeps_the_other_vectors(book, path, embedded, monkeypat
 def test_replay_checks_ownership_and_rebuild_keeps_what_passes(book, path, embedded, edit, kept):
     sql(path, edit)
     assert codes(verify(path), "replay") & {"projection_differs", "schema_differs"}
-    book.rebuild()
+    rebuild_and_review(book)
     assert (len(vectors(path)), book.verify().verdict) == (kept, "pass")
 
 

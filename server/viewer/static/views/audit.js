@@ -29,6 +29,7 @@ function verdict(report, plain) {
       "div.grow",
       h("h1", HEADLINES[report.verdict]),
       h("p", plain.verdicts[report.verdict]),
+      report.caveat && h("p", report.caveat),
       h("div.row", tally, h("small.muted", "Examined: ", h("bdi", report.covers))),
     ),
     h(
@@ -75,8 +76,15 @@ function checkCard(check, plain) {
         ...counts,
         ["Dismissed", check.dismissed || null],
       ]),
+      check.dismissals.map(dismissal),
     ),
   );
+}
+
+function dismissal({ id, is_request: isRequest, actor, via, reason }) {
+  const what = isRequest ? "Review requested" : "Dismissed";
+  const by = actor && [" by ", h("bdi", actor)];
+  return h("p.muted", idLink(id), ` ${what}`, by, via && ` via ${via}`, reason && [": ", reason]);
 }
 
 function finding(one, title) {
