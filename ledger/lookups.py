@@ -34,8 +34,12 @@ def listing(
 def episode_openings(db: apsw.Connection, name: str | None = None) -> list[int]:
     """The first surviving event of each kind and scope in each episode, or in those of one name."""
     # An episode is numbered by its first event, which has its name unless it was erased.
-    named = f"""IN (SELECT seq FROM events LEFT JOIN bodies USING (seq) WHERE episode = seq
-        AND coalesce({_BODY} ->> '$.episode', :name) = :name)"""
+    # Stepping from number to number in the index costs the episodes, and not the events.
+    named = f"""IN (WITH RECURSIVE numbers (seq) AS (
+            SELECT 0 UNION ALL SELECT (SELECT min(episode) FROM events WHERE episode > numbers.seq)
+            FROM numbers WHERE seq IS NOT NULL
+        ) SELECT seq FROM numbers LEFT JOIN bodies USING (seq)
+        WHERE coalesce({_BODY} ->> '$.episode', :name) = :name)"""
     query = f"""SELECT min(seq) FROM events JOIN bodies USING (seq)
         WHERE episode {"IS NOT NULL" if name is None else named}
         GROUP BY episode, scope, kind ORDER BY 1"""
