@@ -37,6 +37,7 @@ from .memory.decisions.review import Filtering, Review
 from .memory.decisions.updating import NewEvidence, NewOutcome, NewStatus
 from .memory.erasure.log import PastErasure
 from .memory.erasure.procedure import CaseReference, DryRun, Erasure, Previewed
+from .memory.erasure.redact import Redaction
 from .memory.graph.arguments import Direction, EntityName, NodeName, Properties, RelationType, Types
 from .memory.graph.entities import NewRelation
 from .memory.graph.overview import Kinds, Most, Overview
@@ -355,15 +356,20 @@ class Methods:
             since: Text | None = None, until: Text | None = None) -> Proof:
         """Prove one record, one erasure, or that one checkpoint extends another."""
     def subject(self, *, user: Name | None = None, identifiers: Sequence[Name] = ...,
-            limit: Limit | None = 100, offset: Offset = 0) -> Subject:
+            without_others: bool = False, limit: Limit | None = 100,
+            offset: Offset = 0) -> Subject:
         """Find all that is held on one person, in every field of every project, with its
         history."""
     def erase(self, *, ids: Sequence[Name] | None = None, key: Name | None = None,
             text: Text | None = None, episode: Name | None = None, project: Name | None = None,
             user: Name | None = None, agent: Name | None = None, run: Name | None = None,
-            all_projects: bool = False, reason: CaseReference = None, actor: Actor = None,
-            dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
+            all_projects: bool = False, cascade: bool = True, reason: CaseReference = None,
+            actor: Actor = None, dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
         """Destroy records for good, with what was drawn from them. Selectors combine with AND."""
+    def redact(self, *, id: RecordId, text: Text, also: Sequence[Name] = ...,
+            reason: CaseReference = None, actor: Actor = None,
+            dry_run: DryRun = False) -> Redaction:
+        """Take some words out of one record for good, and keep the rest of it."""
     def erasures(self, *, known_at: KnownAt = None, limit: Limit = 20,
             offset: Offset = 0) -> Page[PastErasure]:
         """List the erasures, newest first, each with what its receipt says."""

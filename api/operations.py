@@ -49,6 +49,7 @@ _NAMES_BY_MODULE = {
     "memory.proofs.proving": "checkpoint prove",
     "memory.compliance.subject": "subject",
     "memory.erasure.erase": "erase",
+    "memory.erasure.redact": "redact",
     "memory.erasure.log": "erasures",
     "memory.compliance.holds": "hold release_hold holds",
     "memory.compliance.retention": "set_retention retention_rules apply_retention",

@@ -29,6 +29,7 @@ from .memory.erasure.log import PastErasure
 from .memory.erasure.plan import Outstanding
 from .memory.erasure.procedure import ErasedRecord, Erasure
 from .memory.erasure.receipt import Receipt
+from .memory.erasure.redact import Redaction
 from .memory.graph.checklist import Task, Tasks
 from .memory.graph.entities import NewRelation
 from .memory.graph.nodes import Edge, Node
@@ -81,11 +82,12 @@ __all__ = [
     "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord",
     "Outcome", "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof",
     "Proved", "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled",
-    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Reinforced", "Reinforcement", "Relation",
-    "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RetentionRule",
-    "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord",
-    "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange",
-    "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task", "Tasks",
-    "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn",
-    "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed", "Worklist",
+    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Redaction", "Reinforced",
+    "Reinforcement", "Relation", "Reminder", "Repair", "Repairs", "Report", "ReportOverview",
+    "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing",
+    "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
+    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
+    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
+    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
+    "Worklist",
 ]

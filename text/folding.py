@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 
 # Scripts written without spaces between words: Thai, Lao, Khmer, Myanmar, Han, kana; and Hangul,
 # whose words carry their particles.
@@ -48,7 +49,7 @@ def fold(text: str) -> str:
 
 
 @cache
-def _word_pattern() -> re.Pattern[str]:
+def word_pattern() -> re.Pattern[str]:
     return re.compile(f"[{_UNSPACED}]|[^\\x00-/:-`{{-\\x7f{_UNSPACED}]+")
 
 
@@ -60,7 +61,16 @@ def unspaced_runs() -> re.Pattern[str]:
 def words(text: str) -> list[str]:
     """Folded words. In unspaced scripts each character counts as one."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _word_pattern()).findall(folded)
+    return (_ASCII_WORD if folded.isascii() else word_pattern()).findall(folded)
+
+
+def percent_decoded(text: str) -> str:
+    """As it was before it went into a URL, or into a URL inside another."""
+    if "%" not in text:
+        return text
+    from urllib.parse import unquote
+
+    return unquote(unquote(text))
 
 
 def squash(text: str) -> str:
@@ -68,7 +78,7 @@ def squash(text: str) -> str:
 
 
 class Phrases:
-    """Finds phrases as whole words, whatever their spacing and punctuation."""
+    """Finds phrases as whole words, whatever their spacing, punctuation and percent-encoding."""
 
     def __init__(self, phrases: Iterable[str], *, shortest: int = 1) -> None:
         squashed = {squash(phrase) for phrase in phrases}
@@ -83,20 +93,21 @@ class Phrases:
         return bool(self.squashed)
 
     def found_in(self, text: str) -> bool:
-        parts = words(text)
+        if any(self.places_among(words(text))):
+            return True
+        decoded = percent_decoded(text)
+        return decoded != text and any(self.places_among(words(decoded)))
+
+    def places_among(self, parts: Sequence[str]) -> Iterator[tuple[int, int]]:
+        """The indexes of the first and the last word of each match."""
         joined = "".join(parts)
         if len(self.squashed) <= 32 and not any(one in joined for one in self.squashed):
-            return False
-        boundaries = {0}
-        position = 0
-        for part in parts:
-            position += len(part)
-            boundaries.add(position)
-        return any(
-            start + length in boundaries and joined[start : start + length] in self.squashed
-            for start in boundaries
-            for length in self._lengths.get(joined[start : start + self._prefix_chars], ())
-        )
+            return
+        boundaries = {at: n for n, at in enumerate(accumulate(map(len, parts), initial=0))}
+        for start, first in boundaries.items():
+            for length in self._lengths.get(joined[start : start + self._prefix_chars], ()):
+                if start + length in boundaries and joined[start : start + length] in self.squashed:
+                    yield first, boundaries[start + length] - 1
 
     def found_in_any(self, texts: Iterable[str]) -> bool:
         return any(map(self.found_in, texts))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from urllib.parse import quote
 
 import apsw
 
@@ -15,6 +16,7 @@ from ...ledger.sqlite import file, residue
 from ...ledger.sqlite.residue import Page, PageUse
 from ...projections.tables.catalog import TABLES
 from ...text.folding import fold
+from ...text.spellings import spellings
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.
 _TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")
@@ -22,11 +24,16 @@ _CHANCE_BYTES = 3
 
 
 def _spellings(probe: str) -> set[bytes]:
-    text = probe.strip()
-    cases = (text, text.lower(), text.upper(), text.title(), fold(text).strip())
+    written = {probe.strip(), *spellings([probe.strip()])}
+    written |= {one.replace(" ", ", ", 1) for one in written} | {quote(one) for one in written}
+    cases = {
+        case
+        for text in written
+        for case in (text, text.lower(), text.upper(), text.title(), fold(text).strip())
+    }
     forms = {unicodedata.normalize(form, case) for form in ("NFC", "NFD") for case in cases}
-    spellings = {form.encode() for form in forms} | {encode_json(form)[1:-1] for form in forms}
-    return {spelling.lower() for spelling in spellings if spelling}
+    encoded = {form.encode() for form in forms} | {encode_json(form)[1:-1] for form in forms}
+    return {spelling.lower() for spelling in encoded if spelling}
 
 
 def _patterns(probe: str) -> list[re.Pattern[bytes]]:

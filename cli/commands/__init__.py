@@ -15,6 +15,7 @@ MODULES = {
     "demo": "demo",
     "doctor": "doctor",
     **dict.fromkeys(("erase", "apply_retention", "erasure_list", "restore"), "erasure"),
+    "redact": "erasure",
     "export_graph": "export_graph",
     **dict.fromkeys(("export", "check_export", "markdown_sync"), "exporting"),
     "hook": "hook",

@@ -30,11 +30,13 @@ def erase(invocation: Invocation, arguments: dict[str, Any], subject: str | None
         from .subject import SubjectFile
 
         person = SubjectFile.read(subject, invocation, arguments)
-        arguments["ids"] = person.ids
+        arguments |= {"ids": person.ids, "cascade": False}
     asks = not (yes or arguments.get("dry_run"))
     if asks or person:
         preview = invocation.call("erase", **arguments | {"dry_run": True})
         caution = person.caution(_ids_in(preview)) if person else None
+        if person and (left := person.left_for_review()):
+            terminal.note(left)
         if asks and not _is_agreed(preview, caution):
             return 1
         arguments["previewed"] = _ids_in(preview)
@@ -43,6 +45,24 @@ def erase(invocation: Invocation, arguments: dict[str, Any], subject: str | None
         # makes the result and the receipt list them as outstanding.
         arguments["ids"] = person.ids + person.newer_ids(invocation)
     return invocation.show(invocation.call("erase", **arguments))
+
+
+@command("redact")
+@_yes_option
+def redact(invocation: Invocation, arguments: dict[str, Any], yes: bool) -> int:
+    """Take some words out of one record for good, and keep the rest of it.
+
+    It shows what the record would say and asks first. The exit status is 1 if you decline, if the
+    record is under a legal hold, or if the erasure is unfinished.
+    """
+    if not (yes or arguments.get("dry_run")):
+        preview = invocation.call("redact", **arguments, dry_run=True)
+        if preview.total:
+            terminal.note(views.render(preview))
+            if not terminal.confirm("Remove those words for good?"):
+                terminal.note("Nothing was changed.")
+                return 1
+    return invocation.show(invocation.call("redact", **arguments))
 
 
 @command("apply_retention", without=("previewed",))

@@ -8,6 +8,7 @@ from ...audit.evidence.inputs import read_text
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import seq_of
 from ...text.folding import Phrases
+from ...text.spellings import spellings
 from ..core.command import Invocation, command
 from ..core.options import chosen_format, format_option
 from ..output import terminal
@@ -55,6 +56,7 @@ class SubjectFile(msgspec.Struct):
     items: list[_Item]
     ledger_id: str
     events: int
+    to_review: list[str] = []
 
     @staticmethod
     def read(source: str, invocation: Invocation, arguments: dict[str, Any]) -> "SubjectFile":
@@ -75,7 +77,9 @@ class SubjectFile(msgspec.Struct):
             raise InvalidInput(f"{source} is from another ledger. Run `subject` on this one.")
         if not person.ids:
             raise NotFound(f"{source} lists no records, so there is nothing to erase.")
-        if Phrases([person.user or "", *person.identifiers]).found_in(arguments.get("reason", "")):
+        if Phrases(spellings([person.user or "", *person.identifiers])).found_in(
+            arguments.get("reason", "")
+        ):
             raise InvalidInput(
                 "`reason` names the person, and the reason is kept. Nothing was erased. "
                 "Give a case reference instead, such as gdpr-17."
@@ -86,6 +90,11 @@ class SubjectFile(msgspec.Struct):
         shared = {item.record.id for item in self.items if item.concerns_others}
         going = [one for one in previewed if one in shared]
         return f"These also concern other people: {', '.join(going)}" if going else None
+
+    def left_for_review(self) -> str | None:
+        left = ", ".join(one for one in self.to_review if one not in self.ids)
+        advice = "Read them, and `redact` or `erase` those that must not stay"
+        return f"These are other people's, and are left. {advice}: {left}" if left else None
 
     def newer_ids(self, invocation: Invocation) -> list[str]:
         """The person's records that were written after the file was."""

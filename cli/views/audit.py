@@ -34,6 +34,8 @@ def _episode_audit_page(page: Page[EpisodeAudit]) -> str:
 def _subject(subject: Subject) -> str:
     """One person's records, one a line."""
     showings = [f"Showings under their name: {subject.showings}."] if subject.showings else []
+    if subject.left_out and not subject.total:
+        return "Every record that was found concerns other people, and was left out."
     if not subject.total:
         nothing = "No record is filed under that user or holds any of those names."
         return "\n".join([nothing, *showings])

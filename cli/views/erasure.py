@@ -5,7 +5,8 @@ import msgspec
 from ...audit.reports.wording import counted
 from ...memory.backups.restore import Restore
 from ...memory.erasure.procedure import Erasure
-from ..output.layout import fields
+from ...memory.erasure.redact import Redaction
+from ..output.layout import cell, fields
 from .registry import view
 
 _HEADLINES = {
@@ -40,6 +41,29 @@ def _erasure(erasure: Erasure) -> str:
     }
     closing = ["", f"For the receipt: tallybook prove {erasure.id}"] if erasure.receipt else []
     return "\n".join([headline, *fields(details), *closing])
+
+
+@view(Redaction, fails=_is_incomplete)
+def _redaction(redaction: Redaction) -> str:
+    """What the record says afterwards, and what was recorded again with it."""
+    if not redaction.total:
+        return (
+            f"Nothing can be changed: the legal hold {redaction.outstanding[0].hold} protects it."
+        )
+    done = f"It is replaced by {redaction.replacement_id}, which says:"
+    lines = [
+        "It would say:" if redaction.status == "preview" else done,
+        f"  {cell(redaction.text)}",
+    ]
+    if redaction.total > 1:
+        lines.append(f"With it: {counted(redaction.total - 1, 'dependent record')}.")
+    if redaction.mentions:
+        lines.append(f"Still to review: {', '.join(redaction.mentions)}")
+    if redaction.unfinished_because:
+        lines.append(f"The erasure is NOT finished. {redaction.unfinished_because}")
+    if redaction.receipt:
+        lines.append(f"For the receipt: tallybook prove {redaction.id}")
+    return "\n".join(lines)
 
 
 @view(Restore, fails=lambda restore: restore.unfinished_because is not None)

@@ -16,11 +16,12 @@ _CONNECTIONS = {
     "own": "Filed under this person",
     "mentions": "Names this person",
     "evidence": "The source of one of their records",
-    "derived": "Drawn from their records",
+    "derived": "Drawn from their records, or rests on them",
 }
 _LIMITS = (
-    "Names were matched as whole words, whatever their case, accents or spacing. A nickname, a "
-    "misspelling or a description is found only if it was searched for.",
+    "Names were matched as whole words, whatever their case, accents, spacing or order, and "
+    "with their recorded aliases. Any other nickname, a misspelling or a description is found only "
+    "if it was searched for.",
     "Other people are recognised only by user names, speakers' names and e-mail addresses. "
     "Someone should read every record before it is handed over.",
     "Erased records have no content and cannot be listed.",
@@ -39,7 +40,7 @@ def page(subject: Subject) -> str:
         details(
             {
                 "User name": subject.user,
-                "Also searched for": "; ".join(subject.identifiers),
+                "Also searched for": "; ".join([*subject.identifiers, *subject.aliases]),
                 "Searched on": when(subject.searched_at),
                 "Searched in": f"Every field of all {subject.events:,} entries, in every project",
                 "Ledger number": tag("code", subject.ledger_id),
@@ -59,15 +60,17 @@ def page(subject: Subject) -> str:
 
 
 def _summary(subject: Subject) -> Content:
-    if not subject.total:
+    if not (subject.total or subject.left_out):
         return banner("none", "No records were found", "Check the spelling of the names below.")
     is_part = len(subject.items) < subject.total
-    lines = [f"{by_plain_kind(subject.counts)}."]
+    lines = [f"{by_plain_kind(subject.counts)}."] if subject.total else []
     if subject.concerning_others:
         lines.append(
             f"Also concerning other people: {subject.concerning_others:,}. Review those before "
             "you hand this report over."
         )
+    if subject.left_out:
+        lines.append(f"Left out because they concern other people: {subject.left_out:,}.")
     if subject.held:
         lines.append(f"Under a legal hold, which blocks erasure: {subject.held:,}.")
     if is_part:

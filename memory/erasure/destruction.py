@@ -1,7 +1,7 @@
 """The first step of an erasure: the event that names its targets, and so deletes their content."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import starmap
 
 from ...ledger.base.errors import Conflict
@@ -24,6 +24,7 @@ def destroy(
     note: NoteBody,
     mentions: Sequence[int] = (),
     outstanding: Sequence[int] = (),
+    replacements: Mapping[int, int] | None = None,
 ) -> Event:
     """Targets include records appended with their bodies withheld. `completion` must follow."""
     seqs = sorted(event.seq for event in targets)
@@ -36,6 +37,8 @@ def destroy(
         links["mentions"] = sorted(mentions)
     if outstanding:
         links["outstanding"] = sorted(outstanding)
+    if replacements:
+        links |= {"redacted": [*replacements], "replacements": [*replacements.values()]}
     counts = dict(sorted(Counter(event.header.kind for event in targets).items()))
     return transaction.append(ErasureBody(selectors=selectors, counts=counts), links=links)
 

@@ -1,19 +1,21 @@
 """The `erase` operation."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from ...ledger.base.errors import InvalidInput
+from ...ledger.event import Event
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ..core.arguments import Actor, Name, Text, doc
 from ..core.operation import operation
 from ..core.writing import refuse_in_batch
-from .lineage import trace
+from .lineage import Lineage, trace, trace_dependents
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, Previewed, carry_out, preview_of
-from .selection import Selectors, select
+from .selection import Selectors, select, user_of
 from .values import erased_values, mentions_of, refuse_naming, refuse_quotation
 
 __all__ = ["Erasure", "erase"]
@@ -34,6 +36,9 @@ def erase(
     agent: Annotated[Name | None, doc("This agent's records.")] = None,
     run: Annotated[Name | None, doc("This run's records.")] = None,
     all_projects: Annotated[bool, doc("Select in every project.")] = False,
+    cascade: Annotated[
+        bool, doc("Also take the turns that they cite and what was drawn from them.")
+    ] = True,
     reason: CaseReference = None,
     actor: Actor = None,
     dry_run: DryRun = False,
@@ -43,7 +48,7 @@ def erase(
 
     Call it only when content must not exist, and preview it with `dry_run` first. For something
     that is merely no longer true, use `retract`. Records under a legal hold stay, and are listed
-    as `outstanding`.
+    as `outstanding`. With `user`, no other user's record goes.
     """
     selectors = Selectors(
         ids=ids,
@@ -62,7 +67,11 @@ def erase(
 
     def prepare(snapshot: Snapshot) -> tuple[Plan, Erasure]:
         selected = select(snapshot, selectors, all_projects=all_projects)
-        planned = plan(snapshot, selected.events, trace, previewed)
+        if cascade:
+            may_go = None if user is None else partial(_is_no_others, user)
+            planned = plan(snapshot, selected.events, trace, previewed, may_go)
+        else:
+            planned = plan(snapshot, selected.events, trace_dependents, previewed, _is_part)
         lineage = planned.lineage
         named = [text] if text else []
         values = erased_values(lineage, named)
@@ -78,3 +87,13 @@ def erase(
         )
 
     return carry_out(store, prepare, selectors=selectors.used(), note=note, dry_run=dry_run)
+
+
+def _is_no_others(user: str, event: Event, lineage: Lineage) -> bool:
+    return user_of(event) in (None, user)
+
+
+def _is_part(event: Event, lineage: Lineage) -> bool:
+    """What only adds to a record of the same user, such as its retraction, is part of it."""
+    wholes = (lineage.events.get(seq) for seq in event.header.linked("about"))
+    return any(whole and user_of(whole) == user_of(event) for whole in wholes)

@@ -12,6 +12,7 @@ from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody, TurnBo
 from ...ledger.kinds.todos import ReminderBody, TodoBody, TodoCommentBody
 from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot
+from .selection import user_of
 from .todo_parts import TodoParts
 
 # What is drawn from turns, and says again what they said.
@@ -56,7 +57,7 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
     for event in selected:
         if isinstance(event.body, _DRAWN):
             for cited in map(snapshot.event, evidence_of(snapshot, event)):
-                if isinstance(cited.body, TurnBody):
+                if isinstance(cited.body, TurnBody) and not _are_strangers(event, cited):
                     lineage.add(cited, "cited_by_selected")
     erased = snapshot.controls.erased
     for event in linking(snapshot, turns, {"cites"}):
@@ -74,6 +75,12 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
     return with_dependents(snapshot, lineage)
 
 
+def _are_strangers(one: Event, other: Event) -> bool:
+    """An erasure does not spread from one user's record to another's that can stand without it."""
+    users = {user_of(one), user_of(other)}
+    return len(users) == 2 and None not in users
+
+
 def _add_duplicates(snapshot: Snapshot, lineage: Lineage) -> None:
     """An entity that was merged into another is part of it, unless the merge was undone."""
     waiting = [event for event in lineage.events.values() if isinstance(event.body, EntityBody)]
@@ -88,8 +95,9 @@ def _add_duplicates(snapshot: Snapshot, lineage: Lineage) -> None:
                 for seq in (
                     set(merge.header.linked("from")) - lineage.events.keys() - lineage.spared
                 ):
-                    waiting.append(duplicate := snapshot.event(seq))
-                    lineage.add(duplicate, "merged_into_selected")
+                    if not _are_strangers(kept, duplicate := snapshot.event(seq)):
+                        waiting.append(duplicate)
+                        lineage.add(duplicate, "merged_into_selected")
 
 
 def _ended_at(snapshot: Snapshot, event: Event) -> int | None:
@@ -125,7 +133,7 @@ def with_dependents(snapshot: Snapshot, lineage: Lineage) -> Lineage:
         ]
         for event in found:
             lineage.add(event, "depends_on_erased")
-        newest = {event.seq for event in found}
+        newest = {event.seq for event in found} - lineage.spared
     return lineage
 
 

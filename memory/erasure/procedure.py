@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -49,6 +49,9 @@ class Erasure(Result, frozen=True, kw_only=True):
     in_other_projects: int
     unfinished_because: str | None = None
     receipt: Receipt | None = None
+
+
+E = TypeVar("E", bound=Erasure)
 
 
 def preview_of(
@@ -99,6 +102,11 @@ def carry_out(
             )
         else:
             erasure = _unfinished_erasure_of(transaction, preview.already_erased)
+    return concluded(store, erasure, preview)
+
+
+def concluded(store: Store, erasure: Event | None, preview: E) -> E:
+    """The second step, and the result with its status and receipt."""
     obstacle = completion.finish(store)
     if erasure is None:
         return replace(preview, status="blocked" if preview.outstanding else "nothing_to_erase")

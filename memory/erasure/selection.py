@@ -63,6 +63,10 @@ def select(snapshot: Snapshot, selectors: Selectors, *, all_projects: bool = Fal
     return Selected(events, already_erased, len(candidates) - len(events))
 
 
+def user_of(event: Event) -> str | None:
+    return event.body.user if isinstance(event.body, Scoped) else None
+
+
 def _erasable(snapshot: Snapshot, record_id: str) -> Event:
     event = snapshot.by_id(record_id)
     if isinstance(event.body, Control):

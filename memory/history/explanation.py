@@ -87,8 +87,14 @@ def explain(
     cause = None if standing.cause is None else snapshot.event(standing.cause)
     if standing.state == "superseded":
         replaced_by = cause
-    linking = {seq for _, _, seq in links.incoming(db, [event.seq]) if seq <= moment.known}
-    related = sorted(linking - snapshot.controls.erased.keys())
+    erasures = snapshot.controls.erasures
+    if event.seq < (latest := erasures.latest_form(event.seq)) <= moment.known:
+        replaced_by = snapshot.event(latest)
+    forms = erasures.forms(event.seq)
+    if forms[1:]:
+        replaced = snapshot.event(forms[1])
+    linking = {seq for _, _, seq in links.incoming(db, forms) if seq <= moment.known}
+    related = sorted(linking - snapshot.controls.erased.keys() - {event.seq})
 
     def shown(one: Event | None) -> Record | None:
         return None if one is None else _as_it_stands(snapshot, one, moment)
@@ -130,14 +136,16 @@ def evidence(
     """Show what a record rests on: the turns and records that it cites, verbatim, and its sources.
 
     Call it to check who said something before you trust it. Erased evidence is listed without
-    content.
+    content, and redacted evidence by its replacement.
     """
     event = snapshot.by_id(id)
     # An erased record's links would show which surviving turns were about it.
     linked = event.header.all_links() if event.body is not None else {}
     cited = [
         *dict.fromkeys(
-            seq for name in ("cites", "covers", "carries") for seq in linked.get(name, ())
+            snapshot.controls.erasures.latest_form(seq)
+            for name in ("cites", "covers", "carries")
+            for seq in linked.get(name, ())
         )
     ]
     items = [_as_it_stands(snapshot, snapshot.event(seq)) for seq in cited[offset : offset + limit]]
@@ -186,8 +194,9 @@ def _version(snapshot: Snapshot, event: Event, seq: int | None) -> Event | None:
 
 def _linked(snapshot: Snapshot, target: Event, seqs: Iterable[int]) -> list[Event]:
     events = [snapshot.event(seq) for seq in seqs]
+    forms = set(snapshot.controls.erasures.forms(target.seq))
     for event in events:
-        if not any(target.seq in targets for targets in event.header.all_links().values()):
+        if not any(forms.intersection(targets) for targets in event.header.all_links().values()):
             raise misplaced(event.id)
     return events
 

@@ -109,12 +109,14 @@ def impact(
 
 
 def _resting_on(snapshot: Snapshot, base: Event, moment: Moment) -> Iterator[tuple[Event, Through]]:
-    for _, link_type, seq in sorted(
-        links.incoming(snapshot.db, [base.seq]), key=lambda row: row[2]
+    forms = snapshot.controls.erasures.forms(base.seq)
+    for target, link_type, seq in sorted(
+        links.incoming(snapshot.db, forms), key=lambda row: row[2]
     ):
-        if link_type in _LINKS:
+        # What was redacted rests on it through its replacement.
+        if link_type in _LINKS and seq not in snapshot.controls.erasures.replacements:
             event = snapshot.event(seq)
-            if base.seq not in event.header.linked(link_type):
+            if target not in event.header.linked(link_type):
                 raise misplaced(event.id)
             # An acknowledgement answers a record, and does not rest on it.
             if link_type == "cites" or not event.header.linked("about"):

@@ -23,6 +23,7 @@ _SELECTORS = {
     "text": "words that they contain",
     "episode": "conversation",
     "retention": "age, under a retention rule",
+    "redaction": "holding words that had to go, and recorded again without them",
     "imported": "having been erased in the source of an import",
     "reapplied": "an earlier erasure, applied again",
 }
@@ -98,8 +99,9 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
     remains: list[Content] = []
     if erasure.outstanding:
         why = (
-            " A record is left when it is under a legal hold, or when it or something drawn from "
-            "it arrived after the preview. A later erasure would have its own receipt."
+            " A record is left when it is under a legal hold, when another person's record depends "
+            "on it, or when it or something drawn from it arrived after the preview. "
+            "A later erasure would have its own receipt."
         )
         remains.append(
             (tag("b", f"{counted(erasure.outstanding, 'record')} left outstanding."), why)
@@ -109,7 +111,9 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
         remains.append(
             (tag("b", f"{count} still holding an erased value: "), codes(erasure.remaining))
         )
-    if not erasure.remaining and {"retention", "reapplied"}.intersection(erasure.selectors):
+    if not erasure.remaining and {"retention", "reapplied", "redaction"}.intersection(
+        erasure.selectors
+    ):
         remains.append("Any other records that repeat the erased content: none were looked for.")
     if erasure.still_citing:
         count = counted(len(erasure.still_citing), "other record")

@@ -1,5 +1,6 @@
 """Finding the records whose text, in any field, holds a phrase."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator
 
@@ -15,6 +16,7 @@ _AS_WORDS = bytes.maketrans(
 )
 # An escaped backslash comes first, so that the letter after it stays a letter.
 _ESCAPES = (b"\\\\", b"\\n", b"\\t", b"\\r", b"\\b", b"\\f")
+_PERCENT_ENCODED = re.compile(rb"%[0-9A-Fa-f]{2}")
 _FEW_PHRASES = 16
 _FIRST_CHARS = 3
 _ENOUGH_CHARS = 48
@@ -45,6 +47,8 @@ class _Sieve:
         self._beginnings = {one[: n + 1] for one in self._ordered for n in range(_FIRST_CHARS)}
 
     def may_hold(self, stored: bytes) -> bool:
+        if b"%" in stored and _PERCENT_ENCODED.search(stored):
+            return True
         if b"\\" in stored:
             for escape in _ESCAPES:
                 stored = stored.replace(escape, b" ")

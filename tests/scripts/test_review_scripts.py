@@ -41,10 +41,10 @@ def test_the_erasure_request_ends_in_a_checked_receipt(book, path, tmp_path):
     book.remember(text="Prefers tea", user="u17")
     book.remember(text="Met Ana Silva", user="bob", project="crm")
     assert request(book, tmp_path / "case", "--yes", "--reason", "for ana silva").returncode == 1
-    declined = request(book, tmp_path / "case", answer="n\n")
+    declined = request(book, tmp_path / "case", answer="e\nn\n")
     assert (declined.returncode, book.tombstones().total) == (1, 0)
     assert "also concerns others" in declined.stdout
-    assert request(book, tmp_path / "case", answer="y\n").returncode == 0
+    assert request(book, tmp_path / "case", answer="e\ny\n").returncode == 0
     assert b"Silva" not in raw_bytes(path)
     assert "2 records erased" in (tmp_path / "case" / "receipt.html").read_text("utf-8")
     checked = cli("check-proof", tmp_path / "case" / "receipt.json", "--key", book.checkpoint().key)

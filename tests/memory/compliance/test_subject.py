@@ -52,7 +52,10 @@ def test_the_result_feeds_erase_from_any_page(book, path, made):
     found = book.subject(**ANA, limit=2)
     assert (len(found.items), found.total, found.next_offset) == (2, 8, 2)
     assert "incomplete" in found.render()
-    assert {one.id for one in book.erase(ids=found.ids).items} == set(made)
+    assert [made[one] for one in found.to_review] == ["source", "bobs"]
+    erased = book.erase(ids=found.ids, cascade=False).items
+    assert {one.id for one in erased} == set(made) - set(found.to_review)
+    book.erase(ids=found.to_review)
     assert book.subject(**ANA).total == 0
     assert book.verify(probe=["u17", *ANA["identifiers"]]).verdict == "pass"
     assert b"example.org" not in raw_bytes(path)
