@@ -16,7 +16,7 @@ from .ledger.transaction import Transaction
 from .memory.core.operation import Operation
 from .projections.tables.catalog import open_store
 
-# The other operations that run on the whole store work on what is already there.
+# Of the operations that take the whole store, only these have a use for a new, empty ledger.
 _FILL_A_NEW_LEDGER = {"import_file"}
 _LARGEST_PAGE_BYTES = 65_536
 

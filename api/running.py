@@ -40,7 +40,7 @@ def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
             if runs_on is not Transaction:
                 return function(store, **checked)
             if (transaction := store.open_transaction) is not None:
-                # What `store.write` would do, without its cost on each record of a batch.
+                # The same as `store.write`, which would cost too much for each record of a batch.
                 with transaction.nested():
                     return function(transaction, **checked)
             with store.write() as transaction:

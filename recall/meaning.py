@@ -14,7 +14,8 @@ from .embedder import Embedder
 
 # A reader embeds this many of the newest records that lack a vector, and keeps those in memory.
 _MOST_EMBEDDED_IN_PASSING = 16
-# The mean of a few vectors says more about them than about the language that they share.
+# The mean vector is subtracted to remove what all texts share. With fewer vectors than this, it
+# would remove what they are about.
 _FEWEST_TO_CENTRE = 20
 _MEAN_SAMPLE = 4_096
 _CHUNK_ROWS = 1_024

@@ -44,7 +44,7 @@ _SECRET_NAME = (
     r"|(?:api|access|secret|private|signing|encryption|account|master)[ _-]?key"
 )
 _QUOTED = r"""\"(?:[^"\\\n]|\\.){1,512}"|'[^'\n]{1,512}'|`[^`\n]{1,512}`|“[^“”\n]{1,512}”"""
-# Whose it is, as in "password for the wifi".
+# Words that say what a secret is for, as in "password for the wifi".
 _PURPOSE = r"[ _](?:for|to|of|on)(?:[ _][^\s_=:]{1,40}){1,4}"
 _CODE_NAME = r"(?<![a-z])(?:pin(?:[ _-]?(?:code|number))?|cvv|cvc)"
 _ASSIGNED = (

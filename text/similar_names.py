@@ -80,7 +80,7 @@ def _candidates(forms: list[_Form], positions: list[int]) -> dict[tuple[int, int
     pairs: dict[tuple[int, int], float] = {}
     for position in positions:
         form, own = forms[position], grams[position]
-        # A gram that only this name has can find nothing.
+        # A run of letters that no other name has cannot lead to a similar name.
         shared = sorted((frequency[gram], gram) for gram in own if frequency[gram] > 1)
         for _, gram in shared[:_RARE_GRAMS]:
             others = holders["gram", form.marks, gram]

@@ -84,7 +84,8 @@ class Anchor(Check):
                 _WITNESS[exam.mismatch.code], (), exam.mismatch.expected, exam.mismatch.found
             )
         extended = [kept.size for kept in options.checkpoints if self._compare(head, kept)]
-        # The witness and a given key each say whose signature counts. Without them, this does.
+        # The witness or a given key normally says whose signature counts. With neither, the
+        # checkpoint's signer does.
         is_only_anchor = extended and not (options.key or exam.witnessed)
         if is_only_anchor and not _is_vouched_for(head, max(extended)):
             self.found(TAKEN_OVER, (), head.signer)

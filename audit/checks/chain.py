@@ -57,7 +57,7 @@ class Chain(Check):
         super().__init__(exam)
         self._structure = None
         if exam.options.runs("replay") and exam.mode != "episode":
-            # On another core, while this one walks the chain.
+            # SQLite's check of the file runs in a thread, while this one walks the chain.
             pool = ThreadPoolExecutor(1)
             self._structure = pool.submit(
                 _structure_faults, exam.store.path, search.PROJECTION in exam.current_projections

@@ -147,7 +147,7 @@ class Deletion(Check):
                 self.found(DEPENDENT_SURVIVES, [event.id, *exam.ids_of(*gone)])
         if event.seq in exam.mentioned:
             self.found(MENTION_REMAINS, [event.id])
-        # A review answers for the erasures before it, not for a value that is erased later.
+        # A dismissal counts only if it came after the last erasure that this record mentions.
         if isinstance(event.body, DismissalBody) and all(
             self._last_mentioned.get(seq, 0) < event.seq for seq in event.header.linked("about")
         ):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
-# Starting a process takes about as long as replaying a quarter as many.
+# Below this, a second process is not worth its start, which costs as much as 5,000 events.
 MIN_EVENTS = 20_000
 
 PASSED = b"pass\n"

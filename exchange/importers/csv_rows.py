@@ -71,7 +71,8 @@ def _rows(source: Source) -> rows.Rows:
             cells = next(reader, None)
         except csv.Error as cause:
             if header.line + reader.line_num > first:
-                # Skipping it would take the good rows after it too.
+                # This cannot be skipped as one bad row, since the rows after it would be lost with
+                # it.
                 raise InvalidInput(
                     f"{source.path.name}, line {first}: a quoted cell is never closed. Nothing was "
                     "imported. Close it, and double any quotation mark inside a cell."

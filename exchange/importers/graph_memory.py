@@ -45,7 +45,7 @@ def _properties(row: Row) -> dict[str, Any]:
 class _Store:
     def __init__(self, source: Source, db: apsw.Connection) -> None:
         self._source, self._db, self._scope = source, db, source.scope
-        # Ids are names, so places are row numbers.
+        # The source's ids hold names, and a place outlives erasure. So row numbers are used.
         self._nodes = {str(row["id"]): row for row in self._rows("Nodes")}
 
     def _rows(self, table: str) -> list[Row]:

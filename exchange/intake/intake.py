@@ -62,7 +62,7 @@ class Intake:
         self.writer = Writer(transaction, importer.name, details)
         self.read = self.already_present = self.skipped = 0
         self.skips: list[Skip] = []
-        # Where the first new items are that might be erased records in other places.
+        # The first few new items that may be erased records which have moved within the source.
         self.suspects: list[str] = []
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from ...ledger.kinds.graph import DetailBody, EntityBody, PairBody
 from ...ledger.snapshot import Snapshot
 from ..reading.importer import WEAK_LINKS, Item, Named, Place
 
-# Gives nothing for a place that was left out, None for an erased one, and otherwise its id.
+# Finds the ids of the records at a place: none if it was skipped, and None for an erased one.
 IdsAt = Callable[[Item, str, Place | Named], list[str | None]]
 
 

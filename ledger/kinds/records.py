@@ -34,7 +34,8 @@ class TurnBody(Scoped, frozen=True, kw_only=True):
         return text
 
     def erased_values(self) -> list[str]:
-        # Everybody says "thank you".
+        # A short turn such as "thank you" also occurs in other people's records, so it is not
+        # sought.
         return [self.text] if len(self.text) >= 20 else []
 
 

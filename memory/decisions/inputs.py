@@ -142,7 +142,7 @@ def _operand(place: str, text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] == "'" and "'" not in text[1:-1]:
         return text[1:-1]
     if _JOINED.search(text):
-        # Read as one value, it would be false for ever and nobody would be told.
+        # Taken as one value, this would never match, and the rule would silently never fire.
         raise InvalidInput(
             f"`{place}` seems to join several conditions. Give each as a rule of its own, or put "
             "the value in double quotes if it is one text."

@@ -16,9 +16,9 @@ from .lineage import Lineage
 # Shorter values, such as "no" or 12, turn up everywhere by chance.
 _SHORTEST_BYTES = 3
 _QUOTATION_WORDS = 4
-# An operator may be called "admin" whatever is erased.
+# A shorter value, such as "admin", may be an operator's name by chance.
 _TELLING_BYTES = 8
-# More than a date has.
+# More digits than a date has, so that dates are not taken for identifying numbers.
 _TELLING_DIGITS = 9
 _COMMON_AMONG_USERS = 2
 _WITH_VALUES = ("selected", "drawn_from_selected", "merged_into_selected")

@@ -41,7 +41,8 @@ def relation_body(subject: Event, type: str, object: Event, **fields: Any) -> Re
     """`fields` are the body's others: scope, provenance, episode and properties."""
     scope = Scoped(**{k: v for k, v in fields.items() if k != "properties"}).scope()
     sees = ScopeFilter(scope.project, scope.user, scope.agent, scope.run, inherits=True).admits
-    # A name from a narrower scope must not be recalled through a broader relation.
+    # A relation copies an end's name only if its own readers may see that entity. Otherwise a
+    # shared relation would show one user's name to all.
     names = [
         end.name if isinstance(end, EntityBody) and sees(end) else None
         for end in (subject.body, object.body)

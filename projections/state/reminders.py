@@ -21,7 +21,8 @@ _BYSTANDERS = (
     *(TurnBody, SummaryBody, MemoryBody, DecisionBody, AttemptBody),
     *(ReinforcementBody, ShownBody),
 )
-# Fewer are judged in less time than it takes to learn how long the answers last.
+# Verdicts are cached only from this many decisions on. With fewer, judging them again is quicker
+# than working out when the cache would expire.
 _MANY_DECISIONS = 50
 
 
@@ -75,7 +76,7 @@ def _kept(view: View) -> _Verdicts:
         return _Verdicts(at)
     if at >= verdicts.until:
         verdicts.is_due, verdicts.until, verdicts.has_seen_all_times = {}, FOREVER, False
-    # Left for the second call, so that a process which asks once does not pay for it.
+    # Finding when the cache expires takes a scan, so it waits until the cache is first reused.
     if verdicts.is_due and not verdicts.has_seen_all_times:
         verdicts.end_by(view.snapshot.unproved_next_change(verdicts.since))
         verdicts.has_seen_all_times = True

@@ -51,8 +51,8 @@ class Cache:
 
     def follow(self, snapshot: Snapshot) -> None:
         db, tree = snapshot.db, snapshot.head.tree
-        # The first moves with others' commits, the second with this connection's own statements,
-        # and the size falls back when a batch is undone.
+        # `data_version` changes with other connections' commits, `total_changes` with this one's
+        # own statements, and the size falls when a batch is undone.
         state = (db.pragma("data_version"), db.total_changes(), snapshot.size, snapshot.head.hash)
         if state == self._state:
             return

@@ -74,7 +74,8 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
             db.execute("DELETE FROM episodes WHERE id = ?", (episode,))
 
 
-# A name outlives the event whose seq it bears, so these rows do not count as that event's.
+# A scope or episode is numbered by its first event, but its row stays while any of its records
+# does. So erasing that event need not remove the row.
 PROJECTION = Projection(
     (
         Table("scopes", "id", "id", from_bodies=False),

@@ -13,7 +13,7 @@ CUT_SCHEMA = {
     "description": "Present if the reply was shortened: what was cut, and how to get it.",
 }
 
-# Sized by the caller, or worthless unless whole.
+# These replies are never cut: the caller chose their size, or part of one proves nothing.
 _WHOLE_RESULTS = re.compile("^(context|content|prove.*)$|checkpoint|proof|receipt")
 _WHOLE_FIELDS = re.compile("checkpoint|proof|receipt")
 # Fields whose content is a user's JSON, where any key may occur and null means something.
@@ -31,7 +31,7 @@ _MOST_FIELDS = 100
 
 def fitted(name: str, result: dict[str, Any], offset: int = 0) -> dict[str, Any]:
     """The result of the operation `name`, whole if it fits. `offset` is where its page began."""
-    # With its nulls a reply is no shorter, and is much quicker to measure.
+    # Measure with the nulls left in. It is quicker, and if that fits, so does the reply.
     if len(msgspec.json.encode(result)) <= MAX_REPLY_CHARS:
         return result
     reply = result

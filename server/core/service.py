@@ -153,7 +153,8 @@ def _as_meant(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]
 
 def _unquoted(shape: Shape, value: Any) -> Any:
     if isinstance(value, str) and not shape.kinds & {"text", "any"}:
-        # What is not JSON is left for validation to refuse, and "null" must not drop a selector.
+        # Text that is not JSON is left for validation to refuse. So is "null": as None it would
+        # drop a selector, and widen an erasure.
         with suppress(InvalidInput):
             parsed = parse_json("", value)
             value = value if parsed is None else parsed

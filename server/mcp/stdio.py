@@ -19,7 +19,7 @@ _ID = rb'"id"\s*:\s*(0|-?[1-9]\d{0,18}|"[ !#-\[\]-~]*")'
 # Clients put a request's id before its parameters or last of all.
 _LEADING_ID = re.compile(rb"\s*\{[^{]*?" + _ID)
 _TRAILING_ID = re.compile(_ID + rb"[^{}]*\}\s*$")
-# Answered only when the connection ends.
+# These requests stay open until the connection ends, so there is no answer to wait for.
 _OPEN_ENDED = {"subscriptions/listen"}
 
 

@@ -26,7 +26,7 @@ class GraphExport(Result, frozen=True, kw_only=True):
 def export_graph(
     service: Service, file: str, arguments: dict[str, Any], *, overwrite: bool
 ) -> GraphExport:
-    # Wrong arguments must be refused before the export is recorded, and it before it is read.
+    # First check the arguments, then record the export, and only then read its content.
     service.run(OPERATIONS["graph"], arguments | {"max_nodes": 1})
     is_writable = os.access(service.path, os.W_OK) and os.access(service.path.parent, os.W_OK)
     store = open_store(service.path, read_only=not is_writable, create=False)
