@@ -23,7 +23,7 @@ _WE = (
 )
 _OPENING = re.compile(rf"{LEAD_IN}(?:{_WE} )?(?:(?:just|now|also|finally|all) )?", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(
-    r"[,;] |: (?!\d)| [-–—]+ |—| (?:and|but|so|because|since)(?! biases) ", re.IGNORECASE
+    r"[,;] |: (?![$€£\d])| [-–—]+ |—| (?:and|but|so|because|since)(?! biases) ", re.IGNORECASE
 )
 _CHANGE = (
     r"(?:switch(?:ed|ing)?|mov(?:e|ed|ing)|migrat(?:e|ed|ing)|chang(?:e|ed|ing)|bump(?:ed|ing)?"
@@ -55,7 +55,8 @@ _LEAVING = _form(
     r"|(?:mov|migrat)(?:e|ed|ing) (?:off(?: of)?|away from)|stop using|get rid of|not) (.+)"
 )
 _REPLACEMENTS = (
-    _form(r"(?:replac(?:e|ed|ing)|swap(?:ped)?(?: out)?) (?P<old>.+?) (?:with|for|by) (?P<new>.+)"),
+    _form(r"(?:replac(?:e|ed|ing)|swap(?:ped)?(?: out)?) (?P<old>.+?)(?: out)? (?:with|for|by) "
+          r"(?P<new>.+)"),
     _form(r"(?:drop(?:ped|ping)?|ditch(?:ed|ing)?|leaving) (?P<old>.+?) for (?P<new>.+)"),
     _form(rf"{_CHANGE}(?: (?P<what>{_PHRASE}))?? from (?P<old>.+?) to (?P<new>.+)"),
     _form(rf"(?P<what>{_PHRASE}) (?:has |was )?{_CHANGE} from (?P<old>.+?) to (?P<new>.+)"),
@@ -68,6 +69,8 @@ _CHANGES = (
     _form(rf"make (?P<what>it|that|{_PHRASE}) (?P<new>(?:[$€£\d]|an? |[A-Z]).*)"),
     _form(rf"(?P<what>{_PHRASE}) (?:(?:has|have|was|got|is|been) )*{_CHANGE} to (?P<new>.+)"),
     _form(rf"(?P<what>{_PHRASE}){_IS}(?: now(?: {_ON})?) (?P<new>.+)"),
+    _form(rf"rewrit(?:e|ing) (?P<what>{_PHRASE}) in (?P<new>.+)"),
+    _form(r"(?P<what>)(?:on |do )?(?P<new>.+?) (?:it is|now|instead|from now on)"),
     _form(rf"(?P<what>{_PHRASE}){_IS}(?: {_ON})? (?P<new>.+? (?:now|instead|from now on))$"),
 )
 _STATEMENT = _form(rf"(?P<what>{_PHRASE}){_IS}(?: set to| on| at| called)? (?P<new>.+)")
@@ -77,14 +80,16 @@ _DOING = _form(
     rf"(?:(?P<who>{_PHRASE}) )??(?:(?:is|are|will|should|be|now) )*(?P<verb>{_WORK}|is|are)"
     rf"(?: (?P<what>{_PHRASE}))??(?: {_ON}|(?<=uses)) (?P<new>.+)"
 )
+_ROLE_FILLED = _form(rf"(?P<new>{_PHRASE}) is (?:now )?(?:the|our) (?P<what>{_PHRASE})(?: now)?")
+_SCHEDULE = _form(rf"(?P<what>{_PHRASE}) (?:runs?|starts?) at (?P<new>\d\d?(?::\d\d| ?[ap]m).*)")
+_ADDING = _form(r"\balso\b|\b(?:too|as well)$")
+_ELSEWHERE = _form(r"(?:at|back|during|in|on) (?:my|the|a|an|that|another)\b[^,]*,")
 _EXPIRY = _form(r"(?P<what>[\w ]{1,40}?)s? (?:should |must )?expires? (?:after|in) (?P<new>.+)")
 _NEGATION = _form(r"n't\b|\b(?:not|never|no longer)\b")
 _FOR_ONE_TASK = _form(
     r"\b(?:for|in) (?:this|that|the) (?:one )?(?:test|run|script|file|function|example|query|pr)\b"
     r"|\b(?:today|tomorrow|next (?:week|month|quarter|year|sprint)|this time|this once)\b"
 )
-# With no other word, these mean whichever one is being worked on.
-_AT_HAND = ("branch", "model", "url", "owner", "prefix")
 _TELLING_DIGITS = 3
 _TOKEN = re.compile(r"[$€£#]?\w(?:[\w.:/+-]*\w)?%?")
 
@@ -94,9 +99,11 @@ class Reader:
 
     def __init__(self, known: dict[str, Any]) -> None:
         self._known = known
-        # The keys whose values this turn has named so far, and those that it has turned against.
+        # The keys that this turn has named so far, complained of, and given up.
         self._named: set[str] = set()
+        self._blamed: set[str] = set()
         self._left: set[str] = set()
+        self._is_said_of_us = False
 
     def facts_in(self, sentence: str) -> Iterator[tuple[str, str]]:
         sentence = sentence.rstrip(".! ").replace("’", "'")
@@ -107,19 +114,31 @@ class Reader:
         sentence = re.sub(
             r"(?i)\b(region|branch|database|db|hosting|framework): ", r"\1 is ", sentence
         )
-        clauses = [one[_opening_end(one) :] for one in _CLAUSE_BREAK.split(sentence)]
+        heading = re.match(r"(.*?)(\w+): (?![$€£\d])", sentence)
+        if _ELSEWHERE.match(sentence) or (heading and heading[2].lower() not in words.HEADINGS):
+            return
+        whole = _CLAUSE_BREAK.split(sentence)
+        clauses = [one[_opening_end(one) :] for one in whole]
         for clause in clauses:
             if leaving := _LEAVING.fullmatch(clause):
                 self._left |= self._keys_holding(leaving[1])
         is_continued = False
-        for clause in clauses:
+        for said, clause in zip(whole, clauses, strict=True):
+            self._is_said_of_us = bool(re.search(r"(?i)\b(?:we|let'?s)\b", said))
             found = None if _NEGATION.search(clause) else self._read(clause, is_continued)
             is_continued = found is not None
             if found is None:
                 self._note_mentions(clause)
                 continue
+            if (
+                found[0] in self._known
+                and _ADDING.search(said)
+                and not re.search(rf"(?i)\b{_CHANGE}\b", said)
+            ):
+                continue
             self._known[found[0]] = found[1]
             self._named.clear()
+            self._blamed.clear()
             self._left.discard(found[0])
             yield found
 
@@ -142,6 +161,8 @@ class Reader:
             if not (match := form.fullmatch(clause)):
                 continue
             what, holders = match.groupdict().get("what"), self._keys_holding(match["old"])
+            if what and not (values.subject_words(what) or values.qualifier(what) is not None):
+                continue
             if setting := self._setting(match["new"], is_change=True):
                 return setting
             if not (new := values.read(match["new"])):
@@ -169,7 +190,9 @@ class Reader:
                     return setting
             elif new := values.read(match["new"]):
                 if is_pronoun:
-                    key = self._key_in_question(new) or self._key_of_product(new, "", True)
+                    key = self._key_in_question(new)
+                    if not clause.lower().startswith(("push", "set", "pin", "go", "drop", "cut")):
+                        key = key or self._key_of_product(new, "", True)
                 else:
                     key = self._key_named(what, new, is_change=True)
                 if key:
@@ -179,11 +202,16 @@ class Reader:
     def _statement(self, clause: str) -> tuple[str, str] | None:
         if (match := _EXPIRY.fullmatch(clause)) and (new := values.read(match["new"])):
             key = self._key_named(f"{match['what']} expiry", new)
-        elif (match := _STATEMENT.fullmatch(clause)) and (new := values.read(match["new"])):
-            key = self._key_named(match["what"], new)
-        else:
-            return None
-        return (key, new.text) if key else None
+            return (key, new.text) if key else None
+        if (match := _SCHEDULE.fullmatch(clause)) and (new := values.read(match["new"])):
+            part = values.qualifier(match["what"])
+            return (f"{part}_time", new.text) if part else None
+        for form in (_STATEMENT, _ROLE_FILLED):
+            if (match := form.fullmatch(clause)) and (new := values.read(match["new"])):
+                is_name = form is _STATEMENT or new.shape in ("name", "product")
+                if is_name and (key := self._key_named(match["what"], new)):
+                    return key, new.text
+        return None
 
     def _choice(self, clause: str) -> tuple[str, str] | None:
         """As in "Use X", perhaps "for" something."""
@@ -199,12 +227,25 @@ class Reader:
         if not purpose and new.rest.startswith("to "):
             return None  # "Use Python to rename the files."
         if what and not (new.role and values.qualifier(what) == ""):
-            key = self._key_named(what, new, is_change=is_change)
+            key = self._key_named(what, new, is_change=is_change) or self._key_of_purpose(what, new)
         else:
+            # "Postgres is slow, use EXPLAIN" replaces nothing.
             is_sure = is_change or new.shape != "name" or not clause.lower().startswith("us")
             key = self._key_in_question(new) if is_sure or self._left else None
-            key = key or self._key_of_product(new, "", is_change)
+            if what or new.text not in words.EVERYDAY:
+                key = key or self._key_of_product(new, "", is_change)
         return (key, new.text) if key else None
+
+    def _key_of_purpose(self, purpose: str, new: Value) -> str | None:
+        """As in "we use X for reporting". "For the loop" is a remark on the code at hand."""
+        named = purpose.lower().split()
+        if not self._is_said_of_us or len(named) > 2 or values.subject_words(purpose) != named:
+            return None
+        is_name = new.shape == "product" or (
+            new.shape == "name" and not re.search(r"[._(]", new.text)
+        )
+        is_everyday = new.text in words.EVERYDAY or named[-1] in words.WHOLE
+        return self._key_for(named, False) if is_name and not is_everyday else None
 
     def _doing(self, clause: str) -> tuple[str, str] | None:
         """As in "Deploy the docs on X", "the API runs on port N"."""
@@ -216,6 +257,8 @@ class Reader:
         if None in parts:
             return None
         part, verb = "_".join(filter(None, parts)), match["verb"].lower()
+        if verb.startswith("test") and not match["who"] and match["new"][-1].isdigit():
+            return None
         if setting := self._setting(match["new"], part=part, is_change=" now" in clause):
             return setting
         new = values.read(match["new"])
@@ -230,7 +273,7 @@ class Reader:
             return None
         is_one_off = re.match(r"(?:an?|this|that|it)\b", match["what"] or "", re.IGNORECASE)
         is_vague = verb in ("is", "are", "go", "goes", "live", "lives", "put", "start", "keep")
-        if (new.role == "language" and is_one_off) or (
+        if (is_one_off and not verb.startswith(("host", "deploy", "buil"))) or (
             is_vague and not part and (new.text.lower() in words.EVERYDAY or not match["who"])
         ):
             return None
@@ -266,23 +309,24 @@ class Reader:
         if new.shape == "quantity":
             if head in words.RUNTIMES and re.fullmatch(r"v?\d+(\.\d+)*", new.text):
                 return self._key_for([head, "version"], is_change)
-            if head in words.MEASURES:
+            if head in words.MEASURES and whole not in words.AT_HAND:
                 return self._key_for(named, is_change)
         elif new.role and (part := values.qualifier(phrase)) is not None:
-            held = self._sole(self._left) if is_change else None
+            held = self._sole(self._left | self._blamed) if is_change else None
             return held or self._key_of_product(new, part, is_change)
         elif whole in words.ROLE_NAMES and new.shape == "name":
             return self._key_for(words.ROLE_NAMES[whole].split("_"), is_change)
         elif (
             head in words.LABELS
-            and whole not in _AT_HAND
-            and (new.shape != "word" or head == "branch")
+            and whole not in words.AT_HAND
+            and (new.shape != "word" or head in ("branch", "color", "colour", "theme"))
         ):
             return self._key_for(named, is_change)
         if is_change:
             key = self._key_for(named, True)
             key = key if key in self._known else self._sole(self._keys_holding(phrase)) or key
-            return key if key in self._known and self._fits(key, new) else None
+            is_fit = key in self._known and self._fits(key, new, is_named=True)
+            return key if is_fit else None
         return None
 
     def _key_for(self, named: list[str], is_change: bool) -> str:
@@ -294,7 +338,8 @@ class Reader:
         longer = {
             key
             for key, held in have.items()
-            if held[-len(wanted) :] == wanted and (held[0] not in words.ROLES or key in self._named)
+            if wanted in (held[-len(wanted) :], held[:-1])
+            and (held[0] not in words.ROLES or key in self._named)
         }
         return (self._sole(longer) if is_change else None) or "_".join(wanted)
 
@@ -302,10 +347,10 @@ class Reader:
         if (role := new.role) is None:
             return None
         rivals = {key for key, held in self._known.items() if _role_of(held) == role}
-        if words.ROLE_NAMES.get(part) == role or (part.startswith("test") and "test" in role):
+        if words.ROLE_NAMES.get(part) == role or (part and part.split("_")[-1][:3] == role[:3]):
             part = ""
         key = self._key_for([*filter(None, [part]), role], False)
-        if named := self._sole(rivals & (self._named | self._left)):
+        if named := self._sole(rivals & (self._named | self._blamed | self._left)):
             return named
         if key in self._known or part:
             return key
@@ -321,7 +366,7 @@ class Reader:
 
     def _key_in_question(self, new: Value) -> str | None:
         """What "it" is in "8080 clashes, make it 9000"."""
-        among = self._left or (self._named if new.shape == "quantity" else set())
+        among = self._left or self._blamed or (self._named if new.shape == "quantity" else set())
         key = self._sole({key for key in among if self._fits(key, new)})
         if key is None or new.shape == "word":
             return None
@@ -329,10 +374,12 @@ class Reader:
         # "Postgres is slow, use Redis" adds a cache.
         return None if old_role and new.role and old_role != new.role else key
 
-    def _fits(self, key: str, new: Value) -> bool:
+    def _fits(self, key: str, new: Value, *, is_named: bool = False) -> bool:
         old = values.read(str(self._known[key]))
         if old is None or (old.shape == "quantity") != (new.shape == "quantity"):
             return False
+        if is_named:
+            return True
         if new.shape == "quantity":
             return (old.text.replace(".", "").isdigit()) == (new.text.replace(".", "").isdigit())
         return new.shape != "word" or old.text.islower()
@@ -358,7 +405,7 @@ class Reader:
         }
         self._named |= named
         if not words.COMPLAINTS.isdisjoint(tokens):
-            self._left |= named
+            self._blamed |= named
 
     @staticmethod
     def _sole(keys: set[str]) -> str | None:

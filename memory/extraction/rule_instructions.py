@@ -16,12 +16,18 @@ _START = rf"(?:^|[,;:] | [-–—] | and (?=never|always)){LEAD_IN}{_PREAMBLE}(?
 _FORMS = [
     re.compile(one, re.IGNORECASE)
     for one in (
-        rf"{_START}{_SPEAKER}(?:never(?: ever)?|always|don'?t ever) (?P<verb>[\w-]+)\b",
+        rf"{_START}{_SPEAKER}(?:never(?: ever)?|always|don'?t ever) (?P<verb>[\w-]+) \S",
         rf"{_START}{_ONWARDS},? (?:please |let'?s )?{_SPEAKER}(?:only |don'?t )?(?P<verb>[\w-]+) ",
         rf"^{LEAD_IN}{_SPEAKER}(?:only |don'?t )?(?P<verb>[\w-]+) .* (?:{_ONWARDS}|every time"
         r"|at all times|, ever|(?:before|after) (?:every|each) \w+)$",
         rf"^{LEAD_IN}(?:whenever|every time|each time|any time) (?:you|we) [^,]+, (?P<verb>[\w-]+)",
-        rf"^{LEAD_IN}(?:before|after) (?:every|each|any) [^,]+, (?P<verb>[\w-]+) ",
+        rf"^{LEAD_IN}(?:before|after) (?:(?:every|each|any) (?:commit|push|merge|release|deploy|pr)"
+        r"|committing|pushing|merging|deploying), (?P<verb>[\w-]+) ",
+        rf"^{LEAD_IN}under no circumstances,? (?:should you |may you )?(?P<verb>[\w-]+) ",
+        rf"^{LEAD_IN}(?:don'?t )?(?P<verb>[\w-]+) .* (?:under any circumstances"
+        r"|before \w+ing any\w*|without (?:asking(?: me)?|my \w+)(?: first)?)$",
+        rf"^{LEAD_IN}only (?:ever )?(?P<verb>deploy|release|merge|push|publish) (?:from|on|after) ",
+        rf"^{LEAD_IN}don'?t (?P<verb>push|commit|merge) (?:directly|straight) to ",
         # "Don't use emojis" is general. "Don't use that" and "don't push" are about the moment.
         rf"^{LEAD_IN}don'?t (?P<verb>use|commit|hard-?code|log|store|force-push|mock) "
         r"(?!(?:the|this|that|these|those|it|them|an?|my|any\w+|in|out)\b)\w",
@@ -29,14 +35,18 @@ _FORMS = [
 ]
 _RULES_WITHOUT_A_VERB = re.compile(
     rf"^{LEAD_IN}(?:no .+, ever$|{_ONWARDS},? (?:no|all|every|only) "
-    r"|(?:house |team |new )?rule: \w+ \w|(?:all|every) [\w -]{1,40} (?:must|has to|have to) \w"
-    r"|(?!i |it |that |this |he |she |they |you |we )[\w .-]{1,40} "
+    r"|(?:house |team |new )?rule: \w+ \w|(?:all|every) [\w -]{1,40} (?:must|has to|have to) "
+    r"(?!be \w+ing\b|have been)\w"
+    r"|(?!i |it |that |this |he |she |they |you |we |the (?:function|method|loop|value) )"
+    r"[\w .-]{1,40} "
     r"(?:must|should) (?:always|never) )",
     re.IGNORECASE,
 )
 _IDIOM = re.compile(
     r"\b(?:give (?:up|in)|back down|keep (?:in mind|it up|at it|up)|never (?:set|put|read|run) "
-    r"(?:it|that|this|them)\b|(?:we|you) (?:never|always) (?:set|put|read)|for now|this time)\b",
+    r"(?:it|that|this|them)\b|for now|this time|here$"
+    # Of the code, "we always return null" describes. Of the team, "we never deploy" is a rule.
+    r"|we (?:never|always) (?!deploy|push|merge|commit|squash|rebase|release|use|write|ship)\w+)\b",
     re.IGNORECASE,
 )
 _COMPLAINT = re.compile(r"\byou (?:always|never) ", re.IGNORECASE)

@@ -44,8 +44,15 @@ def read(text: str) -> Value | None:
                 after = after[1:]
             is_cut_short = " ".join(lowered[: size + 2]) in words.ROLES and len(after) > 1
             if (not after or after[0] in _ENDS_A_VALUE) and not is_cut_short:
-                return Value(" ".join(tokens[:size]), shape, " ".join(after))
+                rest = " ".join(after)
+                return None if _is_local(rest) else Value(" ".join(tokens[:size]), shape, rest)
     return None
+
+
+def _is_local(rest: str) -> bool:
+    """As "in the README" and "on my laptop" are, and "in the backend" is not."""
+    place = re.match(r"(?:in|on|of) ((?:the|my|this|that|your) .*)", rest)
+    return place is not None and qualifier(place[1]) is None
 
 
 def _shape(
@@ -53,6 +60,8 @@ def _shape(
 ) -> Literal["quantity", "product", "name", "word"] | None:
     if " ".join(lowered) in words.ROLES:
         return "product"
+    if lowered[0] in ("option", "plan", "step", "phase"):
+        return None
     if _is_quantity(lowered):
         return "quantity"
     if not all(map(_NAME.fullmatch, tokens)) or _SOURCE_FILE.fullmatch(lowered[-1]):

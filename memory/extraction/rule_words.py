@@ -14,7 +14,7 @@ _PRODUCTS = {
         supabase""",
     "hosting": """fly.io fly render heroku vercel netlify railway aws gcp google_cloud azure hetzner
         digitalocean linode cloudflare_pages cloudflare_workers cloudflare github_pages cloud_run
-        read_the_docs app_engine ec2 ecs fargate lambda aws_lambda""",
+        read_the_docs app_engine ec2 ecs fargate aws_lambda""",
     "framework": """flask fastapi django express fastify nestjs rails sinatra laravel symfony gin
         spring_boot phoenix axum actix hono koa litestar""",
     "frontend": "react vue svelte sveltekit angular next.js nuxt remix astro solidjs htmx preact",
@@ -62,6 +62,10 @@ _PRODUCTS = {
     "chat": "slack discord teams mattermost",
     "api_style": "rest graphql grpc trpc",
     "license": "mit apache-2.0 apache_2.0 gpl gplv3 agpl bsd",
+    "editor": "vs_code vscode vim neovim emacs zed intellij pycharm",
+    "http_client": "axios ky httpx aiohttp",
+    "logging": "winston pino bunyan loguru structlog log4j logback",
+    "log_store": "loki papertrail splunk cloudwatch",
     "indentation": "tabs spaces",
 }
 ROLES = {
@@ -80,9 +84,9 @@ _SAME_PRODUCT = {
 # Also everyday words or people's names, so they count only where a product is clearly meant.
 EVERYDAY = _words(
     """
-    adam amplitude black bootstrap cassandra clerk cron emotion express fly gin go hatch hugo
-    lambda linear mit notion oracle paddle pandas parcel phoenix plausible poetry railway rails
-    remix render resend rest ruby slack spaces swift tabs teams travis unity yarn
+    adam amplitude black bootstrap cassandra clerk cron emotion express fly gin go hatch hugo linear
+    mit notion oracle paddle parcel phoenix plausible rails railway remix render resend rest ruby
+    slack spaces swift teams travis unity
     """
 )
 # What people call a role, where that is not its key.
@@ -119,8 +123,8 @@ PARTS = _words(
     """
     admin analytics api assets backend backups blog bot builds ci cli client dashboard deploys docs
     documentation emails errors events files frontend gateway images infra jobs logs messages
-    metrics migrations pipeline prod production releases reports runs sessions site staging tests
-    testing ui uploads website worker workers
+    metrics migrations pipeline prod production releases reports runs sessions site staging testing
+    tests ui uploads website worker workers
     """
 )
 RUNTIMES = _words(
@@ -133,22 +137,34 @@ RUNTIMES = _words(
 MEASURES = _words(
     """
     budget cap concurrency coverage date deadline demo epochs expiry freeze interval launch length
-    lifetime limit meeting port price quota rate release replicas resolution retention retries
-    retro sdk seed size standup target temperature threshold timeout ttl version width workers
+    lifetime limit meeting port price quota rate release replicas resolution retention retries retro
+    sdk seed size standup target temperature threshold timeout ttl version width workers
     """
 )
 # The last word of a setting that holds a name.
 LABELS = _words(
     """
-    branch bucket channel codename currency domain font hostname lead locale maintainer model
-    namespace owner prefix provider region reviewer theme timezone url vendor
+    branch bucket channel codename color colour currency domain font header hostname lead locale
+    maintainer model name namespace owner prefix provider region reviewer theme timezone url vendor
+    venue
     """
+)
+# With no other word, these mean whichever one is being worked on.
+AT_HAND = _words(
+    """
+    branch cap color colour date header interval length limit meeting name owner prefix price rate
+    release size target temperature threshold url version width
+    """
+)
+# A colon after any other word may bring in an option, a test case or another speaker.
+HEADINGS = _words(
+    "btw change changes correction decision fyi important note plan plans review stack update"
 )
 UNITS = _words(
     """
-    am pm ms s sec secs second seconds min mins minute minutes h hour hours day days week weeks
-    month months year years kb mb gb tb px percent characters chars columns tokens euros dollars
-    utc cet requests rps
+    am cet characters chars columns day days dollars euros gb h hour hours kb mb min mins minute
+    minutes month months ms percent pm px requests rps s sec second seconds secs tb tokens utc week
+    weeks year years
     """
 )
 DAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
@@ -160,10 +176,11 @@ NUMBERS = _words("a an one two three four five six seven eight nine ten twelve f
 # One of these anywhere means that a sentence settles nothing.
 UNSETTLED = _words(
     """
-    apparently assume assuming consider considering could either eventually example guess haha
-    hopefully hypothetically ideally if imagine jk joking kidding later lol maybe might once or
-    perhaps possibly pretend probably said says someday sometimes suggested suggests suppose
-    temporarily think thinking unless unsure until when whether wish wonder would
+    apparently assume assuming consider considering could either eventually example explain former
+    guess haha hopefully how hypothetically ideally if imagine jk joking kidding last later lol
+    maybe might once option or perhaps possibly pretend previously probably said say says someday
+    sometimes suggested suggests suppose temporarily their think thinking unless unsure until used
+    when whether wish wonder would
     """
 )
 # A rule with one of these is about the task at hand.
@@ -171,9 +188,9 @@ PASSING = _words("jk kidding lol haha today tonight yet temporarily maybe")
 # Beside a known value, these say that it is on its way out.
 COMPLAINTS = _words(
     """
-    bloated broken busy clash clashes clashing collides conflicts conflicting dead deprecated
-    expensive flaky heavy keeps long low high overkill pain painful short slow small big taken
-    too unmaintained unreliable
+    annoying big bloated broken busy clash clashes clashing collides conflicting conflicts costly
+    dead deprecated expensive flaky heavy high keeps long low overkill pain painful pricey short
+    slow small taken too unmaintained unreliable
     """
 )
 
@@ -191,7 +208,7 @@ WORK_VERBS = _words(
     query quote raise read rebase recommend record refactor reference regenerate release remove
     rename reply report require reset respond restart retry return reveal review rewrite round run
     sanitise sanitize save schedule send set share ship show sign skip sort specify spell squash
-    start store submit suggest suppress swallow sync tag target tell test throw touch track
+    start stop store submit suggest suppress swallow sync tag target tell test throw touch track
     translate treat truncate type update upgrade upload use validate verify version wait warn wrap
     write
     """

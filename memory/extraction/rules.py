@@ -24,9 +24,13 @@ from .sentences import sentences_of
 _PERSONAL = frozenset({"location", "origin", "employer", "occupation", "school", "name", "diet"})
 _TAKING_BACK = re.compile(
     r"(?i)\b(?:scratch that|never ?mind|just kidding|forget (?:that|it)|ignore that|wait,? no"
+    r"|no,? wait"
     r"|actually,? (?:no|don'?t)|on second thoughts?)\b"
 )
-_TODO = re.compile(r"(?:TODO:? |(?i:to-?do: |add (?:a )?to-?do(?::| to) ))(?P<text>\w.*)")
+_TODO = re.compile(
+    r"(?:TODO(?:: | - | (?=add|fix|write|update|remove|check))"
+    r"|(?i:to-?do: |add (?:a )?to-?do(?::| to) ))(?P<text>\w.*)"
+)
 _REMINDER = re.compile(
     rf"(?i){rule_facts.LEAD_IN}(?:(?P<first>[\w :]{{3,30}}?),? )??remind me "
     r"(?:(?P<when>.{3,40}?) )??(?:to|about) (?P<text>.+)"

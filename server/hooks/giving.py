@@ -7,6 +7,7 @@ from ...book import Book
 from ...opening import is_missing
 from ...text.own_words import INTRODUCTION
 from ...text.small_talk import is_small_talk
+from . import extracting
 from .call import Call
 
 _QUERY_CHARS = 2_000
@@ -14,7 +15,7 @@ _MIN_SCORE = 0.25
 _NEW_CONVERSATION = "(a conversation that has had nothing)"
 
 # Each gives a short note to follow the context, or "". The book is read-only.
-NOTES: tuple[Callable[[Book, Call], str], ...] = ()
+NOTES: tuple[Callable[[Book, Call], str], ...] = (extracting.hint,)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Serving one hook event."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...ledger.base import caller
+from ...memory.extraction.models import INSIDE_VARIABLE
 from ...text.own_words import own_words
 from . import transcript
 from .call import Call, Moment
@@ -27,6 +29,8 @@ class Hook:
 
     def serve(self, event: dict[str, Any], reply: Callable[[dict[str, Any]], None]) -> None:
         """Context is handed over first: reading never waits for another writer, and writing may."""
+        if INSIDE_VARIABLE in os.environ:
+            return
         name, client = event["hook_event_name"], sender_of(event)
         if name not in client.events:
             report_once(name)

@@ -8,6 +8,7 @@ from ...projections.tables import names, records
 from ...projections.tables.records import Selection
 from ...text.decoding import without_surrogates
 from ...text.masking import mask_secrets
+from . import extracting
 from .call import Call
 from .clients import CURSOR
 from .giving import Given
@@ -16,7 +17,7 @@ _MOST_TURN_CHARS = 150_000
 _MOST_ANSWERS = 20
 
 # Each runs once the call's turns are committed, if it had any.
-AFTER_TURNS: tuple[Callable[[Book, Call], None], ...] = ()
+AFTER_TURNS: tuple[Callable[[Book, Call], None], ...] = (extracting.extract,)
 
 
 def record(call: Call, given: Given) -> None:
