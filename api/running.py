@@ -68,7 +68,9 @@ def _holding_short_keys(arguments: dict[str, Any]) -> list[str]:
     return [
         name
         for name in _ID_ARGUMENTS
+        # To `graph`, `evidence` is a switch.
         if (value := arguments.get(name))
+        and value is not True
         and any(map(SHORT_KEY.fullmatch, [value] if isinstance(value, str) else value))
     ]
 
