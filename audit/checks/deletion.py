@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from ...ledger.base import clock
+from ...ledger.base import caller, clock
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.records import DismissalBody
@@ -148,8 +148,12 @@ class Deletion(Check):
         if event.seq in exam.mentioned:
             self.found(MENTION_REMAINS, [event.id])
         # A dismissal counts only if it came after the last erasure that this record mentions.
-        if isinstance(event.body, DismissalBody) and all(
-            self._last_mentioned.get(seq, 0) < event.seq for seq in event.header.linked("about")
+        if (
+            isinstance(event.body, DismissalBody)
+            and all(
+                self._last_mentioned.get(seq, 0) < event.seq for seq in event.header.linked("about")
+            )
+            and not caller.is_agents_word(event.body.via)
         ):
             self._dismissals.add(event.body.finding)
 

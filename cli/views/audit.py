@@ -1,5 +1,6 @@
 """Audits, and what is held on one person."""
 
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from ...audit.reports.report import Report
@@ -49,7 +50,7 @@ def _subject(subject: Subject) -> str:
             "others": item.concerns_others or None,
             "hold": item.hold,
             "shown": item.shown and item.shown.times,
-            "last_shown": item.shown and item.shown.last_at,
+            "last_shown_at": item.shown and to_builtins(item.shown.last_at),
             "text": item.record.text,
         }
         for item in subject.items

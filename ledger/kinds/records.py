@@ -179,6 +179,9 @@ class DismissalBody(AboutBody, frozen=True, kw_only=True):
     finding: str
     reason: str
 
+    def needs_surface(self) -> bool:
+        return True
+
     def display_text(self) -> str:
         return f"dismissed {self.finding}: {self.reason}"
 

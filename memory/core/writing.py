@@ -120,8 +120,7 @@ def append(
         links, episode_name = _resolve(transaction, body, references)
         if body.episode is None and episode_name is not None:
             body = replace(body, episode=episode_name)
-    vouches = body.needs_surface() or isinstance(body, DismissalBody)
-    via = caller.current().via if vouches else None
+    via = caller.current().via if body.needs_surface() else None
     if body.via != via:
         body = replace(body, via=via)
     # A scope, slot or episode is numbered by the seq of its first event.

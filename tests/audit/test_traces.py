@@ -105,6 +105,18 @@ def test_an_agents_dismissal_is_only_a_request_for_review(book, dismissed_by_age
     assert "via cli): 'Read it'" in report.render("text")
 
 
+def test_an_agent_cannot_dismiss_what_an_erasure_left(book):
+    email = book.record_fact(key="email", value="zen@example.org", sources=["form"])
+    book.remember(text="Write to zen@example.org", sources=["form"])
+    book.erase(ids=[email.id])
+    (warning,) = check(book.verify(), "deletion").findings
+    with caller.acting_as(AS_AGENT):
+        book.dismiss(finding=warning.id, reason="Harmless")
+    assert check(book.verify(), "deletion").findings == [warning]
+    book.dismiss(finding=warning.id, reason="Harmless")
+    assert check(book.verify(), "deletion").status == "pass"
+
+
 @pytest.mark.parametrize(
     ("allow_review", "via", "verdict"), [(False, "http", "warn"), (True, "http-reviewer", "pass")]
 )
