@@ -20,6 +20,8 @@ class _CallerFailed(Exception):
 class Book(Methods):
     """An open ledger. Threads may share one; each process opens its own."""
 
+    _background: Background | None = None
+
     def __init__(
         self,
         path: str | os.PathLike[str],
@@ -30,7 +32,6 @@ class Book(Methods):
     ) -> None:
         if extractor is not None and (read_only or not callable(extractor)):
             raise InvalidInput("`extractor` must be a function, and needs a book that can write.")
-        self._background: Background | None = None
         self._store = open_store(path, read_only=read_only, create=create)
         if not read_only:
             from .recall.vector_upkeep import Upkeep

@@ -30,7 +30,7 @@ def run_once(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any
     try:
         book = Book(path, read_only=operation.effect == "read", create=False)
     except NotFound:
-        if not _may_create(operation):
+        if not (_may_create(operation) or _saves_a_choice(operation, arguments)):
             raise
         rehearsed = _rehearse(path, operation, arguments)
         if arguments.get("dry_run"):
@@ -60,6 +60,11 @@ def _may_create(operation: Operation) -> bool:
     return operation.effect == "write" and appends
 
 
+def _saves_a_choice(operation: Operation, arguments: dict[str, Any]) -> bool:
+    """An extractor can be chosen before the first conversation."""
+    return operation.name == "extract" and bool(arguments.get("save"))
+
+
 def read_empty(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any:
     """What a ledger with no records would answer."""
     with _throwaway(path) as store:
@@ -86,6 +91,8 @@ def _rehearse(path: Path, operation: Operation, arguments: dict[str, Any]) -> An
     with _throwaway(path) as store:
         if "dry_run" in operation.parameters:
             return running.run(store, operation, arguments | {"dry_run": True})
+        if _saves_a_choice(operation, arguments):
+            running.run(store, operation, arguments)
         if operation.runs_on is Transaction:
             try:
                 with suppress(_Rehearsed), store.write():

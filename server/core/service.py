@@ -112,7 +112,10 @@ class Service:
             # An agent that may write starts by asking what it remembers, before its first write.
             if self.access.allow_write and operation.name in _FIRST_QUESTIONS:
                 return read_empty(self.path, operation, arguments)
-            return run_once(self.path, operation, arguments)
+            result = run_once(self.path, operation, arguments)
+            if operation.effect == "write":
+                self.books.extraction.nudge()
+            return result
         with self.books.borrow() as book:
             self._opened = identity
             return getattr(book, operation.name)(**arguments)
