@@ -58,6 +58,7 @@ from .memory.proofs.proof import Proof
 from .memory.proofs.proving import SignedHead
 from .memory.proofs.verifiers import Verifier
 from .memory.records.facts import Fact, Key, RecordedFact, Value
+from .memory.records.hints import KeyedPage
 from .memory.records.memories import Memory
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn
@@ -89,10 +90,10 @@ class Methods:
             **recording: Unpack[Recording]) -> RecordedFact:
         """Record the value of a key. It supersedes the key's earlier value in the same scope."""
     def current(self, *, key: Name | None = None, limit: Limit = 100, offset: Offset = 0,
-            **reading: Unpack[Weighing]) -> Page[Fact]:
+            **reading: Unpack[Weighing]) -> KeyedPage[Fact]:
         """List the facts that hold now, or at `as_of`, by key."""
     def history(self, *, key: Key, limit: Limit = 100, offset: Offset = 0,
-            **reading: Unpack[Reading]) -> Page[Fact]:
+            **reading: Unpack[Reading]) -> KeyedPage[Fact]:
         """List every value that a key has had, oldest first, each with its state."""
     def record_summary(self, *, text: Text, episode: InEpisode = None, title: Name | None = None,
             covers: Sequence[Name] = ..., carries: Sequence[Name] = ...,

@@ -57,6 +57,7 @@ from .memory.proofs.proving import SignedHead
 from .memory.proofs.receipt import Copy, ProvedErasure
 from .memory.proofs.verifiers import NewVerifierKey, Verifier
 from .memory.records.facts import Fact, RecordedFact, StrongerFact
+from .memory.records.hints import KeyedPage, Lookalike, WatchingRule
 from .memory.records.memories import Memory
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn, Turn
@@ -77,17 +78,17 @@ __all__ = [
     "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision", "Edge", "Embeddings",
     "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit", "ErasedRecord", "Erasure",
     "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export", "Fact", "FileChange",
-    "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key", "Keys",
-    "Knowledge", "KnownFact", "LedgerImport", "MarkdownSync", "Memory", "Merge", "Miss",
-    "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord",
-    "Outcome", "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof",
-    "Proved", "ProvedErasure", "ProvedRecord", "Question", "Reach", "Rebuilt", "Recalled",
-    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Redaction", "Reinforced",
-    "Reinforcement", "Relation", "Reminder", "Repair", "Repairs", "Report", "ReportOverview",
-    "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing",
-    "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
-    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
-    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
-    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "Weighed",
-    "Worklist",
+    "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key",
+    "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike", "MarkdownSync",
+    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node",
+    "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview", "Page", "Pair",
+    "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord", "Question",
+    "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact", "RecordedTurn",
+    "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair", "Repairs",
+    "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule",
+    "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry",
+    "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord",
+    "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts",
+    "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier",
+    "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

@@ -144,6 +144,11 @@ class Transaction(Snapshot):
         """For a look-up that also consults `waiting`, and so keeps a batch in memory."""
         return self._db
 
+    @property
+    def is_batch(self) -> bool:
+        """Whether the operation that is running is one of several in this commit."""
+        return bool(self._marks)
+
     def file_has(self, question: Callable[[apsw.Connection], bool]) -> bool:
         """Asks `db_without_waiting`, and keeps the answer until the file changes."""
         if question not in self._answers:

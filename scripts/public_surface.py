@@ -109,7 +109,10 @@ def _python() -> Entries:
 def _operations() -> Entries:
     for name, operation in OPERATIONS.items():
         result = types.type_info(operation.result_type)
-        promises = [f"returns {class_of(one).__name__}" for one in objects_in(result, depth=1)]
+        returned = [class_of(one) for one in objects_in(result, depth=1)]
+        # A page that has gained fields is still a Page.
+        returned += [tallybook.Page for one in returned if issubclass(one, tallybook.Page)]
+        promises = [f"returns {one.__name__}" for one in returned]
         for one in operation.parameters.values():
             promises += _parameter(one.name, one.default) + _accepted(one.name, one.annotation)
         yield f"operation {name}", promises

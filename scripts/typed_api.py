@@ -26,7 +26,7 @@ def objects_in(info: Any, depth: int = 8) -> Iterator[Any]:
     """The structs and typed dicts within a type, down to a depth of fields."""
     if hasattr(info, "fields"):
         yield info
-        for field in info.fields if depth > 1 or class_of(info) is tallybook.Page else ():
+        for field in info.fields if depth > 1 or issubclass(class_of(info), tallybook.Page) else ():
             yield from objects_in(field.type, depth - 1)
     else:
         inner = [getattr(info, name, None) for name in ("type", "item_type", "value_type")]

@@ -114,6 +114,8 @@ def _tidied(item: Item) -> Item:
     """Text that only repeats other fields goes: masking could not see their structure in it."""
     if "text" not in BODIES[item["kind"]].__struct_fields__:
         del item["text"]
+    if item.get("pinned") is False:
+        del item["pinned"]
     if item.get("outcome"):
         item["outcome"] = _tidied(item["outcome"])
     return {

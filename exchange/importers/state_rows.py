@@ -27,6 +27,8 @@ def as_plain_row(row: dict[str, Any], *, is_table: bool) -> dict[str, Any]:
         plain = {name: without_guard(cell) for name, cell in plain.items()}
         value, value_type = plain.pop("value", ""), plain.pop("value_type", "")
         plain = {name: cell for name, cell in plain.items() if cell}
+        if row["kind"] == "memory" and '"pinned":true' in str(row.get("details")).replace(" ", ""):
+            plain["pinned"] = True
         try:
             if row["kind"] == "fact":
                 plain["value"] = msgspec.json.decode(value) if value_type == "json" else value

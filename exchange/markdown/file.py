@@ -42,6 +42,7 @@ class _FrontMatter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     type: Name = "note"
     tags: list[Name | int] | Name | None = None
     metadata: dict[str, Any] | None = None
+    pinned: bool = False
 
 
 class MarkdownMemory(msgspec.Struct, frozen=True):
@@ -105,6 +106,7 @@ def parse(text: str) -> MarkdownMemory:
         type=front.type,
         tags=[*dict.fromkeys(map(str, tags))],
         metadata=front.metadata or {},
+        pinned=front.pinned,
         project=front.project or DEFAULT_PROJECT,
         **{name: getattr(front, name) for name in IDENTITY[1:]},
     )
@@ -114,6 +116,7 @@ def parse(text: str) -> MarkdownMemory:
 def _fields(body: MemoryBody) -> dict[str, Any]:
     fields = {name: getattr(body, name) for name in IDENTITY if getattr(body, name) is not None}
     fields |= {"type": body.type, "tags": [*dict.fromkeys(body.tags)]}
+    fields |= {"pinned": True} if body.pinned else {}
     return fields | ({"metadata": body.metadata} if body.metadata else {})
 
 

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Unpack
 
+from msgspec.structs import replace
+
 from ...ledger.kinds.decisions import AttemptBody, AttemptResult, DecisionBody
 from ...ledger.transaction import Transaction
+from ...projections.state import lookalikes
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import moment_of
 from ...text.blanks import filled
@@ -57,7 +60,13 @@ def record_decision(
     origin = writing.idempotency_origin(transaction, idempotency_key)
     event = writing.write(transaction, body, valid_from=at, origin=origin)
     # Reading it back flushes the batch, which is how later facts in it find these rules.
-    return decision_at(transaction, event, moment_of(transaction))
+    moment = moment_of(transaction)
+    decision = decision_at(transaction, event, moment)
+    if transaction.is_batch or event.body is None:
+        return decision
+    view = Reviewer(transaction, moment).view(body.scope())
+    same = [one.id for one in lookalikes.with_same_title(view, event, body.title)]
+    return replace(decision, same_title=same) if same else decision
 
 
 @operation("write", workflow=True)

@@ -44,6 +44,7 @@ class Decision(Record, frozen=True, kw_only=True):
     """A decision as it stands. `confidence` has been moved by its outcome and further evidence.
 
     It is `stale` while its review date has passed and nobody has acknowledged that.
+    `record_decision` fills in `same_title`: other open decisions, which it may need to supersede.
     """
 
     title: str = ""
@@ -61,6 +62,7 @@ class Decision(Record, frozen=True, kw_only=True):
     outcome: Outcome | None = None
     superseded_by: str | None = None
     supersedes: Sequence[str] = ()
+    same_title: Sequence[str] = ()
 
 
 class Condition(Result, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from .nodes import Node
 _UNPRINTABLE = re.compile("[\x00-\x20\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _WORDING = {
     "duplicates": ("Likely duplicates", "Use `merge`, or `link` them as `distinct_from`."),
+    "twin_keys": ("Likely twin keys", "`retract` one, or `link` them as `distinct_from`."),
     "conflicts": (
         "Conflicts",
         "`confirm` the new value from a strong enough source, or correct it.",
@@ -68,7 +69,7 @@ def _section(name: str, tasks: Tasks) -> Iterator[str]:
 def _line(name: str, task: Task) -> str:
     named = [f"{_literal(node.label)} ({node.id})" for node in task.nodes]
     score = task.score or 0
-    if name == "duplicates":
+    if name in ("duplicates", "twin_keys"):
         return f"{named[0]} and {named[1]}, {score:.0%} alike"
     if name == "conflicts":
         weak, strong = (node.source_class.replace("_", " ") for node in task.nodes)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...ledger.base import progress
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody
@@ -12,7 +14,7 @@ from ...projections.state import conflicts
 from ...projections.state.graph import Graph
 from ...projections.state.moved_on import moved_on
 from ...projections.tables import containers, records, ties, trust
-from ...text import similar_names
+from ...text import similar_keys, similar_names
 from ...text.folding import squash
 from .nodes import adjacency, label_of, type_of
 from .overview import nodes_of_kinds
@@ -30,6 +32,7 @@ class Found(NamedTuple):
 
 class Survey(NamedTuple):
     duplicates: list[Found]
+    twin_keys: list[Found]
     conflicts: list[Found]
     moved_on: list[Found]
     stale: list[Found]
@@ -57,6 +60,7 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
     stale = trust.stale(db, view.holding(FactBody.KIND), view.moment, stale_days)
     return Survey(
         duplicates=_duplicates(graph, sorted(listed)),
+        twin_keys=_twin_keys(graph),
         conflicts=[Found([one.fact.seq, one.stronger.seq]) for one in conflicts.in_view(view)],
         moved_on=[Found(one[:2], 0 if one.is_gone else 1) for one in moved_on(view)],
         stale=[Found([seq]) for seq in stale],
@@ -78,6 +82,22 @@ def _components(joined: dict[int, set[int]]) -> Iterator[list[int]]:
                 group += joined[seq] - seen
                 seen |= joined[seq]
             yield sorted(group)
+
+
+def _twin_keys(graph: Graph) -> list[Found]:
+    """Facts of one scope whose keys may name one thing. Only those that are listed are proved."""
+    view, found = graph.view, []
+    distinct = {frozenset(edge[1:]) for edge in Graph(view, types=[DISTINCT]).edges()}
+    for scope in view.scopes:
+        source, bindings = replace(view.holding(FactBody.KIND), scopes=[scope]).sql()
+        facts: list[tuple[int, str]] = [
+            *view.snapshot.db.execute(f"SELECT seq, key {source}", bindings)
+        ]
+        for first, second, score in similar_keys.twins([key for _, key in facts]):
+            pair = sorted((facts[first][0], facts[second][0]))
+            if frozenset(pair) not in distinct:
+                found.append(Found(pair, score))
+    return sorted(found, key=lambda one: (-(one.score or 0), one.seqs))
 
 
 def _duplicates(graph: Graph, nodes: list[int]) -> list[Found]:

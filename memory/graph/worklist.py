@@ -29,6 +29,7 @@ class Worklist(Result, frozen=True, kw_only=True):
 
     total: int
     duplicates: Tasks
+    twin_keys: Tasks
     conflicts: Tasks
     moved_on: Tasks
     stale: Tasks

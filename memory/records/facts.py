@@ -33,9 +33,11 @@ from ..core.arguments import (
     view_of,
 )
 from ..core.operation import operation
-from ..core.results import Page, Record, Result, as_record, describe, page, shows
+from ..core.results import Record, Result, as_record, describe, shows
 from ..decisions.results import DueDecision
 from ..decisions.review import reopened_by
+from . import hints
+from .hints import KeyedPage, Lookalike, WatchingRule, keyed_page
 
 Key = Annotated[Name, doc("The fact's key, such as `city`.")]
 Value = Annotated[Any, doc("Any JSON value.")]
@@ -66,9 +68,15 @@ class Fact(Record, frozen=True, kw_only=True):
 
 
 class RecordedFact(Fact, frozen=True, kw_only=True):
-    """A new fact, with the decisions that it has just reopened."""
+    """A new fact, with the decisions that it has just reopened.
+
+    For a new key, `similar` has the facts whose keys are like it. `watched_by` has the rules on the
+    key, or on one like a new key. Both are empty in a batch.
+    """
 
     reopened: Sequence[DueDecision] = ()
+    similar: Sequence[Lookalike] = ()
+    watched_by: Sequence[WatchingRule] = ()
 
 
 @operation("write", workflow=True)
@@ -87,7 +95,7 @@ def record_fact(
 
     Call it when you learn something that has one answer at a time, such as a city, a plan or a
     setting. Cite the turns that state it in `evidence`, or name `sources`. Tell the user of any
-    decisions in the answer's `reopened`.
+    decisions in the answer's `reopened`. If one in `similar` means the same, use its key instead.
     """
     size_before = transaction.size
     body = FactBody(key=key, value=writing.json_value("value", value), episode=episode, **recording)
@@ -119,6 +127,7 @@ def record_fact(
         verified=verified,
         trust=trusted,
         conflict=conflict,
+        **hints.for_facts(transaction, [event]),
     )
 
 
@@ -130,7 +139,7 @@ def current(
     limit: Limit = 100,
     offset: Offset = 0,
     **reading: Unpack[Weighing],
-) -> Page[Fact]:
+) -> KeyedPage[Fact]:
     """List the facts that hold now, or at `as_of`, by key.
 
     Call it to look up a value before you rely on it. Superseded, retracted and expired values are
@@ -158,7 +167,7 @@ def current(
                 conflict=_conflict(view, event),
             )
         )
-    return page(facts, view.count(selection), offset)
+    return keyed_page(view, FactBody.KIND, key, facts, view.count(selection), offset)
 
 
 @operation("read", workflow=True)
@@ -169,7 +178,7 @@ def history(
     limit: Limit = 100,
     offset: Offset = 0,
     **reading: Unpack[Reading],
-) -> Page[Fact]:
+) -> KeyedPage[Fact]:
     """List every value that a key has had, oldest first, each with its state.
 
     Call it to see how a value changed. Erased values are not listed.
@@ -181,7 +190,9 @@ def history(
     for seq in records.find(snapshot.db, selection, records.BY_VALIDITY, limit, offset):
         event, _, standing = view.load(seq, FactBody, key=key)
         facts.append(as_record(Fact, event, standing, verified=bool(attestations.valid_for(event))))
-    return page(facts, records.count(snapshot.db, selection), offset)
+    return keyed_page(
+        view, FactBody.KIND, key, facts, records.count(snapshot.db, selection), offset
+    )
 
 
 def fact_at(snapshot: Snapshot, event: Event, moment: Moment) -> Fact:

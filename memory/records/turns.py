@@ -26,7 +26,9 @@ from ..core.operation import operation
 from ..core.results import Record, as_record, shows
 from ..decisions.results import DueDecision
 from ..decisions.review import reopened_by
+from . import hints
 from .facts import Key, Value
+from .hints import Lookalike, WatchingRule
 
 
 class DrawnFact(TypedDict):
@@ -50,12 +52,15 @@ class Turn(Record, frozen=True, kw_only=True):
 class RecordedTurn(Turn, frozen=True, kw_only=True):
     """A new turn, with the ids of the reply and the facts that were recorded with it.
 
-    `reopened` has the decisions that those facts have just reopened.
+    `reopened` has the decisions that those facts have just reopened. `similar` and `watched_by` are
+    as for `record_fact`.
     """
 
     reply_id: str | None = None
     fact_ids: Sequence[str] = ()
     reopened: Sequence[DueDecision] = ()
+    similar: Sequence[Lookalike] = ()
+    watched_by: Sequence[WatchingRule] = ()
 
 
 @operation("write", workflow=True)
@@ -122,6 +127,7 @@ def record_turn(
         reply_id=reply_id,
         fact_ids=[f.id for f in drawn],
         reopened=reopened_by(transaction, drawn),
+        **hints.for_facts(transaction, drawn),
     )
 
 

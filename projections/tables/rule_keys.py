@@ -49,3 +49,7 @@ def is_named(db: apsw.Connection, key: str) -> bool:
 def decisions_naming(db: apsw.Connection, key: str) -> list[int]:
     query = "SELECT seq FROM rule_keys WHERE key = ? ORDER BY seq"
     return [seq for (seq,) in db.execute(query, (key,))]
+
+
+def some_keys(db: apsw.Connection, most: int = 200) -> list[str]:
+    return [key for (key,) in db.execute("SELECT DISTINCT key FROM rule_keys LIMIT ?", (most,))]

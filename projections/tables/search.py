@@ -159,9 +159,22 @@ def having_any(
     db: apsw.Connection, lists: Sequence[Sequence[str]], within: Selection, limit: int
 ) -> list[int]:
     """The newest selected records that have a word or phrase from each list."""
+    return _newest(db, _one_of_each(lists), within, limit)
+
+
+def keys_having(
+    db: apsw.Connection, lists: Sequence[Sequence[str]], within: Selection, limit: int
+) -> dict[str, int]:
+    """The same, as the seq of each of those records' keys."""
+    query = """SELECT key, seq FROM records
+        WHERE seq IN (SELECT value FROM json_each(?)) AND key IS NOT NULL"""
+    seqs = having_any(db, lists, within, limit)
+    return dict(db.execute(query, (json_list(seqs),))) if seqs else {}
+
+
+def _one_of_each(lists: Sequence[Sequence[str]]) -> str:
     phrases = ([" ".join(split(indexed_form(one))) for one in listed] for listed in lists)
-    wanted = " AND ".join(f"({' OR '.join(_quoted(listed))})" for listed in phrases)
-    return _newest(db, wanted, within, limit)
+    return " AND ".join(f"({' OR '.join(_quoted(listed))})" for listed in phrases)
 
 
 def _newest(db: apsw.Connection, wanted: str, within: Selection, limit: int) -> list[int]:

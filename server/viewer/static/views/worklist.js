@@ -24,6 +24,11 @@ const SECTIONS = {
     "`merge` each pair, or `link` them as `distinct_from`.",
     (score) => `${percent(score)} alike`,
   ],
+  twin_keys: [
+    "Likely twin keys",
+    "If both name one thing, `retract` one. If not, `link` them as `distinct_from`.",
+    (score) => `${percent(score)} alike`,
+  ],
   stale: [
     "Stale facts",
     "Nobody has confirmed these for a while. Check each, then `confirm` or `retract` it.",
