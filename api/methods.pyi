@@ -12,9 +12,11 @@ from .ledger.kinds.decisions import AttemptResult, Status
 from .ledger.kinds.todos import CommentType, TodoPriority, TodoStatus
 from .ledger.store import Store
 from .memory.backups.backup import Backup
+from .memory.backups.copies import CopyState, Purge
 from .memory.backups.erasure_list import ErasureList
 from .memory.backups.maintenance import Adoption, Rebuilt
 from .memory.backups.restore import Restore
+from .memory.backups.unseen import IfUnsureArgument
 from .memory.compliance.holds import Hold
 from .memory.compliance.retention import Days, RetentionRule
 from .memory.compliance.subject import Subject
@@ -414,9 +416,19 @@ class Methods:
         """Push memories to a folder as Markdown files, and pull edits back as events."""
     def backup(self, *, file: FilePath, reason: Reason = None, actor: Actor = None) -> Backup:
         """Take a consistent, verified copy in one file, while writers run."""
+    def backups(self, *, verify: Name | None = None, all_copies: bool = False, limit: Limit = 50,
+            offset: Offset = 0) -> Page[CopyState]:
+        """List the backups, newest first, each with its state. Or verify one."""
+    def purge_backups(self, *, keep: int, reason: Reason = None, actor: Actor = None,
+            dry_run: bool = False) -> Purge:
+        """Delete all but the newest backups, and record each deletion."""
+    def record_destruction(self, *, copy: Name, reason: Reason = None,
+            actor: Actor = None) -> CopyState:
+        """Record that a backup, export or import source was destroyed, so that later receipts say
+        so."""
     def restore(self, *, file: FilePath, erasures: FilePath | None = None,
             key: FilePath | None = None, reason: Reason = None, actor: Actor = None,
-            dry_run: bool = False) -> Restore:
+            dry_run: bool = False, if_unsure: IfUnsureArgument = 'stop') -> Restore:
         """Replace the ledger with a backup, and erase again all that was erased since."""
     def erasure_list(self) -> ErasureList:
         """Get a signed list of all that was erased, to keep with your backups. It holds no
@@ -429,7 +441,8 @@ class Methods:
         """Let a second writer sign, by endorsing its key with this home's."""
     def rotate_key(self, *, reason: Reason = None, actor: Actor = None) -> Key_:
         """Retire this home's key for a new one that it endorses."""
-    def adopt(self, *, reason: Reason = None, actor: Actor = None) -> Adoption:
+    def adopt(self, *, reason: Reason = None, actor: Actor = None,
+            if_unsure: IfUnsureArgument = 'stop') -> Adoption:
         """Accept this file and its keys although they are not what this home witnessed."""
     def rebuild(self) -> Rebuilt:
         """Remake every projection and the search index from the events."""

@@ -57,6 +57,7 @@ _NAMES_BY_MODULE = {
     "exchange.exports.export": "export",
     "exchange.markdown.sync": "markdown_sync",
     "memory.backups.backup": "backup",
+    "memory.backups.copies": "backups purge_backups record_destruction",
     "memory.backups.restore": "restore",
     "memory.backups.erasure_list": "erasure_list",
     "memory.proofs.keys": "key request_key enrol_key rotate_key",

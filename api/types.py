@@ -10,6 +10,7 @@ from .exchange.ledgers.importing import LedgerImport
 from .exchange.markdown.sync import FileChange, MarkdownSync
 from .ledger.kinds.decisions import Alternative, Rule
 from .memory.backups.backup import Backup
+from .memory.backups.copies import CopyState, Purge
 from .memory.backups.erasure_list import ErasureList
 from .memory.backups.maintenance import Adoption, Rebuilt
 from .memory.backups.restore import Restore
@@ -74,21 +75,21 @@ from .memory.todos.results import Todo, TodoComment, TodoList
 __all__ = [
     "Adoption", "Alias", "Alternative", "AlternativeInput", "Attempt", "AttemptRecord", "Backup",
     "Breach", "Change", "CheckResult", "CheckedExport", "Condition", "Confirmation", "Consistency",
-    "Consolidation", "Content", "Context", "Copy", "Coverage", "Decision", "DecisionChange",
-    "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision", "Edge", "Embeddings",
-    "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit", "ErasedRecord", "Erasure",
-    "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export", "Fact", "FileChange",
-    "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key",
-    "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike", "MarkdownSync",
-    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node",
-    "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview", "Page", "Pair",
-    "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord", "Question",
-    "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact", "RecordedTurn",
-    "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair", "Repairs",
-    "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule",
-    "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry",
-    "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord",
-    "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts",
-    "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier",
-    "Walk", "WatchingRule", "Weighed", "Worklist",
+    "Consolidation", "Content", "Context", "Copy", "CopyState", "Coverage", "Decision",
+    "DecisionChange", "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision",
+    "Edge", "Embeddings", "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit",
+    "ErasedRecord", "Erasure", "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export",
+    "Fact", "FileChange", "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion",
+    "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike",
+    "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation",
+    "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview",
+    "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
+    "Purge", "Question", "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact",
+    "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair",
+    "Repairs", "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision",
+    "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead",
+    "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
+    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment",
+    "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink",
+    "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

@@ -12,6 +12,11 @@ from .kinds.base import Body
 
 Links = dict[str, list[int]]
 
+# Commit times never fall, so after one in the future they no longer say when an event was written.
+# `links` then opens with this entry: the clock's time, and the record's start if that is later.
+CLOCK = "clock"
+CLOCK_PREFIX = f'{{"{CLOCK}":'
+
 encode_json = msgspec.json.Encoder().encode
 _decode_links = msgspec.json.Decoder(Links).decode
 _RECORD_ID = re.compile(r"r([1-9][0-9]{0,17})-[0-9a-f]{8}")
@@ -40,10 +45,26 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def start(self) -> int:
-        return self.recorded_at if self.valid_from is None else self.valid_from
+        if self.valid_from is not None:
+            return self.valid_from
+        return self.recorded_at if self.links is None else self._times()[-1]
+
+    @property
+    def written_at(self) -> int:
+        """By the writer's clock. It differs from `recorded_at` only after a misdated event."""
+        return self._times()[0]
+
+    def _times(self) -> list[int]:
+        if self.links is None or not self.links.startswith(CLOCK_PREFIX):
+            return [self.recorded_at]
+        return _decode_links(self.links)[CLOCK] or [self.recorded_at]
 
     def all_links(self) -> Links:
-        return _decode_links(self.links) if self.links else {}
+        if not self.links:
+            return {}
+        links = _decode_links(self.links)
+        links.pop(CLOCK, None)
+        return links
 
     def linked(self, link_type: str) -> list[int]:
         return self.all_links().get(link_type, [])

@@ -48,6 +48,9 @@ class Store:
         self._db: apsw.Connection | None = None
         self._identity: tuple[int, int] | None = None
         self._closed = False
+        self._users = 0
+        # Why a store that may write has only a connection that reads.
+        self._no_space: apsw.Error | None = None
         self._active: Snapshot | None = None
         self._head: Head | None = None
         self._signer: Signer | None = None
@@ -57,6 +60,8 @@ class Store:
         self._witness_warning: str | None = None
         try:
             self._open(create=create and not read_only)
+            if self._is_makeshift():
+                self._disconnect()
         except BaseException:
             self.close()
             raise
@@ -76,10 +81,15 @@ class Store:
     def connection(self) -> Iterator[apsw.Connection]:
         """The bare connection, with SQLite's errors explained. Nothing read here is verified."""
         with self.lock:
+            self._users += 1
             try:
                 yield self._connected()
             except _FAILURES as cause:
                 raise file.explain_failure(cause, self.path) from cause
+            finally:
+                self._users -= 1
+                if not self._users and self._is_makeshift():
+                    self._disconnect()
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -152,7 +162,7 @@ class Store:
             if self.read_only:
                 db = file.connect_read_only(self.path)
             else:
-                db = file.connect_writable(self.path, create=create)
+                db = self._connect_to_write(create=create)
             self._db, self._identity = db, file.identity(self.path)
             if not file.holds_ledger(db, self.path):
                 if not create:
@@ -165,11 +175,28 @@ class Store:
             raise
         return db
 
+    def _connect_to_write(self, *, create: bool) -> apsw.Connection:
+        """On a full disk, a connection that reads."""
+        db, self._no_space = file.connect_writable(self.path, create=create), None
+        try:
+            with suppress(*file.DAMAGE):
+                db.pragma("application_id")
+        except apsw.Error as cause:
+            db.close(True)
+            if not file.is_out_of_space(cause):
+                raise
+            self._no_space = cause
+            return file.connect_read_only(self.path)
+        return db
+
     def _disconnect(self) -> None:
         if self._db is not None:
             self._db.close(True)
         self._db = self._head = self._signer = None
         self._chain_checked = self._ready_to_write = False
+
+    def _is_makeshift(self) -> bool:
+        return self._db is not None and (bool(self._no_space) or file.is_makeshift(self._db))
 
     def _connected(self) -> apsw.Connection:
         if self._closed:
@@ -184,6 +211,8 @@ class Store:
     def _require_writable(self, db: apsw.Connection) -> None:
         if self.read_only:
             raise Conflict("This book was opened read-only. Open it without read_only to write.")
+        if self._no_space:
+            raise self._no_space
         if self._active is not None:
             raise Conflict(
                 "Cannot write while this thread is still reading. Finish the read first."
@@ -269,7 +298,9 @@ class Store:
         ):
             self._accept_keys(transaction)
         added = transaction.controls.since(transaction.head.checkpoint.size)
-        remembered = remembered_of(added, transaction.event) if added else None
+        remembered = added and remembered_of(
+            added, transaction.event_as_found, transaction.controls
+        )
         self._head = None
         db.execute("COMMIT")
         transaction.committed()

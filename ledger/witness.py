@@ -13,9 +13,11 @@ import msgspec
 from msgspec.structs import astuple
 
 from .base.errors import Error
+from .event import encode_json
 from .kinds.control import HeadRef
-from .remembered import ErasedOrigin, KeyChange, Mention, Remembered
-from .sqlite import file
+from .kinds.records import NoteBody
+from .remembered import Act, ErasedOrigin, KeptNote, KeyChange, Mention, Remembered
+from .sqlite import file, wal
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS heads (
@@ -42,7 +44,19 @@ CREATE TABLE IF NOT EXISTS mentions (
 CREATE TABLE IF NOT EXISTS erased (
     ledger_id TEXT, seq INTEGER, hash BLOB, PRIMARY KEY (ledger_id, seq, hash)
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS acts (
+    ledger_id TEXT, id TEXT, act BLOB, UNIQUE (ledger_id, id)
+) STRICT;
+CREATE TABLE IF NOT EXISTS notes (
+    ledger_id TEXT, act TEXT, link TEXT, hash BLOB, body BLOB, UNIQUE (ledger_id, hash)
+) STRICT;
+CREATE INDEX IF NOT EXISTS notes_by_act ON notes (act, link);
 """
+# A home that an earlier version wrote lacks it, until the first write adds what is missing.
+_NEWEST_TABLE = "notes"
+_FORGET_NOTE = """UPDATE notes SET body = NULL WHERE body IS NOT NULL AND ledger_id = ?1
+AND (act, link) IN (SELECT act, link FROM notes WHERE ledger_id = ?1 AND hash = ?2)"""
+_SCRUB_SECONDS = 5.0
 _ADVANCE = """INSERT INTO heads VALUES (?1, ?2, ?3, ?4, ?5)
 ON CONFLICT DO UPDATE SET ledger_id = ?2, size = ?3, root = ?4, recorded_at = ?5
 WHERE recorded_at < ?5"""
@@ -96,7 +110,21 @@ class Witness:
             [ErasedOrigin(*row) for row in self._rows(origins, ledger_id)],
             [KeyChange(key, by, bool(retires)) for key, by, retires in self._rows(keys, ledger_id)],
             [Mention(*row) for row in self._rows(mentions, ledger_id)],
+            *self._acts_and_notes(ledger_id),
         )
+
+    def _acts_and_notes(self, ledger_id: str) -> tuple[list[Act], list[KeptNote]]:
+        if not self._rows("SELECT 1 FROM sqlite_schema WHERE name = ?", _NEWEST_TABLE):
+            return [], []
+        acts = self._rows("SELECT act FROM acts WHERE ledger_id = ? ORDER BY rowid", ledger_id)
+        notes = self._rows("SELECT act, link, hash, body FROM notes WHERE ledger_id = ?", ledger_id)
+        try:
+            return [msgspec.json.decode(act, type=Act) for (act,) in acts], [
+                KeptNote(act, link, digest, body and msgspec.json.decode(body, type=NoteBody))
+                for act, link, digest, body in notes
+            ]
+        except (ValueError, TypeError) as cause:
+            raise WitnessUnavailable(f"the witness {self.path} cannot be read: {cause}") from None
 
     def advance(self, ledger_path: Path, head: HeadRef, recorded_at: int) -> None:
         """Forward only, by commit time: unlike size, that also rises across a restore.
@@ -120,14 +148,31 @@ class Witness:
             db.executemany(query, ((ledger_id, key) for key in keys))
 
     def remember(self, ledger_id: str, more: Remembered) -> None:
+        """The text of a note is kept only until that note is erased from any copy."""
+        bodies = more.note_bodies()
+        notes = [
+            (one.act, one.link, one.hash, (body := bodies[one.act, one.link]) and encode_json(body))
+            for one in more.notes
+        ]
+        gone = [digest for _, digest in more.erased] + [one[2] for one in notes if one[3] is None]
         with self._synced() as db:
             for table, rows in (
                 ("erased VALUES (?, ?, ?)", more.erased),
                 ("erased_origins VALUES (?, ?, ?, ?, ?)", map(astuple, more.origins)),
                 ("key_changes VALUES (?, ?, ?, ?)", map(astuple, more.key_changes)),
                 ("mentions VALUES (?, ?, ?, ?)", map(astuple, more.mentions)),
+                ("acts VALUES (?, ?, ?)", ((one.id, encode_json(one)) for one in more.acts)),
+                ("notes VALUES (?, ?, ?, ?, ?)", notes),
             ):
                 db.executemany(f"INSERT OR IGNORE INTO {table}", ((ledger_id, *r) for r in rows))
+            changes = db.total_changes()
+            db.executemany(_FORGET_NOTE, ((ledger_id, digest) for digest in gone))
+        if db.total_changes() > changes:
+            try:
+                file.rewrite(db)
+                wal.truncate(db, _SCRUB_SECONDS)
+            except apsw.Error as cause:
+                raise self._unwritable(cause) from None
 
     def _drop_if_replaced(self) -> None:
         identity = file.identity(self.path)
@@ -145,7 +190,10 @@ class Witness:
                 if file.is_blank(self._db):
                     self.close()
                     return []
-            return self._db.execute(query, bindings).fetchall()
+            rows = self._db.execute(query, bindings).fetchall()
+            if file.is_makeshift(self._db):
+                self.close()
+            return rows
         except (apsw.Error, OSError, UnicodeDecodeError) as cause:
             self.close()
             raise WitnessUnavailable(f"the witness {self.path} cannot be read: {cause}") from None
@@ -176,7 +224,7 @@ class Witness:
         db.transaction_mode = "IMMEDIATE"
         file.use_wal(db)
         db.pragma("synchronous", "NORMAL")
-        if not db.table_exists("main", "erased"):
+        if not db.table_exists("main", _NEWEST_TABLE):
             with db:
                 db.execute(_SCHEMA)
         self._identity, self._writable = file.identity(self.path), True

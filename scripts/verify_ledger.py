@@ -23,7 +23,7 @@ EVENTS = """SELECT seq, recorded_at, kind, version, tag, scope, slot, episode, v
     FROM events LEFT JOIN bodies USING (seq) ORDER BY seq"""
 CONTROL_KINDS = {"genesis", "key", "adoption", "erasure", "erasure_completion", "backup", "restore"}
 CONTROL_KINDS |= {"hold", "hold_release", "retention", "import", "export"}
-CONTROL_KINDS |= {"verifier", "verifier_revocation", "rebuild"}
+CONTROL_KINDS |= {"verifier", "verifier_revocation", "copy_destruction", "rebuild"}
 
 
 def require(holds, what):

@@ -9,6 +9,7 @@ from ...ledger.kinds.exports import ExportBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
+from ...memory.backups.backup import NO_SPACE, record_copy
 from ...memory.core import writing
 from ...memory.core.arguments import (
     Actor,
@@ -97,9 +98,8 @@ def export(
         event_id = None
         if not (headers_only or unrecorded):
             note = NoteBody(actor=actor, reason=reason, details=recording.details(output.path))
-            with store.write() as transaction:
-                body = ExportBody(format=format, masked=mask)
-                event_id = recording.record(transaction, body, note)
+            event_id = record_copy(store, ExportBody(format=format, masked=mask), note)
+            unrecorded = None if event_id else NO_SPACE
         with store.read() as snapshot:
             if format == "ledger":
                 content: Content = "none" if headers_only else "masked" if mask else "all"

@@ -15,10 +15,10 @@ from ...ledger.snapshot import Head, StoredEvent
 from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction, before_genesis
 from ...ledger.witness import Witness, WitnessUnavailable
+from ...memory.backups.carrying import carry_over
 from ...memory.core import files
 from ...memory.core.results import Result
 from ...memory.erasure import completion
-from ...memory.erasure.destruction import reapply
 from ...projections.tables import catalog
 from .reading import Reader, SignedHead, reading
 
@@ -75,6 +75,9 @@ class _Arrival:
         self._is_trusted = False
         # The records that are whole in the export, and that this home saw erased.
         self.unerased = 0
+        # Whether it holds events that a restore had dropped when a later erasure was made.
+        self._is_unseen = False
+        self._spans = {span for act in self._known.acts for span in act.blind_spans}
 
     def events(self) -> Iterator[StoredEvent]:
         for event in self._reader.events():
@@ -84,6 +87,7 @@ class _Arrival:
                     f"{header.id} is a {header.kind!r} event from a later Tallybook. Upgrade it."
                 )
             self.unerased += event.body is not None and (header.seq, event.hash) in self._erased
+            self._is_unseen |= any(a < header.recorded_at < b for a, b in self._spans)
             yield event
 
     def accepted_head(self) -> SignedHead:
@@ -105,7 +109,7 @@ class _Arrival:
             )
         elif not self._is_trusted:
             stranger = f"The export is signed by {head.signer}, which this home has not accepted."
-            if self.unerased:
+            if self.unerased or self._is_unseen:
                 # Erasing would put this home's signature on a head that it does not trust.
                 raise Conflict(
                     f"{stranger} It also holds records that were erased here. If you trust it, "
@@ -130,7 +134,7 @@ class _Arrival:
             with tempfile.TemporaryDirectory(".partial", ".tallybook-", destination.parent) as work:
                 draft = Path(work, "ledger.db")
                 head, erased = self._build(draft), 0
-                if self.unerased:
+                if self.unerased or self._is_unseen:
                     head, erased = self._erase_again(draft)
                 files.publish(draft, destination)
         except (OSError, apsw.Error) as cause:
@@ -174,13 +178,21 @@ class _Arrival:
     def _erase_again(self, draft: Path) -> tuple[Head, int]:
         with closing(catalog.open_store(draft, create=False)) as store:
             with store.write() as transaction:
-                erased = reapply(transaction, self._known)
+                try:
+                    carried = carry_over(transaction, self._known, "stop")
+                except Conflict as doubt:
+                    raise Conflict(
+                        f"{doubt} That flag belongs to `adopt`: import the export with "
+                        "TALLYBOOK_HOME set to an empty folder, then adopt it in this home."
+                    ) from None
             if obstacle := completion.finish(store):
                 raise Error(f"Nothing was imported: an erasure could not finish, as {obstacle}.")
             with store.read() as snapshot:
                 head = snapshot.head
-        self._warnings.append(
-            f"The export holds {len(erased)} record(s) that were erased after it was made. They "
-            "are erased in the new ledger, but are still in the export. Delete it."
-        )
-        return head, len(erased)
+        self._warnings += carried.warnings
+        if erased := len(carried.erased):
+            self._warnings.append(
+                f"The export holds {erased} record(s) that were erased after it was made. They "
+                "are erased in the new ledger, but are still in the export. Delete it."
+            )
+        return head, erased

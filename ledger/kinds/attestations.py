@@ -1,10 +1,10 @@
 """The bodies of attestations, and of the control events that say whose attestations count."""
 
-from .base import Control
+from .base import Lasting
 from .records import ABOUT, AboutBody
 
 
-class VerifierBody(Control, frozen=True, kw_only=True):
+class VerifierBody(Lasting, frozen=True, kw_only=True):
     """From here on this key is trusted. The verifier's name is in the erasable `note`."""
 
     KIND = "verifier"
@@ -12,7 +12,7 @@ class VerifierBody(Control, frozen=True, kw_only=True):
     key: str
 
 
-class RevocationBody(Control, frozen=True, kw_only=True):
+class RevocationBody(Lasting, frozen=True, kw_only=True):
     """From here on nothing that this key signed counts, whenever it signed it."""
 
     KIND = "verifier_revocation"

@@ -1,6 +1,6 @@
 """The bodies of backups and restores. The file's path is in the linked note."""
 
-from .base import Control
+from .base import Control, Lasting
 from .control import Replacement
 
 
@@ -19,4 +19,16 @@ class RestoreBody(Replacement, frozen=True, kw_only=True):
     common_size: int | None = None
 
 
-BODIES = (BackupBody, RestoreBody)
+class DestructionBody(Lasting, frozen=True, kw_only=True):
+    """The copy that the event with the id `copy` recorded is gone.
+
+    `purged` means that Tallybook deleted the file. Otherwise it is the word of the note's actor.
+    """
+
+    KIND = "copy_destruction"
+
+    copy: str
+    purged: bool = False
+
+
+BODIES = (BackupBody, RestoreBody, DestructionBody)

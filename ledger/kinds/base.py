@@ -1,7 +1,7 @@
 """What every event body shares. Field names and defaults are part of the file format."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import msgspec
 
@@ -73,6 +73,30 @@ class Control(Body, frozen=True, kw_only=True):
 
     def user_text(self) -> list[str]:
         return []
+
+
+class Original(msgspec.Struct, frozen=True):
+    """The id and the time that an event had where it was first recorded."""
+
+    id: str
+    at: int
+
+
+class Lasting(Control, frozen=True, kw_only=True):
+    """A control event that no restore undoes: one that a backup lacks is recorded again.
+
+    Subclassing is all that it takes. The event's notes come along, and its links to other lasting
+    events lead to them in their new places.
+    """
+
+    # Whether it means nothing without the note that its `terms` link names.
+    NEEDS_TERMS: ClassVar[bool] = False
+
+    carried_from: Original | None = None
+
+    def carried(self, original: Original) -> Self:
+        """The body as another history records it, where this one's seqs mean other events."""
+        return msgspec.structs.replace(self, carried_from=original)
 
 
 class Scoped(Body, frozen=True, kw_only=True):

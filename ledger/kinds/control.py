@@ -2,7 +2,7 @@
 
 import msgspec
 
-from .base import Control
+from .base import Control, Lasting
 
 
 class HeadRef(msgspec.Struct, frozen=True):
@@ -41,7 +41,7 @@ class AdoptionBody(Replacement, frozen=True, kw_only=True):
     accepted_keys: tuple[str, ...]
 
 
-class ErasureBody(Control, frozen=True, kw_only=True):
+class ErasureBody(Lasting, frozen=True, kw_only=True):
     """Its header links to what it `erases`, to the records with `mentions`, and to its `note`."""
 
     KIND = "erasure"

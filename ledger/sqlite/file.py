@@ -6,6 +6,7 @@ import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 import apsw
 
@@ -62,6 +63,8 @@ DAMAGE = (
 # Closing any descriptor of a file drops the process's POSIX locks on it, so no thread may
 # connect between another's creating a file and closing it.
 _creation_lock = threading.Lock()
+_UNSHARED = "readonly_shm"
+_makeshift: WeakSet[apsw.Connection] = WeakSet()
 
 
 def sqlite_version() -> str:
@@ -118,7 +121,24 @@ def connect_read_only(path: Path) -> apsw.Connection:
         if wal.exists() and wal.stat().st_size:
             return _connect_private_copy(path, wal)
         return _connect_uri(path, "mode=ro&immutable=1")
+    except apsw.Error as cause:
+        db.close()
+        if not is_out_of_space(cause):
+            raise
+        # There is no room for the WAL's index, so SQLite keeps one in memory. It still locks.
+        return _connect_uri(path, f"mode=ro&{_UNSHARED}=1")
     return db
+
+
+def is_makeshift(db: apsw.Connection) -> bool:
+    """Whether it was opened on a full disk. While it is open, this process cannot write."""
+    return db in _makeshift
+
+
+def is_out_of_space(cause: BaseException | None) -> bool:
+    """A quota or a limit on a file's size is reported as a failed write."""
+    failed = (apsw.SQLITE_IOERR_SHMSIZE, apsw.SQLITE_IOERR_SHMOPEN, apsw.SQLITE_IOERR_WRITE)
+    return isinstance(cause, apsw.FullError) or getattr(cause, "extendedresult", None) in failed
 
 
 def _connect_private_copy(path: Path, wal: Path) -> apsw.Connection:
@@ -139,7 +159,10 @@ def _connect_private_copy(path: Path, wal: Path) -> apsw.Connection:
 def _connect_uri(path: Path, query: str) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     with _creation_lock:
-        return _configured(apsw.Connection(f"{path.as_uri()}?{query}", flags=flags))
+        db = _configured(apsw.Connection(f"{path.as_uri()}?{query}", flags=flags))
+    if _UNSHARED in query:
+        _makeshift.add(db)
+    return db
 
 
 def _configured(db: apsw.Connection) -> apsw.Connection:

@@ -10,6 +10,7 @@ import apsw
 from ...ledger.base.disk import create_private
 from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput
 from ...ledger.kinds.backups import BackupBody
+from ...ledger.kinds.base import Control
 from ...ledger.kinds.records import NoteBody
 from ...ledger.snapshot import Head, bodies_among, load_head
 from ...ledger.sqlite import file as ledger_file
@@ -22,16 +23,21 @@ from ..erasure.completion import finish_in_passing
 
 # The other checks judge the records or this home, and must not stand between a user and a backup.
 _CHECKS = ("chain", "replay", "conservation")
+NO_SPACE = (
+    "This copy was not recorded, as the ledger's disk is full. Erasure receipts will not list it, "
+    "so keep track of it yourself."
+)
 
 
 class Backup(Result, frozen=True, kw_only=True):
-    """`id` is the event that records it, and `checkpoint` the copy's signed head."""
+    """`id` is the event that records it, if one does, and `checkpoint` the copy's signed head."""
 
-    id: str
+    id: str | None
     path: str
     events: int
     bytes: int
     checkpoint: str
+    warnings: list[str] = []
 
 
 @operation("write", local=True)
@@ -55,9 +61,8 @@ def backup(
         raise InvalidInput(f"Cannot write {target}: {cause.strerror}. Name another.") from None
     try:
         finish_in_passing(store)
-        with store.write() as transaction:
-            note = NoteBody(actor=actor, reason=reason, details={"path": str(target)})
-            event = transaction.append(BackupBody(), links=writing.append_note(transaction, note))
+        note = NoteBody(actor=actor, reason=reason, details={"path": str(target)})
+        event_id = record_copy(store, BackupBody(), note)
         with store.connection() as db:
             _copy(db, partial, target)
         head = verified_head(partial, store.home, f"The ledger at {store.path}")
@@ -65,12 +70,24 @@ def backup(
     finally:
         partial.unlink(missing_ok=True)
     return Backup(
-        id=event.id,
+        id=event_id,
         path=str(target),
         events=head.checkpoint.size,
         bytes=target.stat().st_size,
         checkpoint=head.checkpoint.note,
+        warnings=[] if event_id else [NO_SPACE],
     )
+
+
+def record_copy(store: Store, body: Control, note: NoteBody) -> str | None:
+    """The event's id. None on a full disk, which is when a copy is most needed."""
+    try:
+        with store.write() as transaction:
+            return transaction.append(body, links=writing.append_note(transaction, note)).id
+    except Error as cause:
+        if not ledger_file.is_out_of_space(cause.__cause__):
+            raise
+    return None
 
 
 def verified_head(path: Path, home: Path, what: str) -> Head:

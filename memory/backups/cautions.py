@@ -1,16 +1,9 @@
 """What a restore cannot put right, said before it is done."""
 
+from ...ledger.kinds.backups import BackupBody
 from ...ledger.remembered import Remembered
 from ...ledger.snapshot import Head
 from .replaced import Replaced
-
-_DROPPED_RULES = {
-    "hold": "legal hold(s) placed after the backup. Place them again",
-    "hold_release": "release(s) of a legal hold. Those holds stand again",
-    "retention": "change(s) to retention rules. Check the rules before you apply them",
-    "verifier": "trusted verifier(s) added after the backup. Add them again",
-    "verifier_revocation": "revocation(s) of a verifier. Revoke them again",
-}
 
 
 def cautions(
@@ -31,20 +24,10 @@ def cautions(
         all_keys = {*accepted, *active, *(change.key for change in known.key_changes)}
         if not accepted or all_keys - held:
             found.append(_unknown_erasures(bool(accepted and held), listed_at))
-    for kind, advice in _DROPPED_RULES.items():
-        if count := replaced.dropped_controls[kind]:
-            found.append(f"This drops {count} {advice}.")
-    if not replaced.common_size and replaced.dropped != 0:
+    if replaced.remembered is None and replaced.dropped != 0 and not _is_followed(backup, known):
         found.append(
-            "Any legal hold, retention rule or verifier change made after the backup is lost, and "
-            "receipts will not list the backups, exports and imports made after it."
-        )
-    may_drop_imports = not replaced.common_size or replaced.dropped_controls["import"]
-    size = backup.checkpoint.size
-    if may_drop_imports and known.origins and any(seq > size for seq, _ in known.erased):
-        found.append(
-            "Records that arrived after the backup were erased. If an import brought them, "
-            "importing that source again brings them back, so erase them again after it."
+            "This home does not know of legal holds, retention rules, verifier changes, backups, "
+            "exports or imports made after the backup. Any that there were are lost."
         )
     found += [
         f"The backup's table {name!r}, which Tallybook did not make, is left out."
@@ -63,6 +46,12 @@ def cautions(
         if change.retires_endorser and change.endorsed_by in active - held
     ]
     return found
+
+
+def _is_followed(backup: Head, known: Remembered) -> bool:
+    """Whether the witness was already keeping such events when the backup was taken."""
+    taken = {event.id for event, _ in backup.controls.of_kind(BackupBody)[-1:]}
+    return any(act.id in taken for act in known.acts)
 
 
 def _unknown_erasures(has_witness: bool, listed_at: str | None) -> str:

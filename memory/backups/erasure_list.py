@@ -11,7 +11,7 @@ from ...ledger.base.errors import Conflict, IntegrityError, InvalidInput
 from ...ledger.crypto import checkpoint
 from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import encode_json
-from ...ledger.remembered import ErasedOrigin, KeyChange, Mention, Remembered, remembered_of
+from ...ledger.remembered import Act, ErasedOrigin, KeyChange, Mention, Remembered, remembered_of
 from ...ledger.store import Store
 from ..core import writing
 from ..core.operation import operation
@@ -37,10 +37,11 @@ class Listed(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     origins: list[ErasedOrigin]
     mentions: list[Mention]
     endorsements: list[Endorsement]
+    acts: list[Act] = []
 
     def remembered(self) -> Remembered:
         changes = [KeyChange(e.key, e.endorsed_by, e.retires_endorser) for e in self.endorsements]
-        return Remembered(self.erased, self.origins, changes, self.mentions)
+        return Remembered(self.erased, self.origins, changes, self.mentions, self.acts)
 
 
 @operation("read", local=True)
@@ -48,12 +49,12 @@ def erasure_list(store: Store) -> ErasureList:
     """Get a signed list of all that was erased, to keep with your backups. It holds no content.
 
     If this machine is lost, give it to `restore`, which then erases those records from the backup
-    too. Make a new one after each erasure.
+    too, and repeats revocations. Make a new one after each erasure or revocation.
     """
     writing.refuse_in_batch(store, "erasure_list")
     with store.read() as snapshot:
         controls = snapshot.controls
-        known = remembered_of(controls.events, snapshot.event_as_found)
+        known = remembered_of(controls.events, snapshot.event_as_found, controls)
         made_at = snapshot.now
     # The witness also knows what was erased from events that an earlier restore dropped.
     known |= store.witness.remembered(controls.ledger_id)
@@ -71,6 +72,7 @@ def erasure_list(store: Store) -> ErasureList:
         known.origins,
         known.mentions,
         endorsements_in(controls),
+        known.acts,
     )
     text, _ = checkpoint.sign_note(signer, f"{_FIRST_LINE}\n{encode_json(listed).decode()}\n")
     return ErasureList(text=text, erased=len(known.erased), made_at=clock.to_datetime(made_at))

@@ -14,7 +14,8 @@ from ..core.arguments import Actor, Reason
 from ..core.operation import operation
 from ..core.results import Result
 from ..erasure import completion
-from ..erasure.destruction import reapply
+from .carrying import carry_over
+from .unseen import IfUnsureArgument
 
 _MOST_LINKED = 1000
 
@@ -41,6 +42,7 @@ class Adoption(Result, frozen=True, kw_only=True):
     keys: list[str]
     erased_again: int
     unfinished_because: str | None
+    warnings: list[str] = []
 
 
 @operation("write")
@@ -84,12 +86,18 @@ def rebuild(store: Store) -> Rebuilt:
 
 
 @operation("destroy", local=True)
-def adopt(store: Store, *, reason: Reason = None, actor: Actor = None) -> Adoption:
+def adopt(
+    store: Store,
+    *,
+    reason: Reason = None,
+    actor: Actor = None,
+    if_unsure: IfUnsureArgument = "stop",
+) -> Adoption:
     """Accept this file and its keys although they are not what this home witnessed.
 
     Use it after you replaced the file on purpose, or to let another machine's key write here. The
     chain must be sound. The adoption is recorded, and whatever this home saw erased is erased
-    again.
+    again. Holds, rules and verifier changes that the file lacks are recorded again.
     """
     writing.refuse_in_batch(store, "adopt")
     with store.write(adopting=True) as transaction:
@@ -103,7 +111,9 @@ def adopt(store: Store, *, reason: Reason = None, actor: Actor = None) -> Adopti
             ),
             links=writing.append_note(transaction, NoteBody(actor=actor, reason=reason)),
         )
-        erased_again = reapply(transaction, store.witness.remembered(head.controls.ledger_id))
+        carried = carry_over(
+            transaction, store.witness.remembered(head.controls.ledger_id), if_unsure
+        )
         store.witness.accept_keys(head.controls.ledger_id, keys)
         if is_abandoned:
             store.witness.archive(store.path)
@@ -111,6 +121,7 @@ def adopt(store: Store, *, reason: Reason = None, actor: Actor = None) -> Adopti
         id=adoption.id,
         accepted=None if mismatch is None else f"{mismatch.found}, not {mismatch.expected}",
         keys=list(keys),
-        erased_again=len(erased_again),
+        erased_again=len(carried.erased),
+        warnings=carried.warnings,
         unfinished_because=completion.finish(store),
     )

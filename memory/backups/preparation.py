@@ -17,14 +17,16 @@ from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
 from ...projections.tables import catalog, origins
 from ..core import writing
-from ..erasure.destruction import destroy, reapply
+from ..erasure.destruction import destroy
 from ..proofs.keys import endorse
+from .carrying import Carried, carry_over
+from .unseen import IfUnsure
 
 
 class Prepared(msgspec.Struct, frozen=True):
     head: Head
     restore_id: str
-    erased_again: int
+    carried: Carried
 
 
 def prepare(
@@ -35,6 +37,7 @@ def prepare(
     *,
     home_folder: Path,
     after: int,
+    if_unsure: IfUnsure,
 ) -> Prepared:
     copy.execute("BEGIN")
     head = load_head(copy, None)
@@ -47,15 +50,28 @@ def prepare(
     projector.prepare_to_write(transaction)
     _repeat_key_changes(transaction, known.key_changes, home_folder)
     event = transaction.append(body, links=writing.append_note(transaction, note))
-    erased_again = reapply(transaction, known)
-    if erased_again or head.controls.unfinished:
+    carried = carry_over(transaction, known, if_unsure)
+    if carried.erased or head.controls.unfinished:
         # Removing a record from the search index can leave pieces of its words behind.
         catalog.rebuild(transaction)
     _keep_origins_erased(transaction, known.origins)
     transaction.seal()
     copy.execute("COMMIT")
     file.rewrite(copy)
-    return Prepared(load_head(copy, None), event.id, len(erased_again))
+    return Prepared(load_head(copy, None), event.id, carried)
+
+
+def rehearse(copy: apsw.Connection, known: Remembered, if_unsure: IfUnsure) -> Carried:
+    """What `prepare` would carry over, or its refusal. The copy stays as it was."""
+    copy.execute("BEGIN")
+    try:
+        projector = catalog.Projector()
+        transaction = Transaction(copy, load_head(copy, None), projector, anchored=False)
+        projector.prepare_to_write(transaction)
+        return carry_over(transaction, known, if_unsure)
+    finally:
+        if copy.in_transaction:
+            copy.execute("ROLLBACK")
 
 
 def stowaways(copy: apsw.Connection) -> list[str]:

@@ -1,7 +1,6 @@
 """What a restore is about to replace, as far as the live file and the witness can tell."""
 
 from bisect import bisect_left
-from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +8,13 @@ from pathlib import Path
 from ...ledger import anchor
 from ...ledger.base.errors import Conflict, IntegrityError, InvalidInput
 from ...ledger.event import Event
-from ...ledger.kinds.control import GenesisBody, HeadRef
-from ...ledger.kinds.records import NoteBody
+from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.control import ErasureBody, GenesisBody, HeadRef
 from ...ledger.remembered import Remembered, remembered_of
 from ...ledger.snapshot import Head, Snapshot, load_head
 from ...ledger.sqlite import file
 from ...ledger.witness import Witness, WitnessedHead
-from ..proofs.receipt import COPY_KINDS, Copy, copies_in
+from ...projections.state import holds
 
 _UNREADABLE = (IntegrityError, *file.DAMAGE)
 
@@ -29,8 +28,8 @@ class Replaced:
     is_accepted: bool = False
     common_size: int | None = None
     dropped: int | None = None
-    dropped_controls: Counter[str] = field(default_factory=Counter)
-    dropped_copies: list[Copy] = field(default_factory=list)
+    # The dropped records that a legal hold protects, with that hold. None if damage hides them.
+    held: dict[str, str] | None = field(default_factory=dict)
     # None unless the live file is the backup's ledger, under a key that this home accepts.
     remembered: Remembered | None = None
     warnings: list[str] = field(default_factory=list)
@@ -61,6 +60,7 @@ def inspect(path: Path, witness: Witness, backup: Head) -> Replaced:
                 _compare(replaced, live, backup, witness, path)
                 return replaced
     if exists:
+        replaced.held = None
         replaced.warnings.append("The live file is damaged, so what it held cannot be compared.")
     if witnessed and witnessed.head.ledger_id == backup.controls.ledger_id:
         replaced.dropped = max(0, witnessed.head.size - backup.checkpoint.size)
@@ -86,16 +86,14 @@ def _compare(
     # Before the comparison, which damage may cut short.
     if is_same_ledger and is_signed:
         replaced.remembered = _remembered(live, replaced.warnings)
-    replaced.common_size = common = _common_size(head, backup)
+    replaced.common_size = common = common_size(head, backup)
     replaced.dropped = live.size - common
     if witnessed and witnessed.head.ledger_id == controls.ledger_id:
         # A file that was rolled back has already lost events that this restore gives up for good.
         replaced.dropped = max(live.size, witnessed.head.size) - common
-    dropped = [event for event in controls.events if event.seq > common]
-    replaced.dropped_controls.update(event.header.kind for event in dropped)
-    if is_same_ledger and is_signed:
-        replaced.dropped_copies = [copy for event in dropped for copy in _copies(live, event)]
-    elif is_same_ledger and replaced.dropped_controls["erasure"]:
+    replaced.held = _held_after(live, common)
+    erasures = controls.of_kind(ErasureBody)
+    if is_same_ledger and not is_signed and any(event.seq > common for event, _ in erasures):
         replaced.warnings.append(
             "The live file is signed by a key that this home has not accepted, so only the "
             "erasures that this home made are re-applied. To keep all, run `tallybook adopt` first."
@@ -126,7 +124,7 @@ def _another_ledger(path: Path) -> Conflict:
     )
 
 
-def _common_size(live: Head, backup: Head) -> int:
+def common_size(live: Head, backup: Head) -> int:
     """Each hash covers all before it, so the two agree up to a point and never after it."""
 
     def differs(seq: int) -> bool:
@@ -145,7 +143,7 @@ def _remembered(live: Snapshot, warnings: list[str]) -> Remembered:
             return live.event_as_found(seq)
         return None
 
-    remembered = remembered_of(live.controls.events, read)
+    remembered = remembered_of(live.controls.events, read, live.controls)
     if hidden := len(live.controls.erased) - len(set(remembered.erased)):
         warnings.append(
             f"Damage hides {hidden} of the live file's erased events. They are erased again "
@@ -154,11 +152,26 @@ def _remembered(live: Snapshot, warnings: list[str]) -> Remembered:
     return remembered
 
 
-def _copies(live: Snapshot, event: Event) -> list[Copy]:
-    if event.header.kind not in COPY_KINDS:
-        return []
-    note = None
-    with suppress(*_UNREADABLE):
-        for seq in event.header.linked("note"):
-            note = live.event(seq).body
-    return copies_in(event, note if isinstance(note, NoteBody) else None)
+def _held_after(live: Snapshot, common: int) -> dict[str, str] | None:
+    """From the events alone, so that no edit of a projection can hide a held record."""
+    if not (standing := holds.standing(live.controls)):
+        return {}
+    try:
+        covering = [holds.StandingHold(event, live.event) for event in standing]
+        held: dict[str, str] = {}
+        for event in live.events(common + 1):
+            if not isinstance(event.body, Scoped):
+                continue
+            # What a dropped record protects may be kept. What protects it is newer, and so is
+            # dropped and found here itself, unless this is an event about an older record.
+            about = list(map(live.event, event.header.linked("about")))
+            for hold in covering:
+                if hold.matches(event) or any(_protects(live, hold, one) for one in about):
+                    held.setdefault(event.id, hold.event.id)
+    except _UNREADABLE:
+        return None
+    return held
+
+
+def _protects(live: Snapshot, hold: holds.StandingHold, event: Event) -> bool:
+    return hold.matches(event) or hold.event.id in holds.held_in(live, [event.seq]).values()

@@ -15,8 +15,8 @@ from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput,
 from ...ledger.crypto.keys import VerifierKey
 from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.records import NoteBody
-from ...ledger.remembered import Remembered
-from ...ledger.snapshot import Head, load_head
+from ...ledger.remembered import Remembered, remembered_of
+from ...ledger.snapshot import Head, Snapshot, load_head
 from ...ledger.sqlite import file as ledger_file
 from ...ledger.sqlite import swap, wal
 from ...ledger.store import Store
@@ -30,13 +30,19 @@ from ..core.results import Result
 from ..erasure import completion
 from . import erasure_list
 from .backup import verified_head
+from .carrying import Carried, has_standing_hold
 from .cautions import cautions
-from .preparation import prepare, stowaways
+from .copies import dropped_copies
+from .preparation import prepare, rehearse, stowaways
 from .replaced import Replaced, inspect
+from .unseen import IfUnsure, IfUnsureArgument
 
 
 class Restore(Result, frozen=True, kw_only=True):
-    """`dropped` counts the events after the backup, and is null if nothing here knows of them."""
+    """`dropped` counts the events after the backup, and is null if nothing here knows of them.
+
+    `carried` counts the holds, rules and other such events that are recorded again, by kind.
+    """
 
     status: Literal["preview", "restored"]
     id: str | None = None
@@ -46,6 +52,7 @@ class Restore(Result, frozen=True, kw_only=True):
     erased_again: int
     warnings: list[str]
     unfinished_because: str | None = None
+    carried: dict[str, int] = {}
 
 
 @operation("destroy", local=True)
@@ -60,17 +67,19 @@ def restore(
     reason: Reason = None,
     actor: Actor = None,
     dry_run: Annotated[bool, doc("Only verify the backup and show what would happen.")] = False,
+    if_unsure: IfUnsureArgument = "stop",
 ) -> Restore:
     """Replace the ledger with a backup, and erase again all that was erased since.
 
     The backup is verified first, and the ledger is untouched if anything fails. Events recorded
-    after the backup are dropped.
+    after the backup are dropped, except legal holds, retention rules, verifier changes and
+    erasures, which are recorded again. It refuses to drop a record that is under a hold.
     """
     writing.refuse_in_batch(store, "restore")
     if store.read_only and not dry_run:
         raise Conflict("This book was opened read-only. Open it without read_only to restore.")
     note = NoteBody(actor=actor, reason=reason)
-    return _restore(store.path, store.home, _Request(file, erasures, key, note, dry_run))
+    return _restore(store.path, store.home, _Request(file, erasures, key, note, dry_run, if_unsure))
 
 
 def restore_to(
@@ -82,9 +91,11 @@ def restore_to(
     reason: str | None = None,
     actor: str | None = None,
     dry_run: bool = False,
+    if_unsure: IfUnsure = "stop",
 ) -> Restore:
     """`Book.restore` for a ledger that cannot be opened: lost, damaged, or on a new machine."""
     given = {"file": file, "erasures": erasures, "key": key, "dry_run": dry_run}
+    given["if_unsure"] = if_unsure
     checked = declaration_of(restore).validate(given | {"reason": reason, "actor": actor})
     note = NoteBody(actor=checked.pop("actor"), reason=checked.pop("reason"))
     return _restore(ledger_file.resolve(path), home.home_folder(), _Request(note=note, **checked))
@@ -97,6 +108,7 @@ class _Request:
     key: FilePath | None
     note: NoteBody
     dry_run: bool
+    if_unsure: IfUnsure
 
 
 def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
@@ -108,7 +120,9 @@ def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
             if job.backup.ref() != verified.ref():
                 raise Conflict(f"{source} changed while it was read. Nothing was restored.")
             # Also before the lock, so that a refusal does not even create the file.
-            preview = job.preview(inspect(path, witness, job.backup))
+            replaced = job.inspect()
+            known = job.known(replaced)
+            preview = job.preview(replaced, rehearse(copy, known, request.if_unsure), known)
             if request.dry_run:
                 return preview
             restored = job.run(home_folder)
@@ -135,12 +149,13 @@ class _Job:
         self, path: Path, source: Path, copy: apsw.Connection, witness: Witness, request: _Request
     ) -> None:
         self.path, self.source, self.copy, self.witness = path, source, copy, witness
-        self.note = request.note
+        self.note, self.if_unsure = request.note, request.if_unsure
         self.backup = backup = load_head(copy, None)
         require_sound_chain(copy, backup)
         self.ledger_id = backup.controls.ledger_id
         self.accepted = witness.accepted_keys(self.ledger_id)
         self.key = _required_key(backup, self.accepted, request.key)
+        self.stowaways = stowaways(copy)
         self.listed = None
         if request.erasures is not None:
             texts = {*backup.controls.all_keys, *self.accepted}
@@ -151,39 +166,51 @@ class _Job:
         known = self.witness.remembered(self.ledger_id) | (replaced.remembered or Remembered())
         return known | self.listed.remembered() if self.listed else known
 
-    def preview(self, replaced: Replaced) -> Restore:
-        backup, known = self.backup, self.known(replaced)
-        whole = (
-            seq
-            for seq, digest in known.erased
-            if 1 <= seq <= backup.tree.size
-            and seq not in backup.controls.erased
-            and backup.tree.event_hash(seq) == digest
-        )
+    def inspect(self) -> Replaced:
+        replaced = inspect(self.path, self.witness, self.backup)
+        if replaced.held:
+            record, hold = next(iter(replaced.held.items()))
+            raise Conflict(
+                f"This would drop {len(replaced.held)} record(s) under a legal hold, such as "
+                f"{record} under {hold}. Nothing was restored. Restore to another path with --db "
+                "and keep this ledger, or try again once the hold is released."
+            )
+        if replaced.held is None and has_standing_hold(self.backup.controls, self.known(replaced)):
+            raise Conflict(
+                f"A legal hold stands, and {self.path} is too damaged to tell whether it has held "
+                "records that the backup lacks. Nothing was restored. Move it and its -wal file "
+                "to a safe place, and restore again."
+            )
+        return replaced
+
+    def preview(self, replaced: Replaced, carried: Carried, known: Remembered) -> Restore:
+        backup = self.backup
         held = home.held_signers(self.witness.path.parent, self.ledger_id)
         return Restore(
             status="preview",
             ledger_id=self.ledger_id,
             backup_events=backup.checkpoint.size,
             dropped=replaced.dropped,
-            erased_again=sum(1 for _ in whole),
+            erased_again=len(carried.erased),
+            carried=dict(carried.counts),
             warnings=cautions(
                 backup,
                 replaced,
                 known,
                 held={one.key_text for one in held},
                 accepted=self.accepted,
-                stowaways=stowaways(self.copy),
+                stowaways=self.stowaways,
                 has_key=self.key is not None,
                 listed_at=clock.to_text(self.listed.made_at) if self.listed else None,
-            ),
+            )
+            + carried.warnings,
         )
 
     def run(self, home_folder: Path) -> Restore:
         witness, path, backup = self.witness, self.path, self.backup
         with swap.locked(path, self.copy) as put_in_place:
-            replaced = inspect(path, witness, backup)
-            preview, known = self.preview(replaced), self.known(replaced)
+            replaced = self.inspect()
+            known = self.known(replaced)
             body = RestoreBody(
                 abandoned=replaced.abandoned(backup),
                 backup_size=backup.checkpoint.size,
@@ -191,7 +218,13 @@ class _Job:
             )
             after = replaced.latest_time()
             prepared = prepare(
-                self.copy, body, self._note(replaced), known, home_folder=home_folder, after=after
+                self.copy,
+                body,
+                self._note(known),
+                known,
+                home_folder=home_folder,
+                after=after,
+                if_unsure=self.if_unsure,
             )
             head = prepared.head
             # All that the witness learns here is true whether or not the swap follows. It must
@@ -205,9 +238,11 @@ class _Job:
             put_in_place()
         with suppress(Error):
             witness.advance(path, head.ref(), head.recorded_at)
-        return msgspec.structs.replace(
-            preview, status="restored", id=prepared.restore_id, erased_again=prepared.erased_again
-        )
+            restored = Snapshot(self.copy, head, anchored=False)
+            added = head.controls.events[len(backup.controls.events) :]
+            witness.remember(self.ledger_id, remembered_of(added, restored.event, head.controls))
+        preview = self.preview(replaced, prepared.carried, known)
+        return msgspec.structs.replace(preview, status="restored", id=prepared.restore_id)
 
     def _keys_to_accept(self, restored: Head, replaced: Replaced) -> set[str]:
         if self.accepted:
@@ -218,10 +253,10 @@ class _Job:
             keys.add(replaced.live_signer)
         return keys
 
-    def _note(self, replaced: Replaced) -> NoteBody:
+    def _note(self, known: Remembered) -> NoteBody:
         details: dict[str, Any] = {"path": str(self.source)}
-        if replaced.dropped_copies:
-            details["dropped_copies"] = msgspec.to_builtins(replaced.dropped_copies)
+        if dropped := dropped_copies(Snapshot(self.copy, self.backup, anchored=False), known):
+            details["dropped_copies"] = msgspec.to_builtins(dropped)
         return msgspec.structs.replace(self.note, details=details)
 
 

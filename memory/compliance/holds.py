@@ -8,12 +8,13 @@ import msgspec
 
 from ...ledger.base import clock
 from ...ledger.base.errors import Conflict, InvalidInput, NotFound
-from ...ledger.event import Event
+from ...ledger.event import Event, seq_of
 from ...ledger.kinds.holds import HoldBody, ReleaseBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
-from ...projections.state.holds import Terms, releases
+from ...projections.state.holds import Terms, place_of, releases
 from ...text.folding import squash
 from ..core.arguments import Actor, Limit, Name, Offset, OnlyProject, Reason, Text, doc
 from ..core.operation import operation
@@ -21,6 +22,9 @@ from ..core.results import Page, Result, page
 from ..core.writing import append_note
 from ..erasure.selection import Selectors, select
 from ..history.inventory import note_of
+
+# It keeps the hold's event small. The audit also learns places from the records that survive.
+_MOST_PLACES = 1_000
 
 
 class Hold(Result, frozen=True, kw_only=True):
@@ -75,12 +79,14 @@ def hold(
     for record_id in ids or ():
         if transaction.by_id(record_id).body is None:
             raise Conflict(f"{record_id} was already erased, so it cannot be held.")
-    if not _matches(transaction, details):
+    if not (matches := _matches(transaction, details)):
         # A misspelt name would otherwise look like protection and give none.
         raise NotFound("No record matches these selectors, so no hold was placed. Names are exact.")
     links = {"terms": [transaction.append(NoteBody(details=details)).seq]}
     links |= append_note(transaction, NoteBody(actor=actor, reason=reason))
-    return _shown(transaction, transaction.append(HoldBody(selectors=(*details,)), links=links))
+    places = {place_of(one.header, details): one.seq for one in matches}
+    body = HoldBody(selectors=(*details,), matched=(*places.values(),)[:_MOST_PLACES])
+    return _shown(transaction, transaction.append(body, links=links))
 
 
 @operation("destroy")
@@ -128,7 +134,15 @@ def terms_of(snapshot: Snapshot, control: Event) -> dict[str, Any]:
 
 
 def _matches(snapshot: Snapshot, details: dict[str, Any]) -> list[Event]:
+    if "ids" in details:
+        # A hold outlives a restore after its ledger was lost, and then may name what is not here.
+        details = details | {"ids": [one for one in details["ids"] if _exists(snapshot, one)]}
     return select(snapshot, Selectors(**details), all_projects="project" not in details).events
+
+
+def _exists(snapshot: Snapshot, record_id: str) -> bool:
+    seq = seq_of(record_id)
+    return seq <= snapshot.size and snapshot.event(seq).id == record_id
 
 
 def _shown(snapshot: Snapshot, event: Event) -> Hold:
@@ -141,6 +155,6 @@ def _shown(snapshot: Snapshot, event: Event) -> Hold:
         matches=0 if release else sum(one.seq not in own for one in _matches(snapshot, details)),
         reason=note.reason,
         actor=note.actor,
-        placed_at=clock.to_datetime(event.header.recorded_at),
-        released_at=clock.to_datetime(release.header.recorded_at) if release else None,
+        placed_at=clock.to_datetime(original_of(event).at),
+        released_at=clock.to_datetime(original_of(release).at) if release else None,
     )

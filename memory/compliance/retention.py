@@ -13,6 +13,7 @@ from ...ledger.kinds import RECORD_KINDS, kinds_with
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.holds import RetentionBody
 from ...ledger.kinds.records import NoteBody, TurnBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
@@ -142,7 +143,7 @@ def _shown(snapshot: Snapshot, event: Event, body: RetentionBody, project: str) 
         days=body.days,
         reason=note.reason,
         actor=note.actor,
-        set_at=clock.to_datetime(event.header.recorded_at),
+        set_at=clock.to_datetime(original_of(event).at),
     )
 
 

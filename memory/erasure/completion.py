@@ -81,7 +81,7 @@ def _has_rows(transaction: Transaction, targets: list[int]) -> bool:
 
 def _complete(store: Store, transaction: Transaction, pending: list[Event]) -> None:
     # The witness comes first, so that no receipt exists for an erasure that a restore could undo.
-    remembered = remembered_of(pending, transaction.event_as_found)
+    remembered = remembered_of(pending, transaction.event_as_found, transaction.controls)
     store.witness.remember(transaction.controls.ledger_id, remembered)
     links = {"completes": [erasure.seq for erasure in pending]}
     controls = transaction.controls

@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import starmap
 
 from ...ledger.base.errors import Conflict
 from ...ledger.event import Event
+from ...ledger.kinds.base import Original
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.holds import ReleaseBody
 from ...ledger.kinds.records import NoteBody
-from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
 from ...projections.state import holds
 from ..core.writing import append_note
-from .lineage import Lineage, with_dependents
 
 
 def destroy(
@@ -24,6 +22,7 @@ def destroy(
     note: NoteBody,
     mentions: Sequence[int] = (),
     outstanding: Sequence[int] = (),
+    carried_from: Original | None = None,
     replacements: Mapping[int, int] | None = None,
 ) -> Event:
     """Targets include records appended with their bodies withheld. `completion` must follow."""
@@ -40,7 +39,8 @@ def destroy(
     if replacements:
         links |= {"redacted": [*replacements], "replacements": [*replacements.values()]}
     counts = dict(sorted(Counter(event.header.kind for event in targets).items()))
-    return transaction.append(ErasureBody(selectors=selectors, counts=counts), links=links)
+    body = ErasureBody(selectors=selectors, counts=counts, carried_from=carried_from)
+    return transaction.append(body, links=links)
 
 
 def _refuse_held(transaction: Transaction, seqs: list[int]) -> None:
@@ -59,26 +59,3 @@ def _release_holds_with_terms_in(transaction: Transaction, seqs: set[int]) -> No
     standing = holds.standing(transaction.controls)
     if released := [one.seq for one in standing if seqs.intersection(one.header.linked("terms"))]:
         transaction.append(ReleaseBody(), links={"releases": released})
-
-
-def reapply(transaction: Transaction, known: Remembered) -> list[Event]:
-    """Erase again what was erased from another copy and is whole in this one."""
-
-    def held(seq: int, digest: bytes) -> Event | None:
-        event = transaction.event(seq) if 1 <= seq <= transaction.size else None
-        return event if event and event.hash == digest and event.body is not None else None
-
-    lineage = Lineage({}, {})
-    for event in filter(None, starmap(held, known.erased)):
-        lineage.add(event, "selected")
-    targets = with_dependents(transaction, lineage).events
-    mentions = {one.seq for one in known.mentions if one.of in targets and held(one.seq, one.hash)}
-    if targets:
-        destroy(
-            transaction,
-            list(targets.values()),
-            selectors=("reapplied",),
-            note=NoteBody(),
-            mentions=list(mentions - targets.keys()),
-        )
-    return list(targets.values())

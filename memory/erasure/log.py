@@ -5,6 +5,7 @@ from datetime import datetime
 from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...projections.state.standing import moment_of
 from ..core.arguments import KnownAt, Limit, Offset
@@ -19,6 +20,7 @@ class PastErasure(Result, frozen=True, kw_only=True):
     """`receipt` is null until the erased bytes have been checked gone.
 
     `outstanding` counts the records that the request reached and did not erase, as under a hold.
+    One that a restore repeated keeps its first date, and `carried_from` is its first id.
     """
 
     id: str
@@ -28,6 +30,7 @@ class PastErasure(Result, frozen=True, kw_only=True):
     reason: str | None
     actor: str | None
     receipt: ProvedErasure | None
+    carried_from: str | None = None
 
 
 @operation("read")
@@ -56,10 +59,11 @@ def _described(snapshot: Snapshot, event: Event, body: ErasureBody) -> PastErasu
         proved = receipt.read(events, event)
     return PastErasure(
         id=event.id,
-        erased_at=clock.to_datetime(event.header.recorded_at),
+        erased_at=clock.to_datetime(original_of(event).at),
         counts=body.counts,
         outstanding=len(event.header.linked("outstanding")),
         reason=proved.reason if proved else note.reason,
         actor=proved.actor if proved else note.actor,
         receipt=proved,
+        carried_from=body.carried_from.id if body.carried_from else None,
     )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...ledger.event import Event, seq_of
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import dropped_spans
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ..core.arguments import Name, doc
@@ -102,6 +103,8 @@ def carry_out(
             )
         else:
             erasure = _unfinished_erasure_of(transaction, preview.already_erased)
+            if not preview.outstanding and _may_reach_dropped_records(transaction, selectors):
+                destroy(transaction, [], selectors=selectors, note=note)
     return concluded(store, erasure, preview)
 
 
@@ -115,6 +118,12 @@ def concluded(store: Store, erasure: Event | None, preview: E) -> E:
             return replace(preview, status="finished", id=erasure.id, receipt=receipt)
     because = f"The records can no longer be read, but {obstacle}. The next write finishes it."
     return replace(preview, status="unfinished", id=erasure.id, unfinished_because=because)
+
+
+def _may_reach_dropped_records(snapshot: Snapshot, selectors: tuple[str, ...]) -> bool:
+    """Such a request is recorded though it erases nothing, so that a later restore heeds it."""
+    is_by_name = not {"ids", "retention"}.intersection(selectors)
+    return is_by_name and bool(dropped_spans(snapshot.controls, snapshot.event))
 
 
 def _unfinished_erasure_of(snapshot: Snapshot, erased_ids: list[str]) -> Event | None:

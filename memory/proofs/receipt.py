@@ -14,8 +14,10 @@ import msgspec
 from ...ledger.base import clock
 from ...ledger.base.errors import Conflict
 from ...ledger.event import Event
+from ...ledger.kinds.backups import DestructionBody
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import original_of
 from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot, control_before
 from ..core.results import Result
@@ -26,12 +28,16 @@ COPY_KINDS = ("backup", "export", "import", "restore")
 
 
 class Copy(Result, frozen=True, kw_only=True):
-    """A file that may still hold erased content. `path` is null if it is unknown or was erased."""
+    """A file that may still hold erased content. `path` is null if it is unknown or was erased.
+
+    With `destroyed_at`, its destruction was recorded then.
+    """
 
     id: str
     kind: str
     recorded_at: datetime
     path: str | None = None
+    destroyed_at: datetime | None = None
 
 
 class ProvedErasure(Result, frozen=True, kw_only=True):
@@ -77,6 +83,7 @@ def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
     ]
     shown = dict.fromkeys([*(event.seq for event in earlier), *mentions, *citing], False)
     shown.update((one.seq, True) for one in earlier if control_before(one) != one.header.control)
+    shown.update((one.seq, True) for one in earlier if isinstance(one.body, DestructionBody))
     shown[erasure.seq] = shown[completion.seq] = True
     noted = [erasure, *(event for event in earlier if event.header.kind in COPY_KINDS)]
     notes = [seq for event in noted for seq in event.header.linked("note")]
@@ -105,17 +112,23 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
     mentions = [_carried(events, seq) for seq in erasure.header.linked("mentions")]
     targets = set(erasure.header.linked("erases"))
     citing = [one for one in events.values() if targets.intersection(one.header.linked("cites"))]
+    earlier = list(_controls_before(completion, partial(_carried, events)))
+    destroyed = {
+        one.body.copy: clock.to_datetime(original_of(one).at)
+        for one in earlier
+        if isinstance(one.body, DestructionBody)
+    }
     copies = [
-        copy
-        for event in reversed(list(_controls_before(completion, partial(_carried, events))))
+        msgspec.structs.replace(copy, destroyed_at=destroyed.get(copy.id))
+        for event in reversed(earlier)
         if event.header.kind in COPY_KINDS
         for copy in copies_in(event, _note_of(events, event, excused))
     ]
     return ProvedErasure(
         id=erasure.id,
         completion_id=completion.id,
-        erased_at=clock.to_datetime(erasure.header.recorded_at),
-        completed_at=clock.to_datetime(completion.header.recorded_at),
+        erased_at=clock.to_datetime(original_of(erasure).at),
+        completed_at=clock.to_datetime(completion.header.written_at),
         total=len(erasure.header.linked("erases")),
         counts=erasure.body.counts,
         selectors=erasure.body.selectors,
@@ -141,7 +154,7 @@ def copies_in(event: Event, note: NoteBody | None) -> list[Copy]:
     own = Copy(
         id=event.id,
         kind=event.header.kind,
-        recorded_at=clock.to_datetime(event.header.recorded_at),
+        recorded_at=clock.to_datetime(event.header.written_at),
         path=path if isinstance(path, str) else None,
     )
     return [*carried, own]

@@ -129,8 +129,13 @@ def _copies(erasure: ProvedErasure) -> Content:
     if not erasure.copies:
         return tag("p", "The ledger records no backup, export or import before this erasure.")
     rows = [
-        (copy.kind.capitalize(), when(copy.recorded_at), tag("span.path", copy.path or "Withheld"))
+        (
+            copy.kind.capitalize(),
+            when(copy.recorded_at),
+            tag("span.path", copy.path or "Withheld"),
+            f"Destroyed on {when(copy.destroyed_at)}" if copy.destroyed_at else "May still exist",
+        )
         for copy in erasure.copies
     ]
-    advice = "The erasure did not reach these files. Each must be deleted or dealt with separately."
-    return tag("p", advice), table(("Copy", "Date", "File"), rows)
+    advice = "The erasure did not reach these files. Each that is left must be dealt with."
+    return tag("p", advice), table(("Copy", "Date", "File", "State"), rows)

@@ -12,6 +12,7 @@ from ...ledger.crypto.keys import Signer, VerifierKey
 from ...ledger.event import Event
 from ...ledger.kinds.attestations import RevocationBody, VerifierBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.attestations import KEY_NAME, trusted_keys
@@ -184,7 +185,7 @@ def _as_verifier(snapshot: Snapshot, event: Event, key: str, revocation: Event |
         name=note.body.details.get("name") if note and isinstance(note.body, NoteBody) else None,
         key=key,
         trusted=revocation is None,
-        trusted_at=clock.to_datetime(event.header.recorded_at),
-        revoked_at=clock.to_datetime(revocation.header.recorded_at) if revocation else None,
+        trusted_at=clock.to_datetime(original_of(event).at),
+        revoked_at=clock.to_datetime(original_of(revocation).at) if revocation else None,
         note_id=note.id if note else None,
     )

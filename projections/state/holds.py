@@ -1,6 +1,6 @@
 """What the standing legal holds protect. Erasure and the audit both ask here."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 import apsw
@@ -8,7 +8,7 @@ import msgspec
 
 from ...ledger.base.errors import tampered
 from ...ledger.controls import Controls
-from ...ledger.event import Event
+from ...ledger.event import Event, Header
 from ...ledger.kinds.base import DEPENDENT_LINKS, Scoped
 from ...ledger.kinds.holds import HoldBody, ReleaseBody
 from ...ledger.kinds.records import NoteBody
@@ -68,6 +68,14 @@ class StandingHold:
             and terms.key in (None, body.slot_key())
             and terms.episode in (None, body.episode)
         )
+
+
+def place_of(header: Header, selectors: Container[str]) -> tuple[int | None, ...]:
+    """A hold with these selectors covers all the records in one place, or none of them."""
+    if "ids" in selectors or "text" in selectors or header.scope is None:
+        return (header.seq,)
+    slot = header.slot if "key" in selectors else None
+    return header.scope, slot, header.episode if "episode" in selectors else None
 
 
 def releases(controls: Controls) -> dict[int, Event]:

@@ -200,12 +200,12 @@ def test_a_retired_key_does_not_come_back(path, saved, is_lost):
     assert all(is_healthy(path, key=key) for key in (first, second, third))
 
 
-def test_a_dropped_hold_is_announced(book, saved):
+def test_a_preview_counts_what_would_be_carried(book, saved):
     book.remember(text="Prefers tea", user="ana")
     book.backup(file=saved)
     book.hold(user="ana", reason="suit-4")
     before = book.checkpoint()
-    assert "1 legal hold" in book.restore(file=saved, dry_run=True).warnings[0]
+    assert book.restore(file=saved, dry_run=True).carried == {"hold": 1}
     assert book.checkpoint() == before
 
 
@@ -286,16 +286,6 @@ def test_a_foreign_table_cannot_carry_erased_content_back(history, path, saved):
     assert "is left out" in restore_to(path, file=saved).warnings[0]
     assert SECRET.encode() not in raw_bytes(path)
     assert is_healthy(path)
-
-
-def test_a_dropped_import_with_erased_records_is_announced(book, saved, tmp_path):
-    source = tmp_path / "graph.jsonl"
-    source.write_text('{"type":"entity","name":"Ana","entityType":"person","observations":[]}\n')
-    book.backup(file=saved)
-    book.import_file(path=source)
-    book.erase(text="Ana")
-    assert "importing that source again" in book.restore(file=saved).warnings[0]
-    assert book.verify().verdict == "pass"
 
 
 def another_ledger(saved):

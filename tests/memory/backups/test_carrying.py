@@ -1,0 +1,224 @@
+"""What a restore keeps of all that happened after the backup."""
+
+import shutil
+
+import pytest
+
+import tallybook
+from support import codes, raw_bytes, sql, verify
+from tallybook.ledger.home import home_folder
+from tallybook.memory.backups.restore import restore_to
+from tallybook.memory.proofs.verifiers import create_verifier_key
+
+
+@pytest.fixture
+def monday(tmp_path):
+    return tmp_path / "monday.db"
+
+
+@pytest.fixture
+def tuesday(tmp_path):
+    return tmp_path / "tuesday.db"
+
+
+def fact(book, key, value, **scope):
+    return book.record_fact(key=key, value=value, sources=["form"], **scope)
+
+
+def values(book):
+    return {one.value for one in book.current(all_scopes=True).items}
+
+
+def lose(path):
+    for leftover in path.parent.glob(f"{path.name}*"):
+        leftover.unlink()
+
+
+def rulings(book):
+    return (
+        [(h.selectors, h.reason, h.actor, h.placed_at) for h in book.holds().items],
+        [(r.project, r.kind, r.days, r.set_at) for r in book.retention_rules().items],
+        [(v.name, v.trusted, v.trusted_at, v.revoked_at) for v in book.verifiers().items],
+        [(e.erased_at, e.reason, e.actor, e.counts) for e in book.erasures().items],
+    )
+
+
+@pytest.mark.parametrize("lost", ["nothing", "the ledger", "the witness"])
+def test_holds_rules_verifiers_and_the_register_survive(path, monday, tmp_path, lost):
+    keys = [create_verifier_key(key_file=tmp_path / name).key for name in "ab"]
+    with tallybook.open(path) as book:
+        for user in ("ana", "bo", "cy", "di"):
+            fact(book, "city", f"City of {user}", user=user)
+        book.trust_verifier(name="old", key=keys[0])
+        book.set_retention(days=30)
+        released = book.hold(user="bo", reason="suit-1")
+        book.backup(file=monday)
+        book.hold(user="ana", reason="suit-2", actor="legal")
+        book.release_hold(id=released.id)
+        first = book.erase(user="bo", reason="case-17", actor="dpo")
+        book.erase(user="cy", reason="case-18", actor="clerk")
+        book.release_hold(id=book.hold(user="di", reason="suit-3").id)
+        book.set_retention(days=900)
+        book.revoke_verifier(verifier="old")
+        book.trust_verifier(name="new", key=keys[1])
+        before = rulings(book)
+    if lost != "nothing":
+        lose(path if lost == "the ledger" else home_folder() / "witness.db")
+    for _ in range(2):
+        done = restore_to(path, file=monday)
+        assert (done.carried["hold"], done.carried["erasure"], done.erased_again) == (2, 2, 2)
+        with tallybook.open(path) as book:
+            assert rulings(book) == before
+            assert book.erasures().items[-1].carried_from == first.id
+            assert book.erasures().items[-1].receipt.erased_at == before[3][-1][0]
+            assert book.erase(user="ana").status == "blocked"
+        assert verify(path).verdict == "pass"
+
+
+def test_an_erasure_of_records_newer_than_the_backup_stays_in_the_register(book, monday):
+    book.backup(file=monday)
+    fact(book, "city", "Porto", user="ana")
+    book.erase(user="ana", reason="case-17", actor="dpo")
+    book.restore(file=monday)
+    assert [(e.reason, e.actor, e.counts) for e in book.erasures().items] == [
+        ("case-17", "dpo", {})
+    ]
+    assert book.verify().verdict == "pass"
+
+
+@pytest.mark.parametrize("edit", [None, "DELETE FROM records", "DELETE FROM head"])
+def test_a_restore_refuses_to_drop_a_held_record(path, monday, tmp_path, edit):
+    with tallybook.open(path) as book:
+        book.backup(file=monday)
+        held = book.remember(text="Disputes the March invoice", user="eve")
+        book.hold(ids=[held.id], reason="case-9")
+    if edit:
+        sql(path, edit)
+    for dry_run in (True, False):
+        with pytest.raises(tallybook.Conflict, match="legal hold"):
+            restore_to(path, file=monday, dry_run=dry_run)
+    assert b"March invoice" in raw_bytes(path)
+    restore_to(tmp_path / "beside.db", file=monday)
+    with tallybook.open(tmp_path / "beside.db") as book:
+        assert [(one.reason, one.matches) for one in book.holds().items] == [("case-9", 0)]
+
+
+def test_an_erased_note_leaves_the_home_and_every_history(book, path, monday, tuesday, tmp_path):
+    book.remember(text="Prefers tea", user="anastasia")
+    book.backup(file=monday)
+    hold = book.hold(user="anastasia", reason="suit-4")
+    book.backup(file=tuesday)
+    book.release_hold(id=hold.id)
+    book.restore(file=monday)
+    witness = home_folder() / "witness.db"
+    assert b"anastasia" in raw_bytes(witness)
+    assert "anastasia" not in book.erasure_list().text
+    book.erase(text="anastasia")
+    assert b"anastasia" not in raw_bytes(witness)
+    book.restore(file=tuesday)
+    assert b"anastasia" not in raw_bytes(witness) + raw_bytes(path)
+    assert book.verify().verdict == "pass"
+
+
+def test_a_new_machine_learns_of_revocations_and_is_told_of_holds(book, monday, monkeypatch):
+    folder = monday.parent
+    book.remember(text="Prefers tea", user="ana")
+    book.trust_verifier(name="ci", key=create_verifier_key(key_file=folder / "ci.pem").key)
+    book.backup(file=monday)
+    book.revoke_verifier(verifier="ci")
+    hold = book.hold(user="ana", reason="suit-4")
+    (folder / "list").write_text(book.erasure_list().text)
+    monkeypatch.setenv("TALLYBOOK_HOME", str(folder / "new home"))
+    done = restore_to(folder / "new.db", file=monday, erasures=folder / "list")
+    assert f"The hold event {hold.id} cannot be carried over" in done.warnings[-1]
+    with tallybook.open(folder / "new.db") as restored:
+        assert not restored.verifiers().items[0].trusted
+
+
+def test_a_witness_from_before_it_kept_rulings_still_serves(path, monday, tmp_path):
+    with tallybook.open(path) as book:
+        fact(book, "pin", "quokka", user="ana")
+        book.backup(file=monday)
+        book.erase(user="ana")
+    sql(home_folder() / "witness.db", "DROP TABLE acts; DROP TABLE notes")
+    lose(path)
+    done = restore_to(path, file=monday)
+    assert done.erased_again == 1
+    assert "does not know of legal holds" in done.warnings[0]
+    assert verify(path, probe=["quokka"]).verdict == "pass"
+
+
+def test_an_adoption_keeps_a_hold_too(path, tmp_path):
+    with tallybook.open(path) as book:
+        book.remember(text="Prefers tea", user="ana")
+    shutil.copyfile(path, tmp_path / "old")
+    with tallybook.open(path) as book:
+        book.hold(user="ana", reason="suit-4")
+    shutil.copyfile(tmp_path / "old", path)
+    with tallybook.open(path) as book:
+        book.adopt()
+        assert book.erase(user="ana").status == "blocked"
+
+
+@pytest.fixture
+def rolled_back(book, monday, tuesday):
+    """Tuesday's backup holds records that the ledger, restored to Monday's, does not."""
+    fact(book, "email", "zen@example.org", user="zen")
+    book.backup(file=monday)
+    fact(book, "diagnosis", "sarcoidosis", user="zen", run="visit-2")
+    fact(book, "city", "Porto", user="bob")
+    book.backup(file=tuesday)
+    book.export(file=tuesday.with_suffix(".jsonl"))
+    book.restore(file=monday)
+    return book
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_newer_backup_does_not_bring_back_an_erased_user(rolled_back, path, tuesday, is_lost):
+    rolled_back.erase(user="zen", reason="case-1")
+    rolled_back.close()
+    if is_lost:
+        lose(path)
+    assert restore_to(path, file=tuesday).erased_again == 2
+    with tallybook.open(path) as book:
+        assert values(book) == {"Porto"}
+    assert verify(path, probe=["sarcoidosis"]).verdict == "pass"
+
+
+def test_nor_does_a_newer_ledger_export(rolled_back, tuesday, tmp_path):
+    rolled_back.erase(user="zen", reason="case-1")
+    tallybook.import_ledger(tuesday.with_suffix(".jsonl"), tmp_path / "new.db")
+    with tallybook.open(tmp_path / "new.db") as book:
+        assert values(book) == {"Porto"}
+
+
+@pytest.mark.parametrize(
+    ("request_", "if_unsure", "left"),
+    [
+        ("by ids", "erase", {"Porto"}),
+        ("by ids", "keep", {"Porto", "sarcoidosis"}),
+        ({"text": "zen@example.org"}, "erase", set()),
+        ({"user": "bob"}, "keep", {"Porto", "sarcoidosis", "zen@example.org"}),
+    ],
+)
+def test_where_it_cannot_tell_it_stops(rolled_back, tuesday, request_, if_unsure, left):
+    book = rolled_back
+    if request_ == "by ids":
+        request_ = {"ids": [book.current(user="zen").items[0].id]}
+    book.erase(**request_)
+    before = book.checkpoint()
+    with pytest.raises(tallybook.Conflict, match="may have been meant for"):
+        book.restore(file=tuesday)
+    assert book.checkpoint() == before
+    done = book.restore(file=tuesday, if_unsure=if_unsure)
+    assert values(book) == left
+    assert bool(done.warnings) == (if_unsure == "keep")
+    assert not codes(book.verify(), "deletion")
+
+
+def test_an_erasure_that_saw_the_records_raises_no_doubt(rolled_back, monday, tuesday):
+    rolled_back.restore(file=tuesday)
+    rolled_back.erase(text="Porto")
+    for backup in (monday, tuesday):
+        assert rolled_back.restore(file=backup).warnings == []
+    assert values(rolled_back) == {"zen@example.org", "sarcoidosis"}
