@@ -107,8 +107,6 @@ ROLE_NAMES = {
     "state": "state_management",
     "ui": "frontend",
     "package manager": "package_manager",
-    "logging": "logging",
-    "editor": "editor",
 }
 
 # Words for the whole of the work, which add nothing to a key.

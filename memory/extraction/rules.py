@@ -1,8 +1,8 @@
 """The built-in extractor: what rules can read for sure in a person's own English sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from ...audit.language.statements import find_statements
@@ -44,20 +44,24 @@ _WHEN = re.compile(
 
 def claims_in(turns: Iterable[Said], known: Known) -> list[Claim]:
     reading = _Reading(known)
-    return [claim for turn in turns if turn.is_by_person for claim in reading.claims_in(turn)]
+    for turn in turns:
+        if turn.is_by_person:
+            reading.read(turn)
+    return reading.claims
 
 
 class _Reading:
     def __init__(self, known: Known) -> None:
         self._known = known
+        self.claims: list[Claim] = []
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
         short = (one for one in self._known.facts if isinstance(one.value, str | int | float))
         return {one.key: one.value for one in short if len(str(one.value)) <= 100}
 
-    def claims_in(self, turn: Said) -> list[Claim]:
-        claims: list[Claim] = []
+    def read(self, turn: Said) -> None:
+        claims = self.claims
         sentences, cited = [*sentences_of(turn.text)], [turn.id]
         # Whatever came before "scratch that" is left for the agent to judge.
         last = max((n for n, one in enumerate(sentences) if _TAKING_BACK.search(one)), default=None)
@@ -67,7 +71,7 @@ class _Reading:
                 *sentences[last + 1 :],
             ]
         if not any(sentences):
-            return []
+            return
         before, reader = dict(self._facts), rule_facts.Reader(self._facts)
         facts: dict[str, str] = {}
         for sentence in filter(None, sentences):
@@ -76,11 +80,7 @@ class _Reading:
                 claims.append(task)
                 continue
             if rule_instructions.is_instruction(plain):
-                claims += [
-                    RetractionClaim(id=one.id, evidence=cited)
-                    for one in self._known.memories
-                    if rule_instructions.reverses(sentence, one.text)
-                ]
+                self._withdraw(partial(rule_instructions.reverses, sentence), cited)
                 claims.append(MemoryClaim(text=sentence, type="instruction", evidence=cited))
                 plain = re.sub(r"(?i)\balways ", "", plain)
             # Words in quotation marks are somebody else's.
@@ -92,12 +92,17 @@ class _Reading:
         for key, value in facts.items():
             claims.append(FactClaim(key=key, value=value, evidence=cited))
             if key in before and words.identity(before[key]) != words.identity(value):
-                claims += [
-                    RetractionClaim(id=one.id, evidence=cited)
-                    for one in self._known.memories
-                    if rule_instructions.demands(one.text, before[key])
-                ]
-        return claims
+                self._withdraw(partial(rule_instructions.demands, value=before[key]), cited)
+
+    def _withdraw(self, is_overturned: Callable[[str], bool], cited: list[str]) -> None:
+        """An instruction from these same turns has no id yet, so it is not recorded at all."""
+        self.claims[:] = [
+            one
+            for one in self.claims
+            if not (isinstance(one, MemoryClaim) and is_overturned(one.text))
+        ]
+        ended = [one.id for one in self._known.memories if is_overturned(one.text)]
+        self.claims += [RetractionClaim(id=id, evidence=cited) for id in ended]
 
 
 def _about_the_speaker(sentence: str, turn: Said, facts: dict[str, str]) -> Iterator[Claim]:
