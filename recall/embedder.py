@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from ..ledger import home
 from ..ledger.base.errors import Error, InvalidInput
 from ..ledger.kinds.base import Scoped
 from ..projections.tables.vectors import DIMENSIONS
+from . import outside_embedder
+from .outside_embedder import OutsideEmbedder, text_to_embed
 
 HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
@@ -27,6 +30,8 @@ _NO_EXTRA = (
 
 class Embedder:
     """Threads may share one."""
+
+    name, dimensions = HUB_MODEL, DIMENSIONS
 
     def __init__(self, folder: Path) -> None:
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
@@ -82,8 +87,13 @@ class Embedder:
         return bytes(np.rint(mean * (127 / max(np.abs(mean).max(), 1e-9))).astype(np.int8))
 
     def embed_record(self, body: Scoped) -> bytes:
-        author, text = getattr(body, "author", None), body.search_text() or ""
-        return self.embed(f"{author}: {text}" if author else text)
+        return self.embed(text_to_embed(body))
+
+    def embed_records(self, bodies: Sequence[Scoped]) -> Iterator[bytes]:
+        return map(self.embed_record, bodies)
+
+
+Model = Embedder | OutsideEmbedder
 
 
 @lru_cache(maxsize=2)
@@ -112,15 +122,20 @@ def install(folder: Path) -> Embedder:
     return embedder
 
 
-def find(fingerprint: bytes) -> Embedder:
-    """The model that made a ledger's vectors, from this machine's disk."""
+def find(fingerprint: bytes, ledger: Path) -> Model:
+    """The model that made a ledger's vectors: the one chosen for it, or one on this disk."""
+    if (outside := outside_embedder.chosen(ledger)) and outside.fingerprint == fingerprint:
+        return outside
     folder = None
     with suppress(OSError):
         folder = Path(os.fsdecode(_note_path(fingerprint).read_bytes()))
     if folder is None or not folder.is_dir():
         folder = _in_hub_cache()
     if folder is None or (embedder := _loaded(folder)).fingerprint != fingerprint:
-        raise Error("The model that made the vectors is not here. Run `tallybook embed`.")
+        raise Error(
+            "The model that made the vectors is not here. Run `tallybook embed`. If an endpoint or "
+            "a function made them, give it again."
+        )
     return embedder
 
 

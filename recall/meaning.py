@@ -1,5 +1,8 @@
 """How near in meaning each candidate is to a query."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +13,8 @@ from ..ledger.snapshot import Snapshot
 from ..projections.tables import cache, vectors
 from . import embedder
 from .candidates import Floats, Ints, Mask
-from .embedder import Embedder
+from .embedder import Model
+from .endpoint import ModelFailed
 
 # A reader embeds this many of the newest records that lack a vector, and keeps those in memory.
 _MOST_EMBEDDED_IN_PASSING = 16
@@ -29,9 +33,9 @@ class Meaning(msgspec.Struct, frozen=True):
 class _Matrix:
     """One connection's vectors, each at its record's seq. A record's vector never changes."""
 
-    def __init__(self, fingerprint: bytes) -> None:
-        self.fingerprint = fingerprint
-        self.rows = np.zeros((0, vectors.DIMENSIONS), np.int8)
+    def __init__(self, model: Model) -> None:
+        self.fingerprint = model.fingerprint
+        self.rows = np.zeros((0, model.dimensions), np.int8)
         self.has = np.zeros(0, bool)
         self._size, self._hash, self._erased = 0, b"", 0
 
@@ -42,21 +46,24 @@ class _Matrix:
             self.rows, self.has = self.rows[:0].copy(), self.has[:0].copy()
         if snapshot.size >= len(self.has):
             held, length = np.flatnonzero(self.has), snapshot.size * 5 // 4 + 64
-            rows, has = np.zeros((length, vectors.DIMENSIONS), np.int8), np.zeros(length, bool)
+            rows, has = np.zeros((length, self.rows.shape[1]), np.int8), np.zeros(length, bool)
             rows[held], has[held] = self.rows[held], True
             self.rows, self.has = rows, has
         if len(erased) != self._erased:
             self.rows[list(erased)], self.has[list(erased)] = 0, False
         self._size, self._hash, self._erased = tree.size, snapshot.head.hash, len(erased)
 
-    def fill(self, snapshot: Snapshot, model: Embedder, seqs: Ints) -> None:
+    def fill(self, snapshot: Snapshot, model: Model, seqs: Ints) -> None:
         # An open batch may yet be undone, and its seqs given to other records.
         seqs = seqs[seqs <= snapshot.head.tree.size]
-        for seq, vector in vectors.read(snapshot.db, seqs[~self.has[seqs]].tolist()):
+        for seq, vector in vectors.read(
+            snapshot.db, seqs[~self.has[seqs]].tolist(), model.dimensions
+        ):
             self._put(seq, vector)
-        for seq in seqs[~self.has[seqs]][-_MOST_EMBEDDED_IN_PASSING:].tolist():
-            if isinstance(body := snapshot.event(seq).body, Scoped):
-                self._put(seq, model.embed_record(body))
+        newest = map(snapshot.event, seqs[~self.has[seqs]][-_MOST_EMBEDDED_IN_PASSING:].tolist())
+        bodies = {one.seq: one.body for one in newest if isinstance(one.body, Scoped)}
+        for seq, vector in zip(bodies, model.embed_records([*bodies.values()]), strict=True):
+            self._put(seq, vector)
 
     def _put(self, seq: int, vector: bytes) -> None:
         self.rows[seq], self.has[seq] = np.frombuffer(vector, np.int8), True
@@ -69,16 +76,18 @@ def meaning_of(snapshot: Snapshot, query: str, seqs: Ints) -> Meaning | str:
         lasting.pop("vectors", None)
         return "Embeddings are off. `tallybook embed` switches them on."
     try:
-        model = embedder.find(fingerprint)
+        model = embedder.find(fingerprint, Path(snapshot.db.filename))
+        asked = np.frombuffer(model.embed(query), np.int8)
     except Error as cause:
         return str(cause)
     matrix = lasting.get("vectors")
     if matrix is None or matrix.fingerprint != fingerprint:
-        matrix = lasting["vectors"] = _Matrix(fingerprint)
+        matrix = lasting["vectors"] = _Matrix(model)
     matrix.follow(snapshot)
-    matrix.fill(snapshot, model, seqs)
+    # Records that the model fails on are counted as lacking a vector.
+    with suppress(ModelFailed):
+        matrix.fill(snapshot, model, seqs)
     has_vector, cosines = matrix.has[seqs], np.zeros(len(seqs), np.float32)
-    asked = np.frombuffer(model.embed(query), np.int8)
     cosines[has_vector] = _cosines(matrix.rows, seqs[has_vector], asked)
     return Meaning(cosines, has_vector)
 
@@ -102,7 +111,7 @@ def _unit(rows: NDArray[np.int8]) -> NDArray[np.float32]:
 
 def _cosines(rows: NDArray[np.int8], seqs: Ints, asked: NDArray[np.int8]) -> Floats:
     """After taking the mean vector from both sides, which removes what all the texts share."""
-    mean = np.zeros(vectors.DIMENSIONS, np.float32)
+    mean = np.zeros(len(asked), np.float32)
     if len(seqs) >= _FEWEST_TO_CENTRE:
         mean = _unit(rows[seqs[:: len(seqs) // _MEAN_SAMPLE + 1]]).mean(axis=0)
     query = _unit(asked[None])[0] - mean

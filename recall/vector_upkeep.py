@@ -15,7 +15,7 @@ from ..ledger.store import Store
 from ..projections.tables import vectors
 from ..projections.tables.catalog import open_store
 from . import embedder
-from .embedder import Embedder
+from .embedder import Model
 
 log = logging.getLogger("tallybook")
 
@@ -30,7 +30,7 @@ def turn_for(path: Path) -> threading.Lock:
     return _turns.setdefault(path, threading.Lock())
 
 
-def catch_up(store: Store, model: Embedder, after: int = 0) -> Iterator[int]:
+def catch_up(store: Store, model: Model, after: int = 0) -> Iterator[int]:
     """Embed what lacks a vector, and yield each seq. Stop iterating to stop the work."""
     made: list[tuple[Event, bytes]] = []
     while True:
@@ -49,10 +49,11 @@ def catch_up(store: Store, model: Embedder, after: int = 0) -> Iterator[int]:
         if not waiting:
             return
         made, after = [], waiting[-1].seq
-        for event in waiting:
-            if isinstance(event.body, Scoped):
-                made.append((event, model.embed_record(event.body)))
-                yield event.seq
+        whole = [(event, event.body) for event in waiting if isinstance(event.body, Scoped)]
+        embedded = model.embed_records([body for _, body in whole])
+        for (event, _), vector in zip(whole, embedded, strict=True):
+            made.append((event, vector))
+            yield event.seq
 
 
 class Upkeep:
@@ -112,7 +113,7 @@ class Upkeep:
                 fingerprint = vectors.model(snapshot.db) if snapshot.anchored else None
             if fingerprint is None:
                 return
-            model, last = embedder.find(fingerprint), self._done_to
+            model, last = embedder.find(fingerprint, path), self._done_to
             with turn_for(path):
                 if not self._may_go_on():
                     return

@@ -14,6 +14,7 @@ MODULES = {
     **dict.fromkeys(("verify", "diff", "coverage"), "audit"),
     "demo": "demo",
     "doctor": "doctor",
+    "embed": "embed",
     **dict.fromkeys(("erase", "apply_retention", "erasure_list", "restore"), "erasure"),
     "redact": "erasure",
     "export_graph": "export_graph",

@@ -13,6 +13,7 @@ from ...ledger.event import Event
 from . import cache, search
 from .projection import Difference, Projection, json_list
 
+# Of the built-in model. Another's vectors may have any length.
 DIMENSIONS = 384
 
 _VECTORS, _MODEL = "search_vectors", "search_model"
@@ -50,10 +51,10 @@ def put(db: apsw.Connection, fingerprint: bytes, made: Iterable[tuple[Event, byt
     db.executemany(f"INSERT OR REPLACE INTO {_VECTORS} VALUES (?, ?, ?)", rows)
 
 
-def read(db: apsw.Connection, seqs: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+def read(db: apsw.Connection, seqs: Iterable[int], dimensions: int) -> Iterator[tuple[int, bytes]]:
     query = f"""SELECT seq, vector FROM main.{_VECTORS}
-        WHERE seq IN (SELECT value FROM json_each(?)) AND length(vector) = {DIMENSIONS}"""
-    return iter(db.execute(query, (json_list(seqs),)))
+        WHERE seq IN (SELECT value FROM json_each(?)) AND length(vector) = ?"""
+    return iter(db.execute(query, (json_list(seqs), dimensions)))
 
 
 def count(db: apsw.Connection) -> int:
