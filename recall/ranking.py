@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import msgspec
 
+from ..projections.state import outdated
 from ..projections.state.outdated import Outdated
 from ..projections.state.view import View
+from ..projections.tables import features
 from .filters import Filters
 
 _UNFILTERED = Filters()
@@ -56,6 +58,23 @@ def explained(view: View, query: str, filters: Filters, limit: int, offset: int)
     ]
     total = int((scoring.scores > 0).sum())
     return Ranking(matches, total, scoring.unavailable, scoring.vectors_missing)
+
+
+def listed(view: View, filters: Filters, limit: int, offset: int) -> Ranking:
+    """With no query: one page of what passes the filters, the latest first."""
+    import numpy as np
+
+    from .candidates import candidates
+
+    found = candidates(view, filters)
+    seqs = found.seqs[np.lexsort((-found.seqs, -found.start))]
+    if not filters.include_past:
+        judge, kinds = Outdated(view), map(features.code, outdated.KINDS)
+        doubted = found.seqs[np.isin(found.kind, [*kinds])].tolist()
+        gone = [seq for seq in doubted if judge.share(view.snapshot.event(seq)) == 1]
+        seqs = seqs[~np.isin(seqs, gone)]
+    matches = [Match(seq, 0.0, [], {}) for seq in seqs[offset : offset + limit].tolist()]
+    return Ranking(matches, len(seqs), {}, 0)
 
 
 def totals(view: View, kinds: Iterable[str]) -> list[int]:

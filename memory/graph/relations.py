@@ -30,7 +30,7 @@ from ..core.results import Page, as_record, page
 from ..records.retraction import retract
 from . import lookup
 from .arguments import NodeName, Properties, RelationType, provenance_in, writers_graph
-from .repeats import Times, graph_when, has_times, standing_twin
+from .repeats import Times, graph_when, has_times, renew, standing_twin
 from .results import Relation, weight
 
 EndedAt = Annotated[Time | None, doc("When it stopped being true (ISO 8601). Default: now.")]
@@ -98,6 +98,8 @@ def link(
         times: Times = {"valid_from": valid_from, "valid_to": valid_to}
         body, twins = plan_relation(graph, (subject, type, object), fields, times)
         twin = None if event else standing_twin(transaction, twins, body)
+        if twin and valid_from is None:
+            renew(transaction, twin, body)
         event = twin or writing.write(transaction, body, **times, origin=origin)
     graph = writers_graph(transaction, recording)
     standing = standing_of(transaction, event.header, graph.view.moment)

@@ -21,6 +21,7 @@ from ...projections.tables.records import Selection
 from ..core.arguments import Limit, Offset, OnlyEpisode, OnlyProject, OnlyUser
 from ..core.operation import operation
 from ..core.results import Page, Result, page
+from ..graph.census import GraphCounts, census
 
 _MOST_PROJECTS = 100
 
@@ -44,6 +45,7 @@ class StoreInfo(Result, frozen=True, kw_only=True):
     projects_total: int
     episodes: int
     signed_by: str
+    graph: GraphCounts
 
 
 class Episode(Result, frozen=True, kw_only=True):
@@ -93,6 +95,7 @@ def store_info(store: Store) -> StoreInfo:
             projects_total=len(projects),
             episodes=len(_conversations(db, names.episode_numbers(db))),
             signed_by=snapshot.head.signer,
+            graph=census(snapshot),
         )
 
 

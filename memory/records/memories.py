@@ -1,16 +1,23 @@
 """Memories: free text with a type, tags, metadata and an optional key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Unpack
 
+from msgspec.structs import replace
+
 from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.kinds.records import MemoryBody, RetractionBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
+from ...projections.state.conflicts import is_same_value
 from ...projections.state.standing import LIVE, moment_of, standing_of
+from ...projections.state.view import View
 from ...projections.tables import memory_digests, records
+from ...projections.tables.records import Selection
+from ...projections.tables.tags import bearing
 from ..core import writing
 from ..core.arguments import (
     IdempotencyKey,
@@ -21,6 +28,7 @@ from ..core.arguments import (
     Reading,
     Recording,
     Text,
+    Time,
     ValidFrom,
     ValidTo,
     doc,
@@ -164,6 +172,13 @@ def memories(
     snapshot: Snapshot,
     *,
     key: Annotated[Name | None, doc("Only the memory with this key.")] = None,
+    type: Annotated[Name | None, doc("Only memories of this type.")] = None,
+    tags: Annotated[Sequence[Name], doc("Only memories with all of these tags.")] = (),
+    since: Annotated[Time | None, doc("Only those that began at or after this time.")] = None,
+    until: Annotated[Time | None, doc("Only those that began by this time.")] = None,
+    metadata: Annotated[
+        dict[str, Any] | None, doc("Only those whose metadata has these keys and values.")
+    ] = None,
     include_past: Annotated[bool, doc("Also list superseded, retracted and expired ones.")] = False,
     limit: Limit = 50,
     offset: Offset = 0,
@@ -176,6 +191,10 @@ def memories(
     view = view_of(snapshot, reading)
     kind = MemoryBody.KIND
     selection = view.begun(kind, key=key) if include_past else view.current(kind, key)
+    if type or tags or metadata or since is not None or until is not None:
+        period = clock.parse_optional("since", since), clock.parse_optional("until", until)
+        wanted = writing.json_value("metadata", metadata or {})
+        selection = Selection(seqs=[*_passing(view, selection, type, tags, wanted, *period)])
     found = []
     for seq in records.find(snapshot.db, selection, records.NEWEST_FIRST, limit, offset):
         if include_past:
@@ -184,3 +203,31 @@ def memories(
             event, standing = view.load_live(seq, MemoryBody, key=key)[0], LIVE
         found.append(as_record(Memory, event, standing))
     return page(found, records.count(snapshot.db, selection), offset)
+
+
+def _passing(
+    view: View,
+    selection: Selection,
+    type: str | None,
+    tags: Sequence[str],
+    metadata: dict[str, Any],
+    since: int | None,
+    until: int | None,
+) -> Iterator[int]:
+    if since is not None and until is not None and since > until:
+        raise InvalidInput("`since` is later than `until`, so nothing could match. Swap them.")
+    snapshot = view.snapshot
+    if tags:
+        selection = replace(selection, seqs=bearing(snapshot.db, tags[0]))
+    for event in map(snapshot.event, records.find(snapshot.db, selection)):
+        body, start = event.body, event.header.start
+        if (
+            isinstance(body, MemoryBody)
+            and type in (None, body.type)
+            and set(tags) <= set(body.tags)
+            and (since is None or start >= since)
+            and (until is None or start <= until)
+            and metadata.keys() <= body.metadata.keys()
+            and all(is_same_value(body.metadata[key], value) for key, value in metadata.items())
+        ):
+            yield event.seq

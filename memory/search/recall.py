@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
 from msgspec import Meta
 
@@ -10,19 +10,22 @@ from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput, misplaced
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.decisions import DecisionBody, Status
+from ...ledger.kinds.graph import EntityBody
 from ...ledger.kinds.records import TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state import decisions
 from ...projections.state.conflicts import contradicted_by
+from ...projections.state.graph import Graph
 from ...projections.state.outdated import Outdated, changed_since
 from ...projections.state.standing import State
 from ...projections.state.view import View
 from ...projections.tables import strength, trust, uses
 from ...recall.filters import Filters, searchable_kinds
-from ...recall.ranking import Match, explained
+from ...recall.ranking import Match, explained, listed
 from ..core.arguments import Limit, Name, Offset, OnlyEpisode, Time, Weighing, doc, view_of
 from ..core.operation import operation
 from ..core.results import Page, Result, next_offset
+from ..graph.profile import describe_entity
 
 _NEAR_COSINE = 0.2
 
@@ -54,6 +57,11 @@ class Hit(Result, frozen=True, kw_only=True):
     episode: str | None = None
     author: str | None = None
     superseded_facts: Sequence[str] = ()
+    role: str | None = None
+    user: str | None = None
+    type: str | None = None
+    tags: Sequence[str] = ()
+    metadata: dict[str, Any] = {}
 
 
 class Recalled(Page[Hit], frozen=True, kw_only=True):
@@ -70,7 +78,10 @@ class Recalled(Page[Hit], frozen=True, kw_only=True):
 def recall(
     snapshot: Snapshot,
     *,
-    query: Annotated[str, doc("A question or some words. It is never read as syntax.")],
+    query: Annotated[
+        str | None,
+        doc("A question or some words, never read as syntax. Default: list the latest first."),
+    ] = None,
     kinds: Annotated[Sequence[Name], doc("Only these kinds, such as fact or turn.")] = (),
     tags: Annotated[Sequence[Name], doc("Only memories with all of these tags.")] = (),
     episode: OnlyEpisode = None,
@@ -101,7 +112,10 @@ def recall(
     if filters.since is not None and filters.until is not None and filters.since > filters.until:
         raise InvalidInput("`since` is later than `until`, so nothing could match. Swap them.")
     view = view_of(snapshot, weighing)
-    ranking = explained(view, query, filters, limit, offset)
+    if query is None:
+        ranking = listed(view, filters, limit, offset)
+    else:
+        ranking = explained(view, query, filters, limit, offset)
     outdated = Outdated(view)
     hits = [_hit(view, match, filters, outdated) for match in ranking.matches]
     return Recalled(
@@ -163,7 +177,18 @@ def _hit(view: View, match: Match, filters: Filters, outdated: Outdated) -> Hit:
         episode=body.episode,
         author=author,
         superseded_facts=superseded,
+        role=getattr(body, "role", None),
+        user=body.user,
+        type=_type_of(view, event.seq, body),
+        tags=getattr(body, "tags", ()),
+        metadata=getattr(body, "metadata", {}),
     )
+
+
+def _type_of(view: View, seq: int, body: Scoped) -> str | None:
+    if isinstance(body, EntityBody):
+        return describe_entity(Graph(view), seq).type
+    return getattr(body, "type", None)
 
 
 def _rounded(value: float) -> float:
@@ -171,7 +196,8 @@ def _rounded(value: float) -> float:
 
 
 def _reasons(match: Match, author: str | None) -> list[str]:
-    signals = match.signals
+    if not (signals := match.signals) and not match.score:
+        return ["passes the filters"]
     used, hops = signals.get("reinforcement", 0), signals.get("graph_distance")
     is_near = signals.get("meaning", 0) >= _NEAR_COSINE
     reasons = {

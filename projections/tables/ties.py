@@ -81,3 +81,10 @@ def find(
     query = f"""SELECT t.seq, t.subject, coalesce(t.object, t.subject) FROM {tables}
         WHERE r.seq = t.seq AND {terms}"""
     return sorted(map(Tie._make, db.execute(query, bindings)))
+
+
+def count_by_saying(db: apsw.Connection, seqs: Iterable[int]) -> list[tuple[int, int]]:
+    """For each thing that these records say, the first that says it and how many do."""
+    query = """SELECT min(seq), count(*) FROM ties WHERE seq IN (SELECT value FROM json_each(?))
+        GROUP BY digest ORDER BY 1"""
+    return [(seq, count) for seq, count in db.execute(query, (json_list(seqs),))]
