@@ -67,7 +67,7 @@ from .memory.records.turns import DrawnFact, RecordedTurn
 from .memory.search.consolidation import Consolidation
 from .memory.search.context import Context
 from .memory.search.coverage import Coverage, Question
-from .memory.search.embedding import Embeddings
+from .memory.search.embedding import EmbeddingFunction, Embeddings
 from .memory.search.recall import MinScore, Recalled
 from .memory.search.reinforcement import Reinforcement
 from .memory.todos.listing import DueWithin, TodoPage
@@ -107,7 +107,9 @@ class Methods:
             episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
             **recording: Unpack[Recording]) -> Memory:
         """Remember free text, such as a preference or a procedure."""
-    def memories(self, *, key: Name | None = None, include_past: bool = False, limit: Limit = 50,
+    def memories(self, *, key: Name | None = None, type: Name | None = None,
+            tags: Sequence[Name] = ..., since: Time | None = None, until: Time | None = None,
+            metadata: dict[str, Any] | None = None, include_past: bool = False, limit: Limit = 50,
             offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Memory]:
         """List memories, newest first."""
     def retract(self, *, id: RecordId, reason: Text | None = None, at: Time | None = None,
@@ -136,10 +138,10 @@ class Methods:
             afresh: bool = False, actor: Actor = None, idempotency_key: IdempotencyKey = None,
             **scope: Unpack[InScope]) -> Showing:
         """Record which records an agent was shown, by id only, in the scope that it read in."""
-    def recall(self, *, query: str, kinds: Sequence[Name] = ..., tags: Sequence[Name] = ...,
-            episode: OnlyEpisode = None, since: Time | None = None, until: Time | None = None,
-            include_past: bool = False, min_score: MinScore = None, limit: Limit = 10,
-            offset: Offset = 0, **weighing: Unpack[Weighing]) -> Recalled:
+    def recall(self, *, query: str | None = None, kinds: Sequence[Name] = ...,
+            tags: Sequence[Name] = ..., episode: OnlyEpisode = None, since: Time | None = None,
+            until: Time | None = None, include_past: bool = False, min_score: MinScore = None,
+            limit: Limit = 10, offset: Offset = 0, **weighing: Unpack[Weighing]) -> Recalled:
         """Search the turns, facts, memories and other records in view, best match first, with
         reasons."""
     def context(self, *, query: str | None = None, episode: Name | None = None, budget: int = 2000,
@@ -160,7 +162,9 @@ class Methods:
             **reading: Unpack[Reading]) -> Consolidation:
         """Report which records rose or faded with use, which are linked, and which look
         duplicated."""
-    def embed(self, *, model_folder: FilePath | None = None, off: bool = False) -> Embeddings:
+    def embed(self, *, model_folder: FilePath | None = None, url: Name | None = None,
+            function: EmbeddingFunction | None = None, model: Name | None = None,
+            allow_remote: bool = False, off: bool = False) -> Embeddings:
         """Let recall match by meaning: switch embeddings on, and embed every record that has no
         vector."""
     def record_decision(self, *, title: Name, chosen: Text,

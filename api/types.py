@@ -31,6 +31,7 @@ from .memory.erasure.plan import Outstanding
 from .memory.erasure.procedure import ErasedRecord, Erasure
 from .memory.erasure.receipt import Receipt
 from .memory.erasure.redact import Redaction
+from .memory.graph.census import GraphCounts
 from .memory.graph.checklist import Task, Tasks
 from .memory.graph.entities import NewRelation
 from .memory.graph.nodes import Edge, Node
@@ -79,9 +80,9 @@ __all__ = [
     "DecisionChange", "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision",
     "Edge", "Embeddings", "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit",
     "ErasedRecord", "Erasure", "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export",
-    "Fact", "FileChange", "Finding", "Hit", "Hold", "Impact", "ImportReport", "Inclusion",
-    "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike",
-    "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation",
+    "Fact", "FileChange", "Finding", "GraphCounts", "Hit", "Hold", "Impact", "ImportReport",
+    "Inclusion", "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport",
+    "Lookalike", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation",
     "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview",
     "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
     "Purge", "Question", "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact",

@@ -15,7 +15,17 @@ from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
 from ..projections.state import graph, outdated
 from ..projections.state.view import View
-from ..projections.tables import cache, features, links, names, records, tags, ties, trust
+from ..projections.tables import (
+    cache,
+    containers,
+    features,
+    links,
+    names,
+    records,
+    tags,
+    ties,
+    trust,
+)
 from ..projections.tables.records import Selection
 from .filters import Filters
 
@@ -159,7 +169,7 @@ def candidates(view: View, filters: Filters) -> Candidates:
         (frozenset(view.scopes), view.scope_filter.inherits, episodes),
         (*passed, replace(moment, at=moment.at if moment.dated or not moment.knows_all else 0)),
         (tuple(map(features.code, filters.kinds)), filters.since, filters.until),
-        (filters.include_past, filters.include_closed),
+        (filters.include_past, filters.include_closed, filters.without_code),
     )
     return held.get("candidates", lambda: _chosen(view, ledger, filters), key, _CACHED_VIEWS)
 
@@ -183,6 +193,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
     if not (filters.include_past or filters.include_closed):
         held = np.flatnonzero(chosen & ledger.of_kinds(DecisionBody.KIND)).tolist()
         chosen &= ~ledger.marked(outdated.closed_decisions(view, held))
+    if filters.without_code:
+        chosen &= ~ledger.marked(cache.of(view.snapshot).get("code", lambda: _mapped(view)))
     if filters.kinds:
         chosen &= among(ledger.kind, map(features.code, filters.kinds))
     if (episodes := _episodes(view, filters)) is not None:
@@ -200,6 +212,10 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         low = trust.below(db, left, moment, filters.min_trust, filters.half_life_days)
         chosen &= ~ledger.marked(low)
     return Candidates(ledger, chosen, has_ties=has_ties)
+
+
+def _mapped(view: View) -> Ints:
+    return np.fromiter(containers.mapped(view.snapshot.db), np.int64)
 
 
 def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:

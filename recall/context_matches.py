@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
+from msgspec.structs import replace
+
 from ..ledger.event import Event
 from ..ledger.kinds.records import TurnBody
 from ..projections.state.view import View
+from ..text.code_cues import asks_for_code
 from ..text.small_talk import is_small_talk, telling_words
 from .filters import Filters
 from .ranking import Match, explained, rank
@@ -17,10 +20,10 @@ _SHORT_QUERY_WORDS = {"user": 8, "assistant": 2}
 
 def matches(view: View, query: str, min_score: float | None, without: Collection[int]) -> list[int]:
     """Best first. The turns `without` are not searched, so they cannot outshine the rest."""
-    filters = Filters(without=without)
+    filters = Filters(without=without, without_code=not asks_for_code(query))
     if min_score is None:
         return [seq for seq, _ in rank(view, query, filters, _MOST_HITS)]
-    filters = Filters(without=without, min_score=min_score)
+    filters = replace(filters, min_score=min_score)
     return [*_grounded(view, query, explained(view, query, filters, _MOST_HITS, 0).matches)]
 
 

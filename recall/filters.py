@@ -28,6 +28,8 @@ class Filters(msgspec.Struct, frozen=True, kw_only=True):
     include_closed: bool = False
     without: Collection[int] = ()
     min_score: float = 0
+    # Leaves out the records of a map of code.
+    without_code: bool = False
 
     def admit(self, event: Event, body: Scoped, standing: Standing, trusted: float) -> bool:
         """The same filters again, on a record that has been proved."""
