@@ -1,5 +1,6 @@
 """Which reminders are due. It is worked out on reading, so a read-only server shows it too."""
 
+import re
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -22,7 +23,9 @@ def most_pressing_first(body: ReminderBody) -> tuple[int, int]:
 
 
 def _spaced(text: str) -> str:
-    return f" {' '.join(words(text))} "
+    """Its words between spaces. C++ and C# stay other words than C."""
+    spelled = re.sub(r"(?<=\w)#(?!\w)", "sharp", re.sub(r"(?<=\w)\+\+", "plusplus", text))
+    return f" {' '.join(words(spelled))} "
 
 
 class Triggers:
@@ -43,6 +46,8 @@ class Triggers:
             return "time" if clock.parse("at", body.at) <= self._view.moment.at else None
         if turn := self._turn_saying(event, body):
             return turn.id
+        if not self._query.strip() or self._query_asked_for(event):
+            return None
         if any(_spaced(keyword) in self._spaced_query for keyword in body.keywords):
             return "query"
         return "meaning" if self._cosines.get(event.seq, -1) >= body.threshold else None
@@ -56,6 +61,13 @@ class Triggers:
         view = self._view
         seqs = records.find(view.snapshot.db, view.holding(ReminderBody.KIND))
         return [view.load_live(seq, ReminderBody) for seq in seqs]
+
+    def _query_asked_for(self, reminder: Event) -> bool:
+        """The message that sets a reminder holds its keywords, and must not set it off."""
+        cited = (self._view.snapshot.event(seq).body for seq in reminder.header.linked("cites"))
+        return any(
+            isinstance(one, TurnBody) and _spaced(one.text) == self._spaced_query for one in cited
+        )
 
     def _turn_saying(self, reminder: Event, body: ReminderBody) -> Event | None:
         """A keyword in any later turn of the user's keeps it triggered until it is dismissed."""
@@ -74,7 +86,7 @@ class Triggers:
     @cached_property
     def _cosines(self) -> dict[int, float]:
         snapshot = self._view.snapshot
-        if not self._query.strip() or vectors.model(snapshot.db) is None:
+        if vectors.model(snapshot.db) is None:
             return {}
         # Imported here, because it brings numpy.
         from .meaning import plain_cosines

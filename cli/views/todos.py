@@ -23,7 +23,7 @@ def _words(name: str) -> str:
 
 
 def _due(todo: Todo) -> str | None:
-    return todo.due and f"{_when(todo.due)}{' OVERDUE' * todo.overdue}"
+    return todo.due and f"{_when(todo.due)}{' OVERDUE' if todo.overdue else ''}"
 
 
 @view(Todo)

@@ -13,6 +13,7 @@ from ...text.times import order_shown_by
 from ..reading.fields import Fields, as_text, plain
 from ..reading.importer import Entries, Item, Skip, guarded, present
 from ..reading.source import Source, Stop
+from . import todo_rows
 from .state_rows import as_plain_row, is_exported
 
 Rows = Iterator[tuple[str, Any] | Skip]
@@ -65,6 +66,9 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
     copy_of = None
     if is_exported(row):
         copy_of = str(row["id"])
+        if not is_table and str(row["kind"]) in todo_rows.BODIES:
+            yield todo_rows.item_of(source, where, row, number)
+            return
         if row["kind"] not in (FactBody.KIND, MemoryBody.KIND):
             yield Skip(where, "it is not a fact or a memory; a whole ledger's export carries all")
             return

@@ -22,6 +22,7 @@ from .checking import check, fingerprint
 from .holdings import Holdings, as_revision
 from .linking import linked, name_of
 from .tally import Known, Tally
+from .todo_keys import TodoKeys
 from .writer import Writer
 
 # Saying one of these twice makes two records. Any other kind is held once.
@@ -54,6 +55,7 @@ class Intake:
         self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures
         self._offset = offset
         self._tally, self._holdings = Tally(), Holdings(transaction)
+        self._todo_keys = TodoKeys(transaction, lambda: importer.read(source))
         self._found: set[int] = set()
         self._has_shifted = False
         details = {"path": without_surrogates(str(source.path))}
@@ -123,7 +125,7 @@ class Intake:
         origin = self._origin(entry.place)
         try:
             check(entry.body)
-            record_id = self._take(entry, origin)
+            record_id = self._take(self._todo_keys.fitted(entry), origin)
         except Stop:
             raise
         except InvalidInput as cause:
@@ -237,12 +239,14 @@ class Intake:
                 )
         else:
             held = self._holdings.twin(body, item.valid_from, item.valid_to)
+            held = held or self._todo_keys.twin(body, item.valid_from)
         if held is not None:
             self._found.add(held.seq)
             self.already_present += 1
             return held.id
         if self._tally.has_erased and not self._importer.has_ids:
             self._weigh(item, is_at_erased_place)
+        body = self._todo_keys.under_free_key(body)
         event = self.writer.append(body, item.valid_from, item.valid_to, origin)
         self._tally.add(event, is_claimed=True)
         return getattr(body, "about", event.id) if isinstance(item.body, EntityBody) else event.id

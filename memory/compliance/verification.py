@@ -220,7 +220,7 @@ def dismiss(
     if code not in DISMISSIBLE:
         raise InvalidInput(
             f"{finding!r} is not a warning that can be dismissed. Those have an `id` in the "
-            "report; a failure has to be put right."
+            "report; a failure has to be put right. To dismiss a reminder, `retract` it."
         )
     with store.write() as transaction:
         target = transaction.by_id(record_id).body

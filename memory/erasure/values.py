@@ -8,6 +8,7 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody
+from ...ledger.kinds.todos import ReminderBody, TodoBody, TodoCommentBody
 from ...ledger.snapshot import Snapshot
 from ...projections.state.mentions import mentioning
 from ...text.folding import Phrases, squash, words
@@ -22,6 +23,7 @@ _TELLING_BYTES = 8
 _TELLING_DIGITS = 9
 _COMMON_AMONG_USERS = 2
 _WITH_VALUES = ("selected", "drawn_from_selected", "merged_into_selected")
+_IN_FREE_WORDS = (FactBody, MemoryBody, TurnBody, TodoBody, TodoCommentBody, ReminderBody)
 _YEAR_OR_DATE = re.compile(r"\D*(19|20)\d\d(-\d\d-\d\d.*|\D*)")
 
 
@@ -32,7 +34,7 @@ def erased_values(lineage: Lineage, also: Iterable[str] = ()) -> Phrases:
         body = event.body
         if isinstance(body, Scoped) and lineage.causes[seq] in _WITH_VALUES:
             values += body.erased_values()
-            if isinstance(body, FactBody | MemoryBody | TurnBody):
+            if isinstance(body, _IN_FREE_WORDS):
                 for text in [body.text] if isinstance(body, TurnBody) else body.erased_values():
                     values += _identifiers(text)
     return Phrases(values, shortest=_SHORTEST_BYTES)

@@ -34,7 +34,8 @@ class Todo(Record, frozen=True, kw_only=True):
 
     `due` is a date, or a time with its offset, and `due_at` is when that runs out. `parent`,
     `subtasks`, `blocked_by`, `open_blockers` and `successor` hold keys. `successor` is the to-do
-    that completing this one made.
+    that completing this one made. `overdue`, `subtasks`, `open_blockers` and `comments` are given
+    by the to-do operations only, which also show a to-do with open blockers as blocked.
     """
 
     key: str = ""
@@ -46,7 +47,7 @@ class Todo(Record, frozen=True, kw_only=True):
     notes: str | None = None
     due: str | None = None
     due_at: str | None = None
-    overdue: bool = False
+    overdue: bool | None = None
     time_zone: str | None = None
     recurrence: str | None = None
     repeats_from: str | None = None

@@ -26,9 +26,11 @@ class Given:
 
 def context_for(call: Call) -> Given:
     is_prompt = call.moment == "prompt"
-    if is_missing(call.path) or (is_prompt and is_small_talk(call.text)):
+    if is_missing(call.path):
         return Given()
     with Book(call.path, read_only=True) as book:
+        if is_prompt and is_small_talk(call.text) and not _has_due_reminders(book, call):
+            return Given()
         block = book.context(
             project=call.project,
             user=call.user,
@@ -41,3 +43,8 @@ def context_for(call: Call) -> Given:
         parts = [block.text if block.ids else "", *(note(book, call) for note in NOTES)]
     text = "\n".join(filter(None, parts))
     return Given(text and f"{INTRODUCTION}\n{text}", block.ids)
+
+
+def _has_due_reminders(book: Book, call: Call) -> bool:
+    due = book.reminders(query=call.text, status="triggered", project=call.project, user=call.user)
+    return due.total > 0

@@ -186,3 +186,15 @@ def test_other_threads_use_the_book_while_it_embeds(book, embedded, monkeypatch)
 
     monkeypatch.setattr(embedder.Embedder, "embed_record", with_a_write_meanwhile)
     assert (book.embed().vectors, finished) == (5, [True])
+
+
+def test_meaning_triggers_a_reminder_and_finds_a_todo(book, embedded):
+    tooth = {"text": "Ask about the cracked tooth", "keywords": ["dentist"]}
+    eager = book.record_reminder(**tooth, threshold=0.45)
+    book.record_reminder(**tooth)
+    due = book.reminders(query="my teeth hurt", status="triggered").items
+    assert [(one.id, one.triggered_by) for one in due] == [(eager.id, "meaning")]
+    assert book.reminders(query="fix the unit test", status="triggered").items == []
+    for text in ("Take the puppy to the vet", "Renew the insurance"):
+        book.record_todo(text=text)
+    assert [one.key for one in book.todos(query="dog doctor").items] == ["TODO-1"]

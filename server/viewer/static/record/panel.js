@@ -16,6 +16,7 @@ import {
   shownSection,
 } from "./connections.js";
 import { originSection } from "./origin.js";
+import { todoSections } from "./todo.js";
 import { versionsSection } from "./versions.js";
 
 const SHORT_CHARS = 110;
@@ -130,6 +131,7 @@ async function content(params) {
     "Its events in the log",
   );
   const sections = [
+    todoSections(record, timeOf(params)),
     versionsSection(record, timeOf(params)),
     originSection(record, params),
     observationsSection(record, params),
