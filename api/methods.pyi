@@ -40,6 +40,7 @@ from .memory.decisions.updating import NewEvidence, NewOutcome, NewStatus
 from .memory.erasure.log import PastErasure
 from .memory.erasure.procedure import CaseReference, DryRun, Erasure, Previewed
 from .memory.erasure.redact import Redaction
+from .memory.extraction.extract import Extraction
 from .memory.graph.arguments import Direction, EntityName, NodeName, Properties, RelationType, Types
 from .memory.graph.entities import NewRelation
 from .memory.graph.overview import Kinds, Most, Overview
@@ -101,6 +102,12 @@ class Methods:
             covers: Sequence[Name] = ..., carries: Sequence[Name] = ...,
             idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Summary:
         """Record a summary of turns or of earlier summaries."""
+    def extract(self, *, command: Text | None = None, url: Name | None = None,
+            model: Name | None = None, allow_remote: bool = False,
+            timeout_seconds: float | None = None, rules: bool = False, save: bool = False,
+            project: OnlyProject = None, user: OnlyUser = None, episode: OnlyEpisode = None,
+            limit: int | None = None) -> Extraction:
+        """Read the turns that have not been extracted, and record what they state, citing them."""
     def remember(self, *, text: Text, type: Name = 'note', key: Name | None = None,
             tags: Sequence[Name] = ..., metadata: dict[str, Any] | None = None,
             pinned: bool | None = None, valid_from: ValidFrom = None, valid_to: ValidTo = None,

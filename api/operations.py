@@ -10,6 +10,7 @@ _NAMES_BY_MODULE = {
     "memory.records.turns": "record_turn",
     "memory.records.facts": "record_fact current history",
     "memory.records.summaries": "record_summary",
+    "memory.extraction.extract": "extract",
     "memory.records.memories": "remember memories",
     "memory.records.retraction": "retract",
     "memory.history.temporal": "temporal",

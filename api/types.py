@@ -31,6 +31,7 @@ from .memory.erasure.plan import Outstanding
 from .memory.erasure.procedure import ErasedRecord, Erasure
 from .memory.erasure.receipt import Receipt
 from .memory.erasure.redact import Redaction
+from .memory.extraction.extract import Extraction
 from .memory.graph.census import GraphCounts
 from .memory.graph.checklist import Task, Tasks
 from .memory.graph.entities import NewRelation
@@ -80,17 +81,18 @@ __all__ = [
     "DecisionChange", "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision",
     "Edge", "Embeddings", "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit",
     "ErasedRecord", "Erasure", "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export",
-    "Fact", "FileChange", "Finding", "GraphCounts", "Hit", "Hold", "Impact", "ImportReport",
-    "Inclusion", "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport",
-    "Lookalike", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation",
-    "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview",
-    "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
-    "Purge", "Question", "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact",
-    "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair",
-    "Repairs", "Report", "ReportOverview", "Restore", "RetentionRule", "Review", "Revision",
-    "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead",
-    "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
-    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment",
-    "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink",
-    "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
+    "Extraction", "Fact", "FileChange", "Finding", "GraphCounts", "Hit", "Hold", "Impact",
+    "ImportReport", "Inclusion", "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact",
+    "LedgerImport", "Lookalike", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy",
+    "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome",
+    "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
+    "ProvedErasure", "ProvedRecord", "Purge", "Question", "Reach", "Rebuilt", "Recalled",
+    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Redaction", "Reinforced",
+    "Reinforcement", "Relation", "Reminder", "Repair", "Repairs", "Report", "ReportOverview",
+    "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing",
+    "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
+    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
+    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
+    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule",
+    "Weighed", "Worklist",
 ]
