@@ -16,7 +16,6 @@ from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.kinds.todos import ReminderBody
 from ..projections.state import outdated, reminders
 from ..projections.state.review import Reviewer
-from ..projections.state.revisions import when
 from ..projections.state.showings import Had
 from ..projections.state.todos import Todos
 from ..projections.state.view import View
@@ -90,8 +89,12 @@ class Sources:
         parts = [selection]
         if self.view.scope_filter.inherits and selection.episodes is None:
             parts = [replace(selection, scopes=[number]) for number in self.view.scopes]
+        # A redacted record's replacement looks new, but keeps the place of the original.
+        erasures = self.view.snapshot.controls.erasures
+        limit = self._most_lines + len(erasures.originals)
         yield from sorted(
-            chain.from_iterable(records.find(db, one, order, self._most_lines) for one in parts),
+            chain.from_iterable(records.find(db, one, order, limit) for one in parts),
+            key=erasures.place,
             reverse=True,
         )
 
@@ -124,6 +127,9 @@ class Section:
 
     def list_all(self, seqs: list[int]) -> None:
         self.seqs, self.total = seqs, len(seqs)
+
+    def when(self, turn: Event) -> tuple[int, int]:
+        return turn.header.start, self.view.snapshot.controls.erasures.place(turn.seq)
 
     def takes(self, event: Event) -> bool:
         """Whether a record that the query matched belongs here. The first by priority gets it."""
@@ -212,8 +218,8 @@ class RecentTurns(Section):
 
     def printed(self, lines: list[Line]) -> list[str]:
         """A dialogue reads oldest first, but a later conversation overrules an earlier one."""
-        lines.sort(key=lambda line: when(line[0]))
-        ends = {event.header.episode: when(event) for event, _ in lines}
+        lines.sort(key=lambda line: self.when(line[0]))
+        ends = {event.header.episode: self.when(event) for event, _ in lines}
         lines.sort(key=lambda line: ends[line[0].header.episode], reverse=True)
         order = LATEST_FIRST if len(ends) > 1 else ""
         return [f"## {self.HEADING}{order}", *(text for _, text in lines)]
@@ -301,7 +307,7 @@ class Related(Section):
 
     def printed(self, lines: list[Line]) -> list[str]:
         turns = [line for line in lines if isinstance(line[0].body, TurnBody)]
-        turns.sort(key=lambda line: when(line[0]), reverse=True)
+        turns.sort(key=lambda line: self.when(line[0]), reverse=True)
         lines[:] = [line for line in lines if not isinstance(line[0].body, TurnBody)] + turns
         order = " (latest turn first)" if len(turns) > 1 else ""
         return [f"## {self.HEADING}{order}", *(text for _, text in lines)]

@@ -164,6 +164,12 @@ class Scoring:
         self.scores[others] += weights.episode * np.sqrt(self.scores[others])
         if not len(turns):
             return
+        if (erasures := self._view.snapshot.controls.erasures).originals:
+            # A redacted turn's replacement has the neighbours of the original.
+            places = self.candidates.seqs[turns]
+            moved = np.isin(places, [*erasures.originals])
+            places[moved] = [*map(erasures.place, places[moved].tolist())]
+            turns = turns[np.lexsort((places, episodes))]
         own, beside = self.scores[turns], np.zeros(len(turns), np.float32)
         for distance, weight in _NEIGHBOURS:
             passed = (episodes[distance:] == episodes[:-distance]) * np.float32(weight)
@@ -183,9 +189,10 @@ class Scoring:
             return
         is_drawn = among(found.kind, map(features.code, (FactBody.KIND, MemoryBody.KIND)))
         lifted = self.looked_up.setdefault("cited_by_match", {})
+        latest_form = self._view.snapshot.controls.erasures.latest_form
         for seed in best_places(matched * is_drawn, _EVIDENCE_SEEDS):
             cited = self._view.snapshot.header(int(found.seqs[seed])).linked("cites")
-            for place in found.places(cited).tolist():
+            for place in found.places(map(latest_form, cited)).tolist():
                 if place >= 0 and found.is_turn[place] and place not in lifted:
                     lifted[place] = gain = _EVIDENCE_BONUS * float(matched[seed])
                     ceiling = _BELOW_ITS_CLAIM * scores[seed]

@@ -111,7 +111,7 @@ class Deletion(Check):
     def __init__(self, exam: Examination) -> None:
         super().__init__(exam)
         self._erased: list[Header] = []
-        self._probes = [Phrases([probe]) for probe in exam.options.probes]
+        self._probes = [probes.phrases_for(exam.snapshot, probe) for probe in exam.options.probes]
         # The (seq, id, probe's number) of each hit. Whether it is held is known only at the end.
         self._hits: list[tuple[int, str, int]] = []
         self._last_mentioned = {
@@ -169,7 +169,8 @@ class Deletion(Check):
         if self._probes and exam.subset:
             self.notes.append("Probes are searched for in the whole ledger.")
         if self._probes and exam.mode == "episode":
-            for event in mentioning(exam.readable(), Phrases(exam.options.probes), exam.erased):
+            every = Phrases(one for probe in self._probes for one in probe.squashed)
+            for event in mentioning(exam.readable(), every, exam.erased):
                 self._probe(event)
         self._report_hits()
         seqs = list(exam.erased)

@@ -3,24 +3,36 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from urllib.parse import quote
 
 import apsw
 
+from ...ledger.base.errors import IntegrityError
 from ...ledger.event import encode_json
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.snapshot import Snapshot
 from ...ledger.sqlite import file, residue
 from ...ledger.sqlite.residue import Page, PageUse
+from ...projections.state.aliases import aliases_of
 from ...projections.tables.catalog import TABLES
-from ...text.folding import fold
+from ...text.folding import Phrases, fold
 from ...text.spellings import spellings
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.
 _TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")
 _CHANCE_BYTES = 3
+
+
+def phrases_for(snapshot: Snapshot | None, probe: str) -> Phrases:
+    """What a probe stands for in a record: its spellings, and the aliases recorded for it."""
+    names = [probe]
+    # Damage is the chain check's to report, and must not stop the search for the probe itself.
+    with suppress(IntegrityError, *file.DAMAGE):
+        names += aliases_of(snapshot, names) if snapshot else ()
+    return Phrases(spellings(names))
 
 
 def _spellings(probe: str) -> set[bytes]:

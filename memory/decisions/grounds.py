@@ -63,12 +63,13 @@ def knowledge_behind(
 ) -> Knowledge:
     """`is_all_shown` says that the agent was shown nothing but the seqs in `shown`."""
     db, header = snapshot.db, event.header
-    then = Reviewer(snapshot, Moment(header.start, event.seq - 1, knows_all=False))
+    erasures = snapshot.controls.erasures
+    then = Reviewer(snapshot, Moment(header.start, erasures.place(event.seq) - 1, knows_all=False))
     now = Reviewer(snapshot, moment)
     view = then.view(body.scope())
     ruled = (then.fact(body.scope(), key) for key in body.rule_keys())
     roles: dict[int, Role] = {found[0].seq: "rule" for found in ruled if found}
-    for seq in header.linked("cites"):
+    for seq in map(erasures.latest_form, header.linked("cites")):
         if snapshot.header(seq).kind == FactBody.KIND:
             roles[seq] = "evidence"
     held = {*records.find(db, view.current(FactBody.KIND)), *_erased_since(view, event)}
@@ -95,10 +96,11 @@ def knowledge_behind(
 def _erased_since(then: View, decision: Event) -> list[int]:
     """The facts that held in its scopes and were erased later. Their headers still say so."""
     snapshot = then.snapshot
-    later = {seq for seq, erasure in snapshot.controls.erased.items() if erasure > decision.seq}
+    made = snapshot.controls.erasures.place(decision.seq)
+    later = {seq for seq, erasure in snapshot.controls.erased.items() if erasure > made}
     if not later:
         return []
-    facts = snapshot.unproved_matches(1, decision.seq, FactBody.KIND, [*then.scopes])
+    facts = snapshot.unproved_matches(1, made, FactBody.KIND, [*then.scopes])
     return [
         header.seq
         for header in map(snapshot.header, later.intersection(facts))

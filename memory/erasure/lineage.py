@@ -59,14 +59,16 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
             for cited in map(snapshot.event, evidence_of(snapshot, event)):
                 if isinstance(cited.body, TurnBody) and not _are_strangers(event, cited):
                     lineage.add(cited, "cited_by_selected")
-    erased = snapshot.controls.erased
+    erased, place = snapshot.controls.erased, snapshot.controls.erasures.place
     for event in linking(snapshot, turns, {"cites"}):
         has_other_evidence = any(
             seq not in lineage.events and seq not in erased for seq in evidence_of(snapshot, event)
         )
         # A turn that only changed a to-do is not where the to-do came from.
-        is_change = isinstance(event.body, TodoBody) and event.header.slot != event.seq
-        if isinstance(event.body, _DRAWN) and not (has_other_evidence or is_change):
+        is_change = isinstance(event.body, TodoBody) and event.header.slot != place(event.seq)
+        sources = (lineage.events[seq] for seq in evidence_of(snapshot, event) if seq in turns)
+        is_own = not all(_are_strangers(event, source) for source in sources)
+        if isinstance(event.body, _DRAWN) and is_own and not (has_other_evidence or is_change):
             for version in (event, *parts.versions([event])):
                 lineage.add(version, "drawn_from_selected")
     for event in parts.subtasks([*lineage.events.values()]):

@@ -21,7 +21,8 @@ class TodoParts:
         snapshot, by_slot = self._snapshot, defaultdict(list)
         require_intact(snapshot)
         for kind in _VERSIONED:
-            for event in map(snapshot.event, snapshot.unproved_matches(1, snapshot.size, kind)):
+            seqs = snapshot.unproved_matches(1, snapshot.size, kind)
+            for event in map(snapshot.event, sorted(seqs, key=snapshot.controls.erasures.place)):
                 if event.body is not None:
                     by_slot[event.header.slot].append(event)
         return by_slot

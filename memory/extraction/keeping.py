@@ -102,7 +102,8 @@ class Keeper:
         return view.load_live(found[0], FactBody, key=key) if found else None
 
     def _citing(self, turns: Sequence[Event]) -> list[Event]:
-        found = links.incoming(self._transaction.db, [turn.seq for turn in turns])
+        forms = self._transaction.controls.erasures.with_originals(turn.seq for turn in turns)
+        found = links.incoming(self._transaction.db, forms)
         seqs = sorted({seq for _, link_type, seq in found if link_type == "cites"})
         return [self._transaction.event(seq) for seq in seqs]
 

@@ -111,9 +111,10 @@ def _citations(held: Graph) -> dict[Tie, str]:
     details = [tie for tie in ties.find(db, view.holding(*DETAIL_KINDS)) if tie.subject in node]
     trusted = held.trusted(tie.seq for tie in details)
     node |= {tie.seq: node[tie.subject] for tie in details if tie.seq in trusted}
+    erasures = held.snapshot.controls.erasures
     return {
-        Tie(seq, node[seq], node[target]): link_type
-        for target, link_type, seq in links.incoming(db, node)
+        Tie(seq, node[seq], node[erasures.latest_form(target)]): link_type
+        for target, link_type, seq in links.incoming(db, erasures.with_originals(node))
         if link_type in _EVIDENCE_LINKS and seq in node
     }
 
@@ -122,10 +123,11 @@ def _evidence_edge(
     held: Graph, tie: Tie, link_type: str, nodes: dict[int, Node], *, is_proved: bool
 ) -> Edge:
     event, body, _ = held.load(tie.seq, Scoped)
-    targets = map(held.snapshot.event, event.header.linked(link_type))
+    linked = [*map(held.snapshot.controls.erasures.latest_form, event.header.linked(link_type))]
+    targets = map(held.snapshot.event, linked)
     if _node_for(held, event) != tie.subject or not (
         is_proved
-        or tie.object in event.header.linked(link_type)
+        or tie.object in linked
         or any(_node_for(held, target) == tie.object for target in targets)
     ):
         raise misplaced(event.id)

@@ -51,9 +51,14 @@ class Backlog(msgspec.Struct, frozen=True):
         return _column(snapshot.db, query, bindings | {"limit": limit})
 
     def _unread(self, snapshot: Snapshot) -> tuple[str, dict[str, Any]]:
-        source, bindings = self._holding(snapshot, TurnBody.KIND)
-        done = links.any_sql("read") if self.for_model else links.any_sql("read", "scanned")
-        return f"{source} AND NOT {done}", bindings
+        done = ("read",) if self.for_model else ("read", "scanned")
+        # Redacting a turn that was extracted gives nothing new to extract.
+        erasures = snapshot.controls.erasures
+        found = links.incoming(snapshot.db, erasures.replacements)
+        redone = [erasures.latest_form(seq) for seq, link_type, _ in found if link_type in done]
+        within = replace(self.within, without=[*self.within.without, *redone])
+        source, bindings = replace(self, within=within)._holding(snapshot, TurnBody.KIND)
+        return f"{source} AND NOT {links.any_sql(*done)}", bindings
 
     def _holding(self, snapshot: Snapshot, kind: str) -> tuple[str, dict[str, Any]]:
         source, bindings = replace(self.within, kinds=[kind], holding_at=moment_of(snapshot)).sql()

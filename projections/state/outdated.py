@@ -64,9 +64,11 @@ def closed_decisions(view: View, seqs: list[int]) -> Iterator[int]:
 def changed_since(view: View, turn: Event) -> Iterator[Event]:
     """What was drawn from a turn and has since been replaced by another value, or retracted."""
     snapshot = view.snapshot
-    known = [n for n in links.sources(snapshot.db, turn.seq, "cites") if n <= view.moment.known]
+    forms = snapshot.controls.erasures.forms(turn.seq)
+    citing = (seq for form in forms[::-1] for seq in links.sources(snapshot.db, form, "cites"))
+    known = [seq for seq in citing if seq <= view.moment.known]
     for event in map(snapshot.event, known[-_MOST_CITING:]):
-        if turn.seq not in event.header.linked("cites"):
+        if set(forms).isdisjoint(event.header.linked("cites")):
             raise misplaced(event.id)
         body = event.body
         is_drawn = isinstance(body, FactBody | MemoryBody) and view.scope_filter.admits(body)

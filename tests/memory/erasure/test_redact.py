@@ -204,3 +204,36 @@ def test_the_command_shows_the_new_text_and_asks(book, path):
     assert "Ask [redacted] today" in declined.stderr
     assert cli(*command, input="y\n").returncode == 0
     assert [one.text for one in book.memories().items] == ["Ask [redacted] today"]
+
+
+def test_what_cited_the_original_leads_to_the_replacement(book):
+    turn = book.record_turn(episode="e", text=f"{NAME} knows that I live in Porto")
+    fact = book.record_fact(key="city", value="Porto", evidence=[turn.id])
+    new = book.redact(id=turn.id, text=NAME).replacement_id
+    assert [one.id for one in book.evidence(id=fact.id).items] == [new]
+    assert book.explain(id=turn.id).replaced_by.id == new
+    assert book.explain(id=new).replaced.id == turn.id
+    assert fact.id in [one.id for one in book.explain(id=new).related]
+    assert [one.id for one in book.impact(id=new).items] == [fact.id]
+    book.record_fact(key="city", value="Faro", sources=["form"])
+    (hit,) = (one for one in book.recall(query="knows Porto").items if one.id == new)
+    assert list(hit.superseded_facts) == [fact.id]
+
+
+def test_a_turn_keeps_its_place_among_turns_of_one_time(book):
+    said = ["Is the quokka fed?", f"Ask {NAME}", "She left", "Feed it", "Will do", "It is fed"]
+    turns = [book.record_turn(episode="e", text=text, at="2024-03-01") for text in said]
+    new = book.redact(id=turns[1].id, text=NAME).replacement_id
+    shown = book.context(episode="e", recent_turns=6).text
+    places = [shown.index(text) for text in (said[0], "Ask [redacted]", *said[2:])]
+    assert places == sorted(places)
+    assert "[redacted]" not in book.context(episode="e", recent_turns=2).text
+    assert [one.id for one in book.recall(query="quokka").items][:2] == [turns[0].id, new]
+
+
+def test_a_redacted_decision_knew_only_what_the_original_knew(book):
+    before = book.record_fact(key="budget", value=5, sources=["form"])
+    decision = book.record_decision(title=f"Hire {NAME}", chosen="yes")
+    book.record_fact(key="backdated", value=9, sources=["form"], valid_from="2020-01-01")
+    new = book.redact(id=decision.id, text=NAME).replacement_id
+    assert [one.id for one in book.explain(id=new).knew.items] == [before.id]
