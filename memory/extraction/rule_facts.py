@@ -82,6 +82,7 @@ _DOING = _form(
 )
 _ROLE_FILLED = _form(rf"(?P<new>{_PHRASE}) is (?:now )?(?:the|our) (?P<what>{_PHRASE})(?: now)?")
 _SCHEDULE = _form(rf"(?P<what>{_PHRASE}) (?:runs?|starts?) at (?P<new>\d\d?(?::\d\d| ?[ap]m).*)")
+_PARTICIPLE = _form(r"(?:written|built|kept|hosted|deployed|stored|running|using) ")
 _ADDING = _form(r"\balso\b|\b(?:too|as well)$")
 _ELSEWHERE = _form(r"(?:at|back|during|in|on) (?:my|the|a|an|that|another)\b[^,]*,")
 _EXPIRY = _form(r"(?P<what>[\w ]{1,40}?)s? (?:should |must )?expires? (?:after|in) (?P<new>.+)")
@@ -123,7 +124,10 @@ class Reader:
             if leaving := _LEAVING.fullmatch(clause):
                 self._left |= self._keys_holding(leaving[1])
         is_continued = False
-        for said, clause in zip(whole, clauses, strict=True):
+        for number, (said, clause) in enumerate(zip(whole, clauses, strict=True)):
+            # "A fast linter, written in Rust" goes on about whatever came before.
+            if number and not is_continued and _PARTICIPLE.match(said):
+                continue
             self._is_said_of_us = bool(re.search(r"(?i)\b(?:we|let'?s)\b", said))
             found = None if _NEGATION.search(clause) else self._read(clause, is_continued)
             is_continued = found is not None

@@ -27,6 +27,7 @@ _TAKING_BACK = re.compile(
     r"|no,? wait"
     r"|actually,? (?:no|don'?t)|on second thoughts?)\b"
 )
+_QUOTATION = re.compile(r"\"[^\"]*\"|“[^”]*”|`[^`]*`|(?<!\w)'[^']*'(?!\w)")
 _TODO = re.compile(
     r"(?:TODO(?:: | - | (?=add|fix|write|update|remove|check))"
     r"|(?i:to-?do: |add (?:a )?to-?do(?::| to) ))(?P<text>\w.*)"
@@ -75,7 +76,9 @@ class _Reading:
         before, reader = dict(self._facts), rule_facts.Reader(self._facts)
         facts: dict[str, str] = {}
         for sentence in filter(None, sentences):
-            plain = re.sub(r"(?i)\bdo not\b", "don't", sentence)
+            # Words in quotation marks are somebody else's.
+            plain = _QUOTATION.sub(lambda one: "…" if " " in one[0] else one[0], sentence)
+            plain = re.sub(r"(?i)\bdo not\b", "don't", plain)
             if task := _task(sentence, cited):
                 claims.append(task)
                 continue
@@ -83,8 +86,7 @@ class _Reading:
                 self._withdraw(partial(rule_instructions.reverses, sentence), cited)
                 claims.append(MemoryClaim(text=sentence, type="instruction", evidence=cited))
                 plain = re.sub(r"(?i)\balways ", "", plain)
-            # Words in quotation marks are somebody else's.
-            found = dict(reader.facts_in(re.sub(r"[\"“`][^\"”`]* [^\"”`]*[\"”`]", "…", plain)))
+            found = dict(reader.facts_in(plain))
             facts |= found
             if not found:
                 claims += _about_the_speaker(sentence, turn, facts)
