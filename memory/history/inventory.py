@@ -10,24 +10,30 @@ from ...ledger.base import clock
 from ...ledger.base.errors import misplaced
 from ...ledger.event import Header
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.extractions import Extractor
 from ...ledger.kinds.records import NoteBody
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.sqlite import file
 from ...ledger.store import Store
+from ...projections.state.backlog import Backlog
 from ...projections.state.subset import Subset
 from ...projections.tables import names, records
 from ...projections.tables.records import Selection
 from ..core.arguments import Limit, Offset, OnlyEpisode, OnlyProject, OnlyUser
 from ..core.operation import operation
 from ..core.results import Page, Result, page
+from ..extraction import choice
 from ..graph.census import GraphCounts, census
 
 _MOST_PROJECTS = 100
 
 
 class StoreInfo(Result, frozen=True, kw_only=True):
-    """`anchored` is false if this home has never witnessed the ledger at this path."""
+    """`anchored` is false if this home has never witnessed the ledger at this path.
+
+    `extractor` is what `extract` and the hooks use here, and it has `unextracted_turns` to read.
+    """
 
     path: str
     ledger_id: str
@@ -46,6 +52,9 @@ class StoreInfo(Result, frozen=True, kw_only=True):
     episodes: int
     signed_by: str
     graph: GraphCounts
+    extractor: Extractor
+    extractor_model: str | None
+    unextracted_turns: int
 
 
 class Episode(Result, frozen=True, kw_only=True):
@@ -75,6 +84,7 @@ def store_info(store: Store) -> StoreInfo:
 
     Call it first, to learn which projects exist. It does not audit the ledger; `audit` does.
     """
+    model = choice.model_for(store)
     with store.read() as snapshot:
         db, controls = snapshot.db, snapshot.controls
         projects = names.projects(db)
@@ -95,6 +105,9 @@ def store_info(store: Store) -> StoreInfo:
             projects_total=len(projects),
             episodes=len(_conversations(db, names.episode_numbers(db))),
             signed_by=snapshot.head.signer,
+            extractor=model.by if model else "rules",
+            extractor_model=model.name if model else None,
+            unextracted_turns=Backlog(for_model=model is not None).count(snapshot),
             graph=census(snapshot),
         )
 

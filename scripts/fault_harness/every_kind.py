@@ -55,6 +55,7 @@ def _records(book: tallybook.Book) -> None:
         turn = book.record_turn(episode="e1", text=f"My city is {city}.", user="ana")
         cited = {"evidence": [turn.id], "user": "ana"}
         fact = book.record_fact(key="city", value=city, valid_from=since, **cited)
+    book.extract()
     book.record_summary(text="She lives in Ghent.", covers=[turn.id], carries=[fact.id], user="ana")
     memory = book.remember(text="Prefers tea", tags=["drinks"], user="ana")
     book.reinforce(ids=[memory.id])

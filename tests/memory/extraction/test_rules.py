@@ -19,14 +19,14 @@ def after(book, *texts, **more):
     [
         ("db is sqlite", "Switch to Postgres", {"database": "Postgres"}),
         ("Run the dev server on 8080", "8080 is taken, use 9000", {"port": "9000"}),
-        ("Hosting will be Fly.io", "We're leaving Fly, move to Uberspace", {"hosting": "Uberspace"}),
+        ("Hosting will be Fly.io", "We're leaving Fly, move to Koyeb", {"hosting": "Koyeb"}),
         ("Cache TTL should be 5 minutes.", "Make the TTL an hour.", {"cache_ttl": "an hour"}),
         ("Use Python 3.10", "Bump Python to 3.12", {"python_version": "3.12"}),
         ("We use jest", "Replace Jest with Vitest.", {"test_runner": "Vitest"}),
-        ("The default branch is master", "rename the default branch to main", {"default_branch": "main"}),
+        ("The base branch is dev", "rename the base branch to main", {"base_branch": "main"}),
         ("I live in Porto", "I moved to Ghent", {"location": "Ghent"}),
         ("Use Postgres", "Postgres is slow, use Redis", {"database": "Postgres", "cache": "Redis"}),
-        ("Use Postgres", "Use SQLite for tests", {"database": "Postgres", "tests_database": "SQLite"}),
+        ("Use Postgres", "Use SQLite for CI", {"database": "Postgres", "ci_database": "SQLite"}),
         ("Redis runs on port 6379", "Change the port to 80", {"redis_port": "6379", "port": "80"}),
     ],
 )  # fmt: skip
@@ -126,8 +126,7 @@ def test_an_instruction_ends_when_it_is_plainly_overturned(book, first, then, le
 def test_tasks_count_their_time_from_the_turn_and_are_not_repeated(book):
     said = ["TODO: add tests", "Remind me tomorrow to renew the cert", "Remind me to call Bo"]
     after(book, *said, said[0], at="2026-03-02T12:00Z")
-    assert [one.text for one in book.events(kind="todo").items if "add tests" in one.text] != []
-    assert book.store_info().records | {"todo": 2, "reminder": 1} == book.store_info().records
+    assert [one.text for one in book.todos().items] == ["add tests", "call Bo"]
     (reminder,) = book.events(kind="reminder").items
     with book._store.read() as snapshot:
         assert snapshot.by_id(reminder.id).body.at.startswith(("2026-03-03", "2026-03-04"))
