@@ -1,7 +1,7 @@
 """Every type that an operation takes or returns. Written by scripts/generate_reference.py."""
 
 from .audit.reports.report import (
-    CheckResult, Dismissal, ErasureEntry, Finding, Period, Report, ReportOverview,
+    CheckResult, Dismissal, ErasureEntry, Finding, Period, Report, ReportOverview, RestoreEntry,
 )
 from .exchange.exports.export import Export
 from .exchange.intake.importing import ImportReport, SkippedEntry
@@ -89,10 +89,10 @@ __all__ = [
     "ProvedErasure", "ProvedRecord", "Purge", "Question", "Reach", "Rebuilt", "Recalled",
     "Receipt", "Record", "RecordedFact", "RecordedTurn", "Redaction", "Reinforced",
     "Reinforcement", "Relation", "Reminder", "Repair", "Repairs", "Report", "ReportOverview",
-    "Restore", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing",
-    "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
-    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
-    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
-    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule",
-    "Weighed", "Worklist",
+    "Restore", "RestoreEntry", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput",
+    "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step",
+    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
+    "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList",
+    "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk",
+    "WatchingRule", "Weighed", "Worklist",
 ]

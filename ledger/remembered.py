@@ -134,7 +134,7 @@ class Remembered(msgspec.Struct, frozen=True):
 
 def original_of(event: Event) -> Original:
     carried_from = event.body.carried_from if isinstance(event.body, Lasting) else None
-    return carried_from or Original(event.id, event.header.recorded_at)
+    return carried_from or Original(event.id, event.header.written_at)
 
 
 def remembered_of(events: Iterable[Event], read: Read, controls: Controls) -> Remembered:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import apsw
 import msgspec
@@ -33,6 +34,11 @@ FROM events LEFT JOIN bodies USING (seq)"""
 _SELECT_ONE = f"{SELECT_EVENTS} WHERE seq = ?"
 _SELECT_RANGE = f"{SELECT_EVENTS} WHERE seq BETWEEN ? AND ? ORDER BY seq"
 _RANGE_ROWS = 256
+_LAST_BY = "SELECT seq FROM events WHERE recorded_at <= ? ORDER BY seq DESC LIMIT 1"
+_DEFAULT_STARTS = """SELECT DISTINCT coalesce(links ->> '$.clock[#-1]', recorded_at) AS start
+FROM events WHERE seq > ? AND seq <= ? AND valid_from IS NULL AND scope IS NOT NULL AND start > ?"""
+# How far each open ledger was searched for them, at what time, and what was found.
+_MISDATED: WeakKeyDictionary[ProvenTree, tuple[int, int, frozenset[int]]] = WeakKeyDictionary()
 
 
 class StoredEvent(msgspec.Struct, frozen=True, gc=False):
@@ -180,8 +186,7 @@ class Snapshot:
         self.anchored = anchored
         self.controls = head.controls
         self.size = head.checkpoint.size
-        # A clock that stepped back must not hide what was just written.
-        self.now = max(clock.now(), head.recorded_at)
+        self.now = clock.present(head.recorded_at)
 
     @property
     def db(self) -> apsw.Connection:
@@ -273,6 +278,19 @@ class Snapshot:
         moment: int | None = self.db.execute(query, (after,)).get
         return moment
 
+    def misdated_starts(self) -> frozenset[int]:
+        """The starts after now that no caller chose. They have happened, whatever they say."""
+        tree = self.head.tree
+        if self.head.recorded_at <= self.now:
+            return frozenset()
+        seen, since, starts = _MISDATED.get(tree, (0, clock.FOREVER, frozenset()))
+        if self.now < since or seen > tree.size:
+            seen, starts = self._db.execute(_LAST_BY, (self.now,)).get or 0, frozenset()
+        found = self._db.execute(_DEFAULT_STARTS, (seen, tree.size, self.now))
+        starts = frozenset(one for one in starts if one > self.now).union(one for (one,) in found)
+        _MISDATED[tree] = tree.size, self.now, starts
+        return starts
+
     def has_only_grown_since(self, earlier: Head) -> bool:
         """False after an erasure or a restore, when what was derived at `earlier` is outdated."""
         size = earlier.checkpoint.size
@@ -298,6 +316,18 @@ class Snapshot:
         ):
             raise tampered("The times of the ledger's events were changed")
         return low
+
+    def size_by_clock(self, moment: int) -> int:
+        """`size_at` for a time that a person gave, even where commit times are in the future."""
+        if moment >= self.now:
+            return self.size
+        size = self.size_at(moment)
+        if self.head.recorded_at > self.now:
+            query = "SELECT max(seq) FROM events WHERE seq > ? AND links ->> '$.clock[0]' <= ?"
+            seq: int | None = self.db.execute(query, (size, moment)).get
+            if seq and self.header(seq).written_at <= moment:
+                return seq
+        return size
 
     def whole_commits_in(self, seq: int) -> int:
         """Round a seq down to the end of a commit."""

@@ -18,6 +18,7 @@ from .crypto import chain, checkpoint
 from .crypto.keys import Signer
 from .crypto.tree import Frontier
 from .event import (
+    CLOCK,
     HEADER_WIDTH,
     Event,
     Header,
@@ -118,7 +119,9 @@ class Transaction(Snapshot):
     ) -> None:
         super().__init__(db, head, anchored=anchored)
         # Commit times rise strictly, so a change of time marks the end of a commit.
-        self.now = self.recorded_at = max(clock.now(), head.recorded_at + 1, after + 1)
+        real = clock.now()
+        self.recorded_at = max(real, head.recorded_at + 1, after + 1)
+        self.now = self.recorded_at if self.recorded_at <= real + clock.DRIFT else real
         self._projector = projector
         self._frontier = head.tree.frontier.copy()
         self._last_hash = head.hash
@@ -185,8 +188,15 @@ class Transaction(Snapshot):
         links: Links | None = None,
         origin: str | None = None,
         withhold_body: bool = False,
+        follows: int = 0,
     ) -> Event:
-        """`withhold_body` is for a record that arrives erased: this commit must also erase it."""
+        """`withhold_body` is for a record that arrives erased: this commit must also erase it.
+
+        `follows` is the misdated start of an event that this one must not start before.
+        """
+        if self.now != self.recorded_at:
+            late = [follows] if follows > self.now else []
+            links = {CLOCK: [self.now, *late]} | (links or {})
         stored = encode_json(body)
         if len(stored) > MAX_BODY_BYTES:
             raise InvalidInput(

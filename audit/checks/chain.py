@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+from ...ledger.base import clock
 from ...ledger.sqlite import file
 from ...projections.tables import search
 from ...projections.tables.search_pages import keys_mislead
@@ -33,6 +34,14 @@ _DAMAGED_SEARCH = Problem(
     "{1}",
     "Run `tallybook rebuild`, and find out what changed the file.",
 )
+_DATED_IN_FUTURE = Problem(
+    "dated_in_future",
+    "warn",
+    "no event to be dated after now",
+    "{0} event(s) dated up to {1}",
+    "Check this machine's clock. If it is right, correct the clock of whatever wrote them. Reads "
+    "and retention go by the real time meanwhile.",
+)
 _MISLEADING_KEYS = "fts5: page keys that lead past some words, so records may be hidden"
 
 
@@ -50,7 +59,7 @@ def _structure_faults(path: Path, has_current_search: bool) -> list[str]:
 
 class Chain(Check):
     ID = "chain"
-    PROBLEMS = tuple(_PROBLEMS.values())
+    PROBLEMS = (*_PROBLEMS.values(), _DATED_IN_FUTURE)
     READS_EVENTS = False
 
     def __init__(self, exam: Examination) -> None:
@@ -79,6 +88,11 @@ class Chain(Check):
             self.found(
                 _PROBLEMS["bad_head"], (), "a head that proves the events", exam.head_failure
             )
+        snapshot = exam.snapshot
+        if snapshot and not exam.faults and (latest := snapshot.head.recorded_at) > exam.now:
+            before = snapshot.size_at(exam.now)
+            ids, count = exam.ids_of(before + 1), snapshot.size - before
+            self.found(_DATED_IN_FUTURE, ids, count, clock.to_text(latest))
         for line in self._structure.result() if self._structure else ():
             problem = _DAMAGED_SEARCH if "fts5" in line.lower() else _PROBLEMS["damaged_file"]
             self.found(problem, (), "a sound SQLite file", line)

@@ -108,7 +108,9 @@ class Conservation(Check):
     def _states(self, db: apsw.Connection) -> dict[str, int]:
         exam = self.exam
         states = dict.fromkeys(_STATES, 0)
-        states |= records.count_by_state(db, replace(exam.selection, kinds=RECORD_KINDS), exam.now)
+        states |= records.count_by_state(
+            db, replace(exam.selection, kinds=RECORD_KINDS), exam.moment
+        )
         holding = replace(exam.selection, kinds=[SummaryBody.KIND], holding_at=exam.moment)
         summaries = records.find(db, holding)
         covering = [

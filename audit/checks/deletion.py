@@ -15,6 +15,7 @@ from ..evidence import probes
 from ..evidence.examination import Examination
 from ..reports.report import CheckResult
 from .check import Check, Problem
+from .held_erasures import HeldErasures
 
 # An erasure takes seconds. One that is still open after this long was given up.
 ABANDONED_AFTER = 600 * clock.SECOND
@@ -40,6 +41,13 @@ DEPENDENT_SURVIVES = Problem(
     "a record that depends on an erased one to have gone with it",
     "it still there",
     "Erase it by its id.",
+)
+HELD_RECORD_ERASED = Problem(
+    "held_record_erased",
+    "fail",
+    "nothing under the legal hold {0} to be erased while it stood",
+    "{1} such record(s), which erasure {2} took",
+    "Tell whoever placed the hold. A backup from before the erasure may still have them.",
 )
 ERASURE_ABANDONED = Problem(
     "erasure_abandoned",
@@ -99,6 +107,7 @@ class Deletion(Check):
         BODY_PRESENT,
         ROWS_PRESENT,
         DEPENDENT_SURVIVES,
+        HELD_RECORD_ERASED,
         ERASURE_ABANDONED,
         ERASURE_UNFINISHED,
         MENTION_REMAINS,
@@ -118,11 +127,13 @@ class Deletion(Check):
             seq: one.seq for one in exam.erasures for seq in one.header.linked("mentions")
         }
         self._dismissals: set[str] = set()
+        self._held = HeldErasures(exam)
 
     def see(self, events: Sequence[Event]) -> None:
         exam = self.exam
         if not (exam.erased or self._probes):
             return
+        self._held.see(events)
         for event in events:
             header, body = event.header, event.body
             if header.seq in exam.erased:
@@ -179,6 +190,9 @@ class Deletion(Check):
         erasures = {exam.erased[seq] for seq in seqs}
         self.examined = len(seqs) + len(self._probes)
         self.counts.update(erased=len(seqs), erasures=len(erasures), probes=len(self._probes))
+        for breaking, hold, ids in self._held.breaches():
+            if breaking.seq in erasures:
+                self.found(HELD_RECORD_ERASED, ids, hold.id, len(ids), breaking.id)
         if seqs:
             self.notes.append("Backups, exports, snapshots and freed disk blocks are out of reach.")
             self._check_projections(seqs)

@@ -83,7 +83,8 @@ class Examination:
         self._replaying = self._start_replay_process()
         self.size = self.snapshot.size if self.snapshot else 0
         self.now = self.snapshot.now if self.snapshot else clock.now()
-        self.moment = Moment(self.now, clock.FOREVER, knows_all=True)
+        misdated = self.snapshot and self._attempt(self.snapshot.misdated_starts)
+        self.moment = Moment(self.now, clock.FOREVER, True, misdated=misdated or frozenset())
         self.versions = self._attempt(lambda: versions.read(db))
         # Reads use these from the file, and make the others for themselves.
         self.current_projections = catalog.current_among(self.versions)

@@ -9,12 +9,14 @@ from typing import Literal
 
 from ...ledger.base import clock
 from ...ledger.event import Event
+from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...projections.state import holds
 from ...text.folding import Phrases
-from ..reports.report import ErasureEntry, Period, ReportOverview
+from ..reports.report import ErasureEntry, Period, ReportOverview, RestoreEntry
 from .examination import Options
 
 Length = Literal["hour", "day", "week", "month", "year"]
@@ -46,6 +48,8 @@ def of(snapshot: Snapshot, options: Options) -> ReportOverview:
     erased = Counter(erased_by.values())
     everything = snapshot.controls.of_kind(ErasureBody)
     erasures = [(event, body) for event, body in everything if event.seq in erased]
+    # After a restore, an erasure may have nothing left to erase. It still belongs in the register.
+    erasures = erasures if options.subset else everything
     mentioned = {seq for event, _ in everything for seq in event.header.linked("mentions")}
     length, activity = _activity(snapshot, seqs or [snapshot.size], erased)
     return ReportOverview(
@@ -57,7 +61,43 @@ def of(snapshot: Snapshot, options: Options) -> ReportOverview:
         ],
         erasures_total=len(erasures),
         standing_holds=len(holds.standing(snapshot.controls)),
+        restores=_restores(snapshot, mentioned, Phrases(options.probes)),
     )
+
+
+def _restores(snapshot: Snapshot, mentioned: set[int], probes: Phrases) -> list[RestoreEntry]:
+    found = []
+    for event, body in snapshot.controls.of_kind(RestoreBody):
+        note = _note(snapshot, event, mentioned, probes) or NoteBody()
+        found += [
+            RestoreEntry(id=one["id"], restored_at=datetime.fromisoformat(one["recorded_at"]))
+            for one in note.details.get("dropped_copies", ())
+            if one["kind"] == RestoreBody.KIND
+        ]
+        shared = body.backup_size if body.common_size is None else body.common_size
+        dropped = max(0, body.abandoned.size - shared) if body.abandoned else None
+        found.append(
+            RestoreEntry(
+                id=event.id,
+                restored_at=clock.to_datetime(event.header.written_at),
+                dropped=0 if dropped is None and body.common_size else dropped,
+                reason=note.reason,
+                actor=note.actor,
+            )
+        )
+    return sorted(found, key=lambda one: one.restored_at, reverse=True)
+
+
+def _note(
+    snapshot: Snapshot, event: Event, mentioned: set[int], probes: Phrases
+) -> NoteBody | None:
+    """None if it must be withheld."""
+    for seq in event.header.linked("note"):
+        found = snapshot.event(seq).body
+        if not isinstance(found, NoteBody) or seq in mentioned:
+            return None
+        return None if probes.found_in_any(found.user_text()) else found
+    return NoteBody()
 
 
 def _activity(
@@ -93,24 +133,16 @@ def _periods(first: datetime, last: datetime) -> tuple[Length, list[datetime]]:
 def _entry(
     snapshot: Snapshot, event: Event, body: ErasureBody, mentioned: set[int], probes: Phrases
 ) -> ErasureEntry:
-    note, is_withheld = NoteBody(), False
-    for seq in event.header.linked("note"):
-        found = snapshot.event(seq).body
-        if isinstance(found, NoteBody) and not (
-            seq in mentioned or probes.found_in_any(found.user_text())
-        ):
-            note = found
-        else:
-            is_withheld = True
+    note = _note(snapshot, event, mentioned, probes)
     done = snapshot.controls.completions.get(event.seq)
     return ErasureEntry(
         id=event.id,
-        erased_at=clock.to_datetime(event.header.recorded_at),
-        completed_at=clock.to_datetime(done.header.recorded_at) if done else None,
+        erased_at=clock.to_datetime(original_of(event).at),
+        completed_at=clock.to_datetime(done.header.written_at) if done else None,
         counts=body.counts,
         selectors=list(body.selectors),
         outstanding=len(event.header.linked("outstanding")),
-        reason=note.reason,
-        actor=note.actor,
-        note_withheld=is_withheld,
+        reason=note.reason if note else None,
+        actor=note.actor if note else None,
+        note_withheld=note is None,
     )

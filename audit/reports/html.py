@@ -7,7 +7,15 @@ from .chart import activity_chart
 from .markup import Content, banner, bullets, codes, details, document, section, table, tag
 from .outcome import Outcome, overall
 from .plain_words import PlainCheck
-from .report import CheckResult, Dismissal, ErasureEntry, Finding, Report, ReportOverview
+from .report import (
+    CheckResult,
+    Dismissal,
+    ErasureEntry,
+    Finding,
+    Report,
+    ReportOverview,
+    RestoreEntry,
+)
 from .wording import by_plain_kind, counted, when
 
 _STATUSES = plain_words.STATUSES | {"error": "Not checked"}
@@ -201,7 +209,20 @@ def _history(overview: ReportOverview | None) -> Content:
         holds = counted(overview.standing_holds, "legal hold")
         erasures.append(tag("p", f"The ledger is under {holds}. Held records cannot be erased."))
     chart = activity_chart(overview) if overview.activity else tag("p", "There was none.")
-    return section("Activity over time", chart), section("Erasures", erasures)
+    sections = [section("Activity over time", chart), section("Erasures", erasures)]
+    if overview.restores:
+        headings = ("Date", "Reference and operator", "Events dropped", "Event")
+        sections.append(section("Restores", table(headings, map(_restore, overview.restores))))
+    return sections
+
+
+def _restore(entry: RestoreEntry) -> Sequence[Content]:
+    return (
+        when(entry.restored_at),
+        (tag("span.path", entry.reason or "None known"), tag("p.quiet.small", entry.actor)),
+        "Unknown" if entry.dropped is None else f"{entry.dropped:,}",
+        codes([entry.id]),
+    )
 
 
 def _erasure(entry: ErasureEntry) -> Sequence[Content]:

@@ -86,6 +86,16 @@ class ErasureEntry(msgspec.Struct, frozen=True, kw_only=True):
     note_withheld: bool
 
 
+class RestoreEntry(msgspec.Struct, frozen=True, kw_only=True):
+    """`dropped` counts events, if known. Only the date is left of one that a later one dropped."""
+
+    id: str
+    restored_at: datetime
+    dropped: int | None = None
+    reason: str | None = None
+    actor: str | None = None
+
+
 class ReportOverview(msgspec.Struct, frozen=True, kw_only=True):
     """What happened in the audited part. `erasures` holds the latest of `erasures_total`."""
 
@@ -94,6 +104,7 @@ class ReportOverview(msgspec.Struct, frozen=True, kw_only=True):
     erasures: list[ErasureEntry]
     erasures_total: int
     standing_holds: int
+    restores: list[RestoreEntry] = []
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):

@@ -49,6 +49,9 @@ def _report(report: Report) -> list[str]:
     lines = [f"Covers  {report.covers}", "", *_table(report.checks)]
     if details := [line for check in report.checks for line in detail_lines(check)]:
         lines += ["", *details]
+    for one in report.overview.restores if report.overview else ():
+        dropped = "an unknown number of" if one.dropped is None else one.dropped
+        lines += [f"restore {one.id} on {one.restored_at:%Y-%m-%d} dropped {dropped} event(s)"]
     lines += [line for check in report.checks for line in finding_lines(check)]
     verdict = f"Verdict: {report.verdict} ({report.events} events)"
     return [*lines, "", f"{verdict}. {report.caveat}" if report.caveat else verdict]

@@ -12,6 +12,7 @@ imports belong inside the function.
 # Each command's function, and the module that has it. Only the one that runs is imported.
 MODULES = {
     **dict.fromkeys(("verify", "diff", "coverage"), "audit"),
+    **dict.fromkeys(("backups", "purge_backups"), "backups"),
     "demo": "demo",
     "doctor": "doctor",
     "embed": "embed",

@@ -5,6 +5,7 @@ import platform
 from pathlib import Path
 from typing import Any
 
+from ...ledger.base import clock
 from ...ledger.base.errors import Error, IntegrityError, NotFound
 from ...ledger.base.version import VERSION
 from ...ledger.home import home_folder
@@ -70,6 +71,11 @@ def _ledger_warnings(path: Path, info: StoreInfo) -> list[str]:
         warnings.append(
             "This home has not witnessed the ledger at this path, so it cannot tell a rollback. "
             "The first write anchors it."
+        )
+    if clock.from_datetime(info.last_write_at) > clock.now() + clock.DRIFT:
+        warnings.append(
+            f"Events are dated in the future, up to {info.last_write_at:%Y-%m-%d %H:%M} UTC. "
+            "This clock is slow, or a writer's was fast. Reads and retention go by this clock."
         )
     if info.unfinished_erasures:
         warnings.append("An erasure is unfinished. Close other readers; the next write ends it.")

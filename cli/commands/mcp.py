@@ -7,6 +7,8 @@ import click
 from ..core.command import Invocation, command
 from ..core.options import serving_options
 
+_SECONDS_TO_FINISH = 2.0
+
 
 @command()
 @serving_options
@@ -22,11 +24,10 @@ def mcp(invocation: Invocation, project: str, tools: str, **rights: bool) -> Non
 
     A client starts this command itself. `tallybook mcp-config` prints the set-up.
     """
-    # Ctrl-C need not wait for a long audit: a write is committed whole or not at all.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     from ...server.core.access import Access
-    from ...server.core.service import Service
+    from ...server.core.service import STOPPING_SIGNALS, Service
     from ...server.mcp import stdio
     from ...server.mcp.memory_server import build_memory_server
     from ...server.mcp.server import build_server
@@ -34,6 +35,16 @@ def mcp(invocation: Invocation, project: str, tools: str, **rights: bool) -> Non
 
     access = Access(**rights)
     with Service(invocation.path, access, project) as service:
+
+        def stop(number: int, frame: object) -> None:
+            """It waits for a write, but not for a long audit."""
+            signal.signal(number, signal.SIG_DFL)
+            service.stop(_SECONDS_TO_FINISH)
+            signal.raise_signal(number)
+
+        for number in STOPPING_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, stop)
         if tools == "memory-server":
             stdio.serve(build_memory_server(service))
         else:

@@ -54,7 +54,7 @@ def serve(
     """
     from ...server.core.access import Access
     from ...server.core.masked_service import MaskedService
-    from ...server.core.service import Service
+    from ...server.core.service import STOPPING_SIGNALS, Service
     from ...server.http.listener import Listener, configured_token
     from ...server.viewer.browser import open_browser
     from ...server.viewer_tool import tools_with_viewer
@@ -69,7 +69,9 @@ def serve(
         listener = Listener(
             service, port, token, tools_with_viewer(service, list_all=tools == "all")
         )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for number in STOPPING_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, signal.default_int_handler)
         listener.start()
         try:
             _announce(invocation, listener, _mode(access, mask), is_chosen=token is not None)
@@ -79,6 +81,7 @@ def serve(
         except KeyboardInterrupt:
             if not listener.stop(_SECONDS_TO_FINISH):
                 # A long audit need not be waited for: a write is committed whole or not at all.
+                service.stop(1)
                 os._exit(0)
         else:
             raise Error("The server stopped by itself. The lines above say why.")

@@ -77,6 +77,10 @@ def _restore(restore: Restore) -> str:
         else f"The backup verifies, and holds {restore.backup_events:,} events.",
         f"Later events {'dropped' if is_done else 'to drop'}: {dropped}",
         f"Records {'erased' if is_done else 'to erase'} again: {restore.erased_again:,}",
+        *(
+            f"{'Kept' if is_done else 'To keep'}: {count:,} {kind.replace('_', ' ')} event(s)"
+            for kind, count in restore.carried.items()
+        ),
         *(f"Warning: {warning}" for warning in restore.warnings),
     ]
     if because := restore.unfinished_because:

@@ -31,10 +31,13 @@ class History:
     # The episode of the messages that name none.
     episode: str
     imports: list[tuple[Event, ImportBody]] = field(default_factory=list)
+    # From imports that a restore dropped: the source's number, and the tombstones of its places.
+    resumed: int | None = None
+    erased_elsewhere: list[Event] = field(default_factory=list)
 
     @property
     def number(self) -> int | None:
-        return self.imports[0][1].source if self.imports else None
+        return self.imports[0][1].source if self.imports else self.resumed
 
 
 def path_origin(snapshot: Snapshot, importer: Importer, source: Source) -> str:
@@ -88,7 +91,7 @@ def _recognised(
     doubtful = None
     for history, event, body in sorted(imports, key=lambda one: one[1].header.origin != here):
         sample = list(islice(records_of(snapshot, event), _SAMPLE))
-        whole = [one for one in sample if one.body is not None and not one.header.links]
+        whole = [one for one in sample if one.body is not None and not one.header.all_links()]
         found = [one for one in whole if not outline.prints.isdisjoint(_prints(one, history))]
         is_alike, has_erased = len(found) * 2 >= len(whole), _has_erased(snapshot, event)
         # Different conversations often begin alike, and are saved under one name.

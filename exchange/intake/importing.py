@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.base.limits import MAX_PAGE_ITEMS
 from ...ledger.kinds.base import DEFAULT_PROJECT
+from ...ledger.remembered import Remembered
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...memory.core.arguments import FilePath, Name, Offset, doc
@@ -90,6 +91,7 @@ def import_file(
     Importing a source again adds only what changed, and never what was erased here. The report
     lists 1,000 skips at most; repeat it as a dry run with `offset` for the rest.
     """
+    from ...memory.backups.carrying import remembered_in
     from ..importers.formats import importer_for
 
     refuse_in_batch(store, "import_file")
@@ -103,7 +105,10 @@ def import_file(
             if importer is None:
                 report = _map_code(transaction, source, if_shifted, offset)
             else:
-                report = _import(transaction, importer, source, skip_invalid, if_shifted, offset)
+                known = remembered_in(store, transaction)
+                report = _import(
+                    transaction, known, importer, source, skip_invalid, if_shifted, offset
+                )
             if dry_run:
                 raise _Undo
     except Stop as cause:
@@ -130,6 +135,7 @@ def existing(path: FilePath) -> Path:
 
 def _import(
     transaction: Transaction,
+    known: Remembered,
     importer: "Importer",
     source: Source,
     skip_invalid: bool,
@@ -138,8 +144,11 @@ def _import(
 ) -> ImportReport:
     from .earlier import history_of
     from .intake import Intake
+    from .returning import Returning
 
     history = history_of(transaction, importer, source, if_shifted)
+    returning = Returning(transaction, known, importer, source)
+    returning.resume(history, if_shifted)
     intake = Intake(
         transaction,
         importer,
@@ -148,9 +157,12 @@ def _import(
         skip_invalid=skip_invalid,
         overrides_erasures=if_shifted == "import-all",
         offset=offset,
+        erased_ids=returning.erased_ids,
     )
     with closing(intake):
         event = intake.run()
+    if intake.writer.counts and if_shifted != "import-all":
+        returning.refuse_if_in_doubt(history, intake.has_export_ids)
     if intake.suspects and if_shifted == "stop":
         raise _shifted(source, intake.suspects)
     skips = [SkippedEntry(place=skip.where, reason=skip.reason) for skip in intake.skips]

@@ -1,5 +1,6 @@
 """One pass over a source: each entry is imported, found already present, or skipped."""
 
+from collections.abc import Container
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -49,11 +50,13 @@ class Intake:
         skip_invalid: bool,
         overrides_erasures: bool,
         offset: int,
+        erased_ids: Container[str],
     ) -> None:
         self._transaction, self._importer, self._source = transaction, importer, source
         self._history, self._number = history, history.number or transaction.size + 1
         self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures
-        self._offset = offset
+        self._offset, self._erased_ids = offset, erased_ids
+        self.has_export_ids = False
         self._tally, self._holdings = Tally(), Holdings(transaction)
         self._todo_keys = TodoKeys(transaction, lambda: importer.read(source))
         self._found: set[int] = set()
@@ -98,6 +101,8 @@ class Intake:
             ):
                 self._tally.add(event, is_claimed=False, is_own=is_own)
 
+        for event in self._history.erased_elsewhere:
+            self._tally.add(event, is_claimed=False)
         for imported, _ in imports:
             for event in earlier.records_of(transaction, imported):
                 load(event, True)
@@ -150,11 +155,12 @@ class Intake:
     def _take(self, item: Item, origin: str) -> str | None:
         """Returns the id of the record that stands for the item, or None if it stays erased."""
         tally = self._tally
-        here = tally.at(origin) if self._history.imports else []
+        here = tally.at(origin) if self._history.number else []
         if item.erased_for is not None:
             self._take_tombstone(item, origin, bool(here))
             return None
         erased = [known for known in here if known.print is None]
+        self.has_export_ids |= bool(item.copy_of)
         if item.copy_of and self._is_erased(item.copy_of):
             self._skip(Skip(item.where, f"it is a copy of {item.copy_of}, which was erased"))
             return None
@@ -187,7 +193,7 @@ class Intake:
     def _is_erased(self, record_id: str) -> bool:
         with suppress(InvalidInput, NotFound):
             return self._transaction.by_id(record_id).body is None
-        return False
+        return record_id in self._erased_ids
 
     def _ids_at(self, item: Item, field: str, target: Place | Named) -> list[str | None]:
         if isinstance(target, Named):

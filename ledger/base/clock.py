@@ -8,6 +8,8 @@ from .errors import InvalidInput
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 FOREVER = 2**63 - 1
+# Clocks differ and step back by this much. An event dated further ahead was misdated.
+DRIFT = 300 * SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -15,6 +17,12 @@ _MICROSECOND = timedelta(microseconds=1)
 
 def now() -> int:
     return time.time_ns() // 1_000
+
+
+def present(latest: int) -> int:
+    """Now, for a ledger whose latest commit has that time."""
+    real = now()
+    return latest if real < latest <= real + DRIFT else real
 
 
 def parse(name: str, value: str | date) -> int:

@@ -151,16 +151,18 @@ def _overdue(snapshot: Snapshot, rules: list[RetentionRule]) -> Iterator[Event]:
     for rule in rules:
         own_rule = {one.kind for one in rules if one.project == rule.project}
         kinds = [rule.kind] if rule.kind else [kind for kind in _KINDS if kind not in own_rule]
-        cutoff = snapshot.now - (rule.days or 0) * clock.DAY
+        cutoff = min(snapshot.now, clock.now()) - (rule.days or 0) * clock.DAY
         for event in select(snapshot, Selectors(project=rule.project)).events:
             # Redacting a record does not make it younger.
             first = snapshot.controls.erasures.place(event.seq)
             header = event.header if first == event.seq else snapshot.header(first)
-            if header.kind in kinds and _aged_from(header) < cutoff:
+            if header.kind in kinds and _aged_from(snapshot, header) < cutoff:
                 yield event
 
 
-def _aged_from(header: Header) -> int:
+def _aged_from(snapshot: Snapshot, header: Header) -> int:
     """A turn is as old as what was said. A fact that has been true for years may be new here."""
     is_turn = header.kind == TurnBody.KIND
-    return min(header.start, header.recorded_at) if is_turn else header.recorded_at
+    # A commit time that has come is never too early, as the reading of a slow clock would be.
+    written = header.recorded_at if header.recorded_at <= snapshot.now else header.written_at
+    return min(header.valid_from, written) if is_turn and header.valid_from is not None else written

@@ -19,6 +19,7 @@ from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE, Standing, moment_of, standing_of
+from ...projections.tables import links as link_table
 from ...projections.tables import names, origins, records, strong_claims
 
 B = TypeVar("B", bound=Scoped)
@@ -134,6 +135,9 @@ def append(
     if body.episode is not None:
         name = (body.project, body.episode)
         episode = waiting.episodes.get(name) or names.episode_number(db, *name) or new
+    follows = 0
+    if transaction.now != transaction.recorded_at and valid_from is None:
+        follows = _misdated_start_before(transaction, slot, links)
     event = transaction.append(
         body,
         scope=scope,
@@ -144,6 +148,7 @@ def append(
         links=links,
         origin=origin,
         withhold_body=withhold_body,
+        follows=follows,
     )
     waiting.scopes[scope_name] = scope
     if slot is not None:
@@ -156,6 +161,17 @@ def append(
         for claimed_key, rank, _ in strong_claims.rows_of([event]):
             waiting.strong_claims.setdefault((claimed_key, rank), new)
     return event
+
+
+def _misdated_start_before(transaction: Transaction, slot: int | None, links: Links) -> int:
+    """Versions and changes count in the order of their starts, and the newest must still win."""
+    if not (misdated := transaction.misdated_starts()):
+        return 0
+    starts = [] if slot is None else records.starts_after(transaction.db, slot, transaction.now)
+    for target in links.get("about", ()):
+        earlier = [target, *link_table.sources(transaction.db, target, "about")]
+        starts += (transaction.header(seq).start for seq in earlier)
+    return max(misdated.intersection(starts), default=0)
 
 
 def _resolve(

@@ -108,7 +108,7 @@ def _size_at(snapshot: Snapshot, name: str, point: int | str | date) -> int:
             )
         return point
     try:
-        return snapshot.size_at(clock.parse(name, point))
+        return snapshot.size_by_clock(clock.parse(name, point))
     except InvalidInput:
         raise InvalidInput(
             f"`{name}` is not a time (2026-03-01T09:00Z), a seq or a checkpoint: "

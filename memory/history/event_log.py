@@ -38,8 +38,8 @@ def events(
 
     Call it to see who did what and when, or to read an episode from its start.
     """
-    first = 1 if since is None else snapshot.size_at(clock.parse("since", since) - 1) + 1
-    last = snapshot.size if until is None else snapshot.size_at(clock.parse("until", until))
+    first = 1 if since is None else snapshot.size_by_clock(clock.parse("since", since) - 1) + 1
+    last = snapshot.size if until is None else snapshot.size_by_clock(clock.parse("until", until))
     if kind is not None and kind not in BODIES:
         raise InvalidInput(
             f"There is no event kind {kind!r}. The kinds: {', '.join(sorted(BODIES))}."

@@ -57,7 +57,7 @@ def may_be_contradicted(transaction: Transaction, body: FactBody) -> bool:
     # That claim may be in another user's scope, or confirm another key.
     scopes = names.scopes(db, _inherited(body.scope()))
     versions = Selection(scopes=[*scopes], kinds=[FactBody.KIND], key=body.key)
-    now = Moment(transaction.now, transaction.size, knows_all=True)
+    now = Moment(transaction.now, transaction.size, True, misdated=transaction.misdated_starts())
     return any(one.rank > rank for one in trust.strengths(db, versions, now).values())
 
 

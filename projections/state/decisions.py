@@ -130,7 +130,7 @@ def linking(snapshot: Snapshot, target: int, link_type: str, moment: Moment) -> 
     for event in events:
         if target not in event.header.linked(link_type):
             raise misplaced(event.id)
-    begun = [event for event in events if event.header.start <= moment.at]
+    begun = [event for event in events if moment.has_passed(event.header.start)]
     return sorted(begun, key=lambda event: (event.header.start, event.seq))
 
 

@@ -31,18 +31,20 @@ def moment_of(
     snapshot: Snapshot, as_of: str | date | None = None, known_at: int | str | date | None = None
 ) -> Moment:
     """Without `as_of`, `known_at` gives the answer that the ledger gave then."""
-    at, known = snapshot.now, snapshot.size
+    at, known, is_present = snapshot.now, snapshot.size, False
     if isinstance(known_at, date) or (isinstance(known_at, str) and not known_at.isdecimal()):
         at = min(at, clock.parse("known_at", known_at))
-        known = snapshot.size_at(at)
+        known, is_present = snapshot.size_by_clock(at), True
     elif known_at is not None:
         if len(str(known_at)) > 18 or int(known_at) < 0:
             raise InvalidInput("`known_at` must be a time, or a seq of 0 or more.")
         known = snapshot.whole_commits_in(int(known_at))
-        at = snapshot.header(known).recorded_at if known else at
+        at = min(at, snapshot.header(known).written_at) if known else at
+        is_present = True
     if as_of is not None:
-        at = clock.parse("as_of", as_of)
-    return Moment(at, known, known == snapshot.size, dated=as_of is not None)
+        at, is_present = clock.parse("as_of", as_of), False
+    misdated = snapshot.misdated_starts() if is_present or at >= snapshot.now else frozenset()
+    return Moment(at, known, known == snapshot.size, as_of is not None, misdated)
 
 
 def standing_of(snapshot: Snapshot, header: Header, moment: Moment) -> Standing:

@@ -121,21 +121,35 @@ class Moment(msgspec.Struct, frozen=True):
     knows_all: bool
     # Whether the caller chose `at`.
     dated: bool = False
+    # Starts after `at` that a wrong clock gave. They count as passed.
+    misdated: frozenset[int] = frozenset()
 
     def bindings(self) -> dict[str, Any]:
-        return {"at": self.at, "known": self.known}
+        bindings: dict[str, Any] = {"at": self.at, "known": self.known}
+        return bindings | {"misdated": json_list(self.misdated)} if self.misdated else bindings
+
+    def has_passed(self, start: int) -> bool:
+        return start <= self.at or start in self.misdated
+
+    def passed_sql(self, start: str) -> str:
+        misdated = f" OR {start} IN (SELECT value FROM json_each(:misdated))"
+        return f"({start} <= :at{misdated if self.misdated else ''})"
 
     def has_begun(self, header: Header) -> bool:
-        return header.start <= self.at or (not self.dated and header.kind in _SHOWN_EARLY)
+        return self.has_passed(header.start) or (not self.dated and header.kind in _SHOWN_EARLY)
 
     def begun_sql(self, row: str = "r") -> str:
         undated = "" if self.dated else f" OR {row}.kind IN {_SHOWN_EARLY}"
         known = "" if self.knows_all else f" AND {row}.seq <= :known"
-        return f"({row}.valid_from <= :at{undated}){known}"
+        return f"({self.passed_sql(f'{row}.valid_from')}{undated}){known}"
 
     def begun_mask(self, starts: Any, of_kinds: Callable[..., Any]) -> Any:
         """`starts`, the masks that `of_kinds` makes and the result are arrays indexed by seq."""
         begun = (starts <= self.at) | of_kinds(*(() if self.dated else _SHOWN_EARLY))
+        if self.misdated:
+            import numpy as np
+
+            begun |= np.isin(starts, [*self.misdated])
         begun[self.known + 1 :] = False
         return begun
 
@@ -148,24 +162,26 @@ class Moment(msgspec.Struct, frozen=True):
             found.append(("superseded", successor[1], successor[0]))
         if header.valid_to is not None:
             found.append(("expired", header.valid_to, None))
-        return [ending for ending in found if ending[1] <= self.at]
+        return [ending for ending in found if self.has_passed(ending[1])]
 
     def holds_sql(self, row: str = "r") -> str:
         """True for a row that is not retracted, superseded, expired or still to come."""
-        if self.knows_all:
+        if self.knows_all and not self.misdated:
             return f"{self.begun_sql(row)} AND {row}.until > :at"
-        return f"""{self.begun_sql(row)} AND ({row}.until > :at OR (
+        open_ended = f"{row}.until = {FOREVER}" if self.misdated else f"{row}.until > :at"
+        passed = self.passed_sql("valid_from")
+        return f"""{self.begun_sql(row)} AND ({open_ended} OR (
             ({row}.valid_to IS NULL OR {row}.valid_to > :at)
             AND NOT EXISTS (SELECT 1 FROM retractions
-                WHERE target = {row}.seq AND valid_from <= :at AND seq <= :known)
+                WHERE target = {row}.seq AND {passed} AND seq <= :known)
             AND NOT EXISTS (SELECT 1 FROM versions
                 WHERE slot = {row}.slot AND (valid_from, seq) > ({row}.valid_from, {row}.seq)
-                AND valid_from <= :at AND seq <= :known)))"""
+                AND {passed} AND seq <= :known)))"""
 
     def ended_among(self, db: apsw.Connection, scopes: Sequence[int], seqs: Any, until: Any) -> Any:
         """Which of an array of seqs have ended, given the array of their `until`."""
-        ended = seqs[until <= self.at]
-        if self.knows_all:
+        ended = seqs if self.misdated else seqs[until <= self.at]
+        if self.knows_all and not self.misdated:
             return ended
         # `until` reflects every event, but what ended a record may not have been known yet.
         then = Selection(seqs=ended.tolist(), scopes=scopes, holding_at=self)
@@ -261,18 +277,25 @@ def count_by_kind(db: apsw.Connection, selection: Selection) -> dict[str, int]:
     return dict(db.execute(f"SELECT r.kind, count(*) {source} GROUP BY r.kind", bindings))
 
 
-def count_by_state(db: apsw.Connection, selection: Selection, at: int) -> dict[str, int]:
+def count_by_state(db: apsw.Connection, selection: Selection, moment: Moment) -> dict[str, int]:
     """A record counts once, in the first state that fits. One still to come counts as live."""
     source, bindings = selection.sql()
+    passed = moment.passed_sql("valid_from")
     query = f"""SELECT CASE
-        WHEN r.until > :now THEN 'live'
-        WHEN EXISTS (SELECT 1 FROM retractions WHERE target = r.seq AND valid_from <= :now)
+        WHEN r.until {f"= {FOREVER}" if moment.misdated else "> :at"} THEN 'live'
+        WHEN EXISTS (SELECT 1 FROM retractions WHERE target = r.seq AND {passed})
             THEN 'retracted'
         WHEN EXISTS (SELECT 1 FROM versions WHERE slot = r.slot
-            AND (valid_from, seq) > (r.valid_from, r.seq) AND valid_from <= :now) THEN 'superseded'
-        WHEN r.valid_to <= :now THEN 'expired'
+            AND (valid_from, seq) > (r.valid_from, r.seq) AND {passed}) THEN 'superseded'
+        WHEN r.valid_to <= :at THEN 'expired'
+        WHEN r.until > :at THEN 'live'
         ELSE 'unexplained' END AS state, count(*) {source} GROUP BY state"""
-    return dict(db.execute(query, bindings | {"now": at}))
+    return dict(db.execute(query, bindings | moment.bindings()))
+
+
+def starts_after(db: apsw.Connection, slot: int, moment: int) -> list[int]:
+    query = "SELECT DISTINCT valid_from FROM versions WHERE slot = ? AND valid_from > ?"
+    return [start for (start,) in db.execute(query, (slot, moment))]
 
 
 def keys_in_two_slots(db: apsw.Connection) -> list[int]:

@@ -18,6 +18,7 @@ SCENARIOS = {
     "io-errors": "crashes.IOErrors",
     "full-disk": "crashes.FullDisk",
     "arrivals": "arrivals.Arrivals",
+    "custody": "custody.Custody",
     "crowd": "crowd.Crowd",
     "clock": "surroundings.BackwardClock",
     "home": "surroundings.TroubledHome",

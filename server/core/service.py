@@ -1,19 +1,22 @@
 """Running operations for remote clients, whatever the transport."""
 
+import signal
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import anyio
 import anyio.to_thread
+import apsw
 
 from ...ledger.base import caller
 from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.showings import ShownBody
-from ...ledger.sqlite import file
+from ...ledger.sqlite import file, wal
 from ...ledger.store import Store
 from ...memory.core.operation import REQUIRED, Operation
 from ...opening import is_missing, read_empty, run_once
@@ -26,6 +29,7 @@ T = TypeVar("T")
 
 # Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
 _THREADS = {"lookup": 4, "audit": 2, "write": 1}
+STOPPING_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGINT", "SIGHUP")]
 _FIRST_QUESTIONS = ("context", "recall", "current", "history", "review", "attempts")
 _SHOWING = ("context", "recall")
 _READ_SHOWINGS = ("explain", "impact", "subject", "events")
@@ -46,6 +50,9 @@ class Service:
         self.books = BookPool(path, read_only=access.read_only)
         # The file that is known to be a ledger, which saves asking SQLite on every call.
         self._opened: tuple[int, int] | None = None
+        self._has_had_ledger = not is_missing(path)
+        # Held during a write, so that `stop` can let that one finish and keep the next out.
+        self._writing = threading.RLock()
         self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
         self._recorder = (
             Recorder(path) if access.record_shown or access.reinforce_recalled else None
@@ -107,8 +114,35 @@ class Service:
             arguments["project"] = self.project
         if self._recorder and (operation.effect != "read" or operation.name in _READ_SHOWINGS):
             self._recorder.settle(behind_writers=operation.effect != "read")
+        if operation.effect == "read":
+            return self._run(operation, arguments)
+        with self._writing:
+            result = self._run(operation, arguments)
+            self._has_had_ledger |= not is_missing(self.path)
+            if not self._lanes["write"].statistics().tasks_waiting:
+                self.books.settle()
+            return result
+
+    def stop(self, seconds: float) -> None:
+        """For a process that is about to end: leave all that was written in the ledger's file."""
+        self._writing.acquire(timeout=seconds)
+        self.books.close()
+        if not self.access.read_only:
+            # The last connection to close removes the WAL. If a call still runs, it is left empty.
+            with (
+                suppress(apsw.Error),
+                closing(file.connect_writable(self.path, create=False)) as db,
+            ):
+                wal.truncate(db, seconds)
+
+    def _run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         identity = file.identity(self.path)
         if (identity is None or identity != self._opened) and is_missing(self.path):
+            if self._has_had_ledger:
+                raise Conflict(
+                    f"The ledger {self.ledger_name} was moved or deleted while this server ran. "
+                    "Nothing was written. Put it back, or start the server again with --db."
+                )
             # An agent that may write starts by asking what it remembers, before its first write.
             if self.access.allow_write and operation.name in _FIRST_QUESTIONS:
                 return read_empty(self.path, operation, arguments)
@@ -117,7 +151,7 @@ class Service:
                 self.books.extraction.nudge()
             return result
         with self.books.borrow() as book:
-            self._opened = identity
+            self._opened, self._has_had_ledger = identity, True
             return getattr(book, operation.name)(**arguments)
 
 

@@ -17,6 +17,7 @@ SHORT_RUNS = {
     "io-errors": 9,
     "full-disk": 8,
     "arrivals": 5,
+    "custody": 3,
     "crowd": 1,
     "clock": 3,
     "home": 16,
