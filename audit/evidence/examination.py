@@ -87,7 +87,7 @@ class Examination:
         self.moment = Moment(self.now, clock.FOREVER, True, misdated=misdated or frozenset())
         self.versions = self._attempt(lambda: versions.read(db))
         # Reads use these from the file, and make the others for themselves.
-        self.current_projections = catalog.current_among(self.versions)
+        self.current_projections = catalog.current_among(db, self.versions)
         self.has_current_projections = len(self.current_projections) == len(catalog.PROJECTIONS)
         self._projector = catalog.Projector()
         self._read_erasures()

@@ -14,6 +14,7 @@ from ...ledger.sqlite import file
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
 from . import (
+    containers,
     links,
     memory_digests,
     names,
@@ -37,6 +38,7 @@ from .projection import Projection, json_list
 PROJECTIONS: tuple[Projection, ...] = (
     records.PROJECTION,
     names.PROJECTION,
+    containers.PROJECTION,
     links.PROJECTION,
     memory_digests.PROJECTION,
     origins.PROJECTION,
@@ -82,9 +84,12 @@ def drop_indexes(db: apsw.Connection) -> None:
         db.execute(f"DROP INDEX {name}")
 
 
-def current_among(held: versions.Versions | None) -> list[Projection]:
+def current_among(db: apsw.Connection, held: versions.Versions | None) -> list[Projection]:
     """The projections whose tables in the file are this version's, and so are used by reads."""
-    return [one for one in PROJECTIONS if held and held.is_current(one)]
+    numbers = held.of if held else {}
+    return [
+        one for one in PROJECTIONS if one.name in numbers and one.accepts(db, numbers[one.name])
+    ]
 
 
 def foreign_tables(db: apsw.Connection) -> list[str]:
@@ -184,9 +189,10 @@ class Projector:
     def prepare_to_read(self, snapshot: Snapshot) -> None:
         db = snapshot.db
         held = self._versions(db)
-        stale = (
-            [] if held is _TODAY else [one for one in _REPLAYED if one not in current_among(held)]
-        )
+        stale = []
+        if held is not _TODAY:
+            current = current_among(db, held)
+            stale = [one for one in _REPLAYED if one not in current]
         if not (reached := self._reached(snapshot, stale)):
             self._stop_borrowing(db)
             _start_afresh(db, stale, "temp")
@@ -202,7 +208,7 @@ class Projector:
             return
         if held is None or held.known_kinds != versions.KNOWN_KINDS:
             transaction.refuse_unknown_kinds()
-        current = current_among(held) if held and held.unicode == _TODAY.unicode else []
+        current = current_among(db, held) if held and held.unicode == _TODAY.unicode else []
         rebuild(transaction, [one for one in PROJECTIONS if one not in current])
 
     def _versions(self, db: apsw.Connection) -> versions.Versions | None:

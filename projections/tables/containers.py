@@ -1,6 +1,6 @@
 """The file and the folders that each record of a map of code lies within.
 
-It is part of the trust projection, since a confirmation of one of those renews the record.
+A confirmation of one of those renews the record's trust.
 """
 
 from collections.abc import Sequence
@@ -8,25 +8,31 @@ from collections.abc import Sequence
 import apsw
 
 from ...ledger.event import Event
-from .projection import Table, json_list
+from ...ledger.kinds import BODIES
+from .projection import Projection, Table, json_list
 from .records import Selection
 
-TABLE = Table("containers", "seq, container")
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE {db}.containers (
     seq INTEGER, container INTEGER, PRIMARY KEY (seq, container)
 ) STRICT, WITHOUT ROWID;
 """
 
 
-def apply(db: apsw.Connection, events: Sequence[Event]) -> None:
+def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
     inside = (event for event in events if getattr(event.body, "within", None))
     if rows := [(one.seq, seq) for one in inside for seq in one.header.linked("within")]:
         db.executemany("INSERT OR IGNORE INTO containers VALUES (?, ?)", rows)
 
 
-def forget(db: apsw.Connection, events: Sequence[Event]) -> None:
+def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("DELETE FROM containers WHERE seq = ?", [(event.seq,) for event in events])
+
+
+_KINDS = tuple(kind for kind, body in BODIES.items() if "within" in body.__struct_fields__)
+PROJECTION = Projection(
+    (Table("containers", "seq, container"),), _SCHEMA, _apply, _forget, kinds=_KINDS
+)
 
 
 def named_ending(db: apsw.Connection, selection: Selection, endings: Sequence[str]) -> list[int]:

@@ -55,6 +55,8 @@ class Projection:
     _: KW_ONLY
     # Raise it with any change to what the tables hold. Only this projection is then remade.
     version: int = 1
+    # Whether this file's tables, of the given other version, are just what this one would make.
+    is_unaffected: Callable[[apsw.Connection, int], bool] | None = None
     # The only kinds that `apply` reads, so that remaking it skips the rest. None is every kind.
     kinds: tuple[str, ...] | None = None
     # For tables whose content is not their rows: their names, and how (file, replay) differ.
@@ -64,6 +66,10 @@ class Projection:
     holds: Callable[[apsw.Connection, Sequence[int]], set[int]] | None = None
     # For tables that no replay can make: a rebuild keeps them, and this drops their bad rows.
     salvage: Callable[[apsw.Connection], None] | None = None
+
+    def accepts(self, db: apsw.Connection, version: int) -> bool:
+        is_unaffected = self.is_unaffected
+        return version == self.version or bool(is_unaffected and is_unaffected(db, version))
 
     @property
     def name(self) -> str:

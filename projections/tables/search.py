@@ -9,6 +9,7 @@ import apsw
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
+from ...ledger.sqlite.file import DAMAGE
 from ...text.terms import STEMMER_VERSION, indexed_form, split, terms
 from . import features
 from .projection import Difference, Projection, json_list
@@ -19,6 +20,8 @@ _SCHEMA = """
 CREATE VIRTUAL TABLE {db}.search USING fts5 (text, content = '', tokenize = 'porter ascii');
 INSERT INTO {db}.search (search, rank) VALUES ('secure-delete', 1);
 """
+# Raise it with any change to the index. The version's low 32 bits name the stemmer's release.
+_LAYOUT = 0
 # A subquery: the seq of every record that can be searched for.
 INDEXED = "(SELECT id AS seq FROM search_docsize)"
 
@@ -89,13 +92,24 @@ def _holds(db: apsw.Connection, seqs: Sequence[int]) -> set[int]:
     return {seq for (seq,) in db.execute(query, (json_list(seqs),))} | features.held(db, seqs)
 
 
+def _is_unaffected(db: apsw.Connection, version: int) -> bool:
+    """Another stemmer changes only Russian and Arabic words, so an index with none is the same."""
+    if type(version) is not int or version >> 32 != _LAYOUT:
+        return False
+    try:
+        query = f"SELECT 1 FROM {_open_vocabulary(db)} WHERE term >= ? AND term < ? LIMIT 1"
+        return not db.execute(query, ("\u0400", "\u0700")).get
+    except DAMAGE:
+        return False
+
+
 PROJECTION = Projection(
     (),
     _SCHEMA + features.SCHEMA,
     _apply,
     _forget,
-    # Another release of the stemmer may give other terms, so it counts as another version.
-    version=crc32(f"2 {STEMMER_VERSION}".encode()),
+    version=_LAYOUT << 32 | crc32(STEMMER_VERSION.encode()),
+    is_unaffected=_is_unaffected,
     opaque_tables=(
         "search",
         "search_config",

@@ -17,7 +17,6 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.snapshot import Snapshot
-from . import containers
 from .projection import Projection, Table
 from .records import Moment, Selection
 
@@ -55,7 +54,6 @@ def claimed(body: Scoped) -> Strength:
 
 
 def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
-    containers.apply(db, events)
     weights, confirmations = [], []
     for event in events:
         body = event.body
@@ -71,7 +69,6 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
-    containers.forget(db, events)
     db.executemany("DELETE FROM weights WHERE seq = ?", [(event.seq,) for event in events])
     db.executemany(
         "DELETE FROM confirmations WHERE target = ? AND seq = ?",
@@ -80,11 +77,10 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 PROJECTION = Projection(
-    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq"), containers.TABLE),
-    _SCHEMA + containers.SCHEMA,
+    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq")),
+    _SCHEMA,
     _apply,
     _forget,
-    version=2,
 )
 
 

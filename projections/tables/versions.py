@@ -36,9 +36,6 @@ class Versions(msgspec.Struct, frozen=True):
     def known_kinds(self) -> int | None:
         return self.of.get(_KINDS_ROW)
 
-    def is_current(self, projection: Projection) -> bool:
-        return self.of.get(projection.name) == projection.version
-
 
 def todays(projections: Iterable[Projection]) -> Versions:
     numbers = {one.name: one.version for one in projections}

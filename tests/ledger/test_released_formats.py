@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import tallybook
-from support import ROOT, verify
+from support import ROOT, sql, verify
 from tallybook.ledger.kinds import BODIES
 from tallybook.ledger.sqlite.file import FORMAT_VERSION
 
@@ -25,8 +25,9 @@ def test_a_released_ledger(version, path):
     shutil.copyfile(FIXTURES / f"format-{version}.db", path)
     expected = kept(version)
     report = verify(path, key=expected["key"], checkpoint=[expected["checkpoint"]], probe=["4417"])
+    found = [(one.code, one.found) for check in report.checks for one in check.findings]
     # Under another Python, the Unicode version differs.
-    assert {one.code for check in report.checks for one in check.findings} <= {"projection_version"}
+    assert found in ([], [("projection_version", "projections of Unicode 14.0.0")])
     with tallybook.open(path) as book:
         assert {one.id: one.kind for one in book.events(limit=1000).items} == expected["kinds"]
         history = book.history(key="city", user="ana").items
@@ -51,3 +52,10 @@ def test_the_fixtures_hold_every_kind():
         for kind in kept(one.stem[7:])["kinds"].values()
     }
     assert held == BODIES.keys()
+
+
+@pytest.mark.parametrize("table", ["records", "weights", "search_docsize"])
+def test_the_tables_of_the_first_release_are_still_checked(table, path):
+    shutil.copyfile(FIXTURES / "format-1.db", path)
+    sql(path, f"DELETE FROM {table}")
+    assert verify(path, only=["replay"]).verdict == "fail"

@@ -10,7 +10,7 @@ from tallybook.projections.tables import catalog
 
 
 def outdate(path, name):
-    sql(path, "UPDATE table_versions SET version = 0 WHERE name = ?", name)
+    sql(path, "UPDATE table_versions SET version = -1 WHERE name = ?", name)
 
 
 @pytest.fixture
