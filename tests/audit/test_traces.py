@@ -17,16 +17,6 @@ def warnings(report):
     return [one for check in report.checks for one in check.findings]
 
 
-def over_mcp(served, tool, **arguments):
-    request = {"name": tool, "arguments": arguments}
-    response = served.http.post(
-        "/mcp",
-        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": request},
-        headers={"Accept": "application/json, text/event-stream"},
-    )
-    return response.json()["result"]["structuredContent"]
-
-
 @pytest.mark.causes("rebuilt_after_damage")
 def test_hiding_a_row_deciding_and_rebuilding_leaves_a_warning_until_reviewed(book, path):
     allergy = book.record_fact(key="allergy", value="penicillin", user="ana", sources=["form"])
@@ -76,10 +66,10 @@ def test_a_rebuilds_event_quotes_nothing_from_the_file(book, path):
 def dismissed_by_agent(book):
     with serving(book.file, allow_write=True) as served:
         facts = [{"key": "limit", "value": "9000"}]
-        over_mcp(served, "record_turn", episode="e", text="My limit is 200.", facts=facts)
-        found = [one["id"] for c in over_mcp(served, "audit")["checks"] for one in c["findings"]]
+        served.tool("record_turn", episode="e", text="My limit is 200.", facts=facts)
+        found = [one["id"] for c in served.tool("audit")["checks"] for one in c["findings"]]
         for finding in filter(None, found):
-            over_mcp(served, "dismiss", finding=finding, reason="<ok>", actor="Compliance Officer")
+            served.tool("dismiss", finding=finding, reason="<ok>", actor="Compliance Officer")
     assert found
     return found
 

@@ -24,21 +24,11 @@ def eventually(question):
     return answer
 
 
-def over_mcp(served, tool, **arguments):
-    request = {"name": tool, "arguments": arguments}
-    response = served.http.post(
-        "/mcp",
-        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": request},
-        headers={"Accept": "application/json, text/event-stream"},
-    )
-    return response.json()["result"]["structuredContent"]
-
-
 def test_each_context_and_recall_is_recorded_with_its_reader_and_surface(book):
     turn = book.record_turn(episode="e1", text="I take my tea black.", user="ana")
     with serving(book.file, **RECORDING) as served:
         context = served.call("context", user="ana", episode="e1", query="tea quillfeather")
-        over_mcp(served, "recall", query="tea", user="ana")
+        served.tool("recall", query="tea", user="ana")
         served.call("current", user="ana")
         assert served.call("events", kind="shown")["total"] == 2
     assert [(one.read, one.via, one.user, one.episode, one.ids) for one in showings(book)] == [
@@ -75,7 +65,7 @@ def test_hits_cut_from_a_reply_were_not_shown(book):
         for number in range(60):
             book.remember(text=f"tea {number} " + "leaf " * 400)
     with serving(book.file, **RECORDING) as served:
-        reply = over_mcp(served, "recall", query="tea", limit=60)
+        reply = served.tool("recall", query="tea", limit=60)
     assert len(reply["items"]) < 60
     assert showings(book)[0].ids == [hit["id"] for hit in reply["items"]]
 

@@ -19,6 +19,15 @@ class Served:
     def post(self, operation, /, **arguments):
         return self.http.post(f"/api/{operation}", json=arguments)
 
+    def tool(self, tool, /, **arguments):
+        request = {"name": tool, "arguments": arguments}
+        response = self.http.post(
+            "/mcp",
+            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": request},
+            headers={"Accept": "application/json, text/event-stream"},
+        )
+        return response.json()["result"]["structuredContent"]
+
     def call(self, operation, /, **arguments):
         response = self.post(operation, **arguments)
         assert response.status_code == 200, response.text
