@@ -8,6 +8,7 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.extractions import Extractor
 from ...ledger.store import Store
 from ...projections.state.subset import Subset
+from ...projections.tables.names import ScopeFilter
 from ...recall.endpoint import Endpoint
 from ..core import writing
 from ..core.arguments import Name, OnlyEpisode, OnlyProject, OnlyUser, Text, doc
@@ -15,6 +16,8 @@ from ..core.operation import operation
 from ..core.results import Result
 from . import choice, models
 from .choice import Choice, Command
+from .contract import Model
+from .hubs import summarise_hubs
 from .run import Run
 
 _TIMEOUT_SECONDS = 120.0
@@ -62,6 +65,10 @@ def extract(
     limit: Annotated[
         Annotated[int, Meta(ge=0)] | None, doc("The most turns to read. Default: all.")
     ] = None,
+    hubs: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None,
+        doc("Read no turns, and summarise this many of the most used parts of a map of code."),
+    ] = None,
 ) -> Extraction:
     """Read the turns that have not been extracted, and record what they state, citing them.
 
@@ -80,6 +87,8 @@ def extract(
         reader = choice.saved_model(store.home, store.path)
     else:
         reader = choice.model_for(store) if chosen is None else chosen.model()
+    if hubs is not None:
+        return _of_hubs(store, reader, ScopeFilter(project, user), hubs)
     run = Run(store, reader, within, limit=limit)
     # A book's method holds its lock throughout. Other threads must not wait for the model.
     store.lock.release()
@@ -98,6 +107,26 @@ def extract(
             waiting=run.backlog.count(snapshot),
             error=run.error,
         )
+
+
+def _of_hubs(store: Store, model: Model | None, scopes: ScopeFilter, most: int) -> Extraction:
+    if model is None:
+        raise InvalidInput("`hubs` needs a model. Give `command` or `url`, or save one.")
+    store.lock.release()
+    try:
+        done = summarise_hubs(store, model, scopes, most)
+    finally:
+        store.lock.acquire()
+    return Extraction(
+        extractor=model.by,
+        model=model.name,
+        turns=0,
+        recorded={"observation": done.recorded} if done.recorded else {},
+        dropped=0,
+        failed=done.failed,
+        waiting=done.failed,
+        error=done.error,
+    )
 
 
 def _chosen(
