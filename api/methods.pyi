@@ -106,7 +106,7 @@ class Methods:
             model: Name | None = None, allow_remote: bool = False,
             timeout_seconds: float | None = None, rules: bool = False, save: bool = False,
             project: OnlyProject = None, user: OnlyUser = None, episode: OnlyEpisode = None,
-            limit: int | None = None) -> Extraction:
+            limit: int | None = None, hubs: int | None = None) -> Extraction:
         """Read the turns that have not been extracted, and record what they state, citing them."""
     def remember(self, *, text: Text, type: Name = 'note', key: Name | None = None,
             tags: Sequence[Name] = ..., metadata: dict[str, Any] | None = None,

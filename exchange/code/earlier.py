@@ -141,9 +141,9 @@ def _maps_in_scope(snapshot: Snapshot, source: Source) -> list[Map]:
     for one in maps.values():
         notes = (note_of(snapshot, event.header).details for event, _ in reversed(one.imports))
         details = next(filter(None, notes), {})
-        if "root" not in details:
+        if "path" not in details:
             continue
-        one.root, one.prefix = Path(details["root"]), details.get("prefix", "")
+        one.root, one.prefix = Path(details["path"]), details.get("prefix", "")
         first = snapshot.header(one.imports[0][0].header.linked("note")[0] + 1)
         # A scope that was wholly erased has lost its name, and its map must still stay out.
         scope = scopes.get(

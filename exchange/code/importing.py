@@ -59,9 +59,8 @@ class CodeImport:
         self._commit = git(self._tree.root, "rev-parse", "--verify", "HEAD")
         # A first import is numbered by its note, which is the next event.
         self._number = self._map.imports[0][1].source if self._map.imports else transaction.size + 1
-        paths = {"path": source.path, "root": self._tree.root}
-        details = {name: without_surrogates(str(path)) for name, path in paths.items()}
-        details |= present(prefix=self._map.prefix)
+        # The root and not the part, whose name must go when it is erased.
+        details = present(path=without_surrogates(str(self._tree.root)), prefix=self._map.prefix)
         self.writer = writer(transaction, FORMAT, details)
         self.already_present = 0
         self.skips: list[Skip] = []

@@ -13,7 +13,7 @@ DEFAULT_PROJECT = "default"
 SourceClass = Literal["agent_claimed", "tool_observed", "human_confirmed", "production_verified"]
 
 # A record with such a link is erased with the link's target.
-DEPENDENT_LINKS = frozenset({"about", "covers", "carries", "from", "to"})
+DEPENDENT_LINKS = frozenset({"about", "covers", "carries", "from", "to", "within"})
 
 
 class Scope(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -12,7 +12,7 @@ from ...projections.tables import ties
 from ...projections.tables.names import ScopeFilter
 from ..core.results import Result
 from .nodes import adjacency, type_of
-from .survey import _components as components
+from .survey import components
 
 _MOST_TYPES = 100
 

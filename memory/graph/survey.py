@@ -56,7 +56,7 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
     listed = nodes_of_kinds(graph, kinds) - code
     least = max(HUB_NEIGHBORS, HUB_SHARE * len(listed | joined.keys()))
     hubs = [Found([seq], len(others)) for seq, others in joined.items() if len(others) >= least]
-    groups = sorted(_components(joined), key=lambda group: (-len(group), group))
+    groups = sorted(components(joined), key=lambda group: (-len(group), group))
     stale = trust.stale(db, view.holding(FactBody.KIND), view.moment, stale_days)
     return Survey(
         duplicates=_duplicates(graph, sorted(listed)),
@@ -72,7 +72,7 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
     )
 
 
-def _components(joined: dict[int, set[int]]) -> Iterator[list[int]]:
+def components(joined: dict[int, set[int]]) -> Iterator[list[int]]:
     seen: set[int] = set()
     for start, others in joined.items():
         if others and start not in seen:

@@ -6,7 +6,9 @@ import subprocess
 import pytest
 
 import tallybook
+from support import raw_bytes
 from support.code import SHOP, edit, names, plant, relations
+from support.model_server import completion, model_server
 from tallybook.ledger.base import clock
 
 TAX = "shop/prices.py::tax"
@@ -119,6 +121,17 @@ def test_a_short_name_finds_a_symbol_if_it_is_the_only_one(book, root, again):
         book.neighbors(node="tax")
 
 
+def test_an_erased_file_takes_its_symbols_and_stays_out(book, path, root, again):
+    again("shop/prices.py")
+    book.erase(key="shop/prices.py")
+    assert [one.place for one in again().skips.items] == ["shop/prices.py"]
+    assert names(book) == {"./", "shop/", "shop/__init__.py", "main.py", "main.py::run"}
+    assert b"Twenty per cent" not in raw_bytes(path) and b"prices.py" not in raw_bytes(path)
+    again(if_shifted="import-all")
+    assert TAX in names(book)
+    assert again().counts == {"confirmation": 1}
+
+
 def test_a_second_tree_has_its_own_names_and_a_moved_one_does_not(book, root, tmp_path):
     first = names(book)
     book.import_file(path=plant(tmp_path / "other", {"main.py": ""}), format="code")
@@ -154,3 +167,23 @@ def test_a_repository_gives_the_commit_and_the_names(book, tmp_path):
     git("clone", "-q", ".", "../clone")
     book.import_file(path=tmp_path / "clone", format="code")
     assert entity(book, TAX).id == tax.id and "main.py" in names(book)
+
+
+def test_hubs_are_summarised_once_and_again_when_they_change(book, root, again):
+    plant(root, {"b.py": "from shop.prices import tax\ntax(1)\ndef f(): tax(2)\n"})
+    again()
+    with pytest.raises(tallybook.InvalidInput, match="needs a model"):
+        book.extract(hubs=1)
+    answers = iter(["Nonsense", *(f'{{"summaries": [{{"text": "Take {n}"}}]}}' for n in (1, 2))])
+    with model_server(lambda body: completion(next(answers))) as (url, asked):
+        hubs = {"hubs": 1, "url": url, "model": "m"}
+        assert book.extract(**hubs).failed == 1
+        assert book.extract(**hubs).recorded == {"observation": 1}
+        assert book.extract(**hubs).recorded == {}
+        edit(root / "shop/prices.py", "0.2", "0.3")
+        again()
+        book.extract(**hubs)
+    outline = asked[0][2]["messages"][1]["content"]
+    assert "Twenty per cent" in outline and "Used by (3)" in outline and "* 0.2" not in outline
+    (summary,) = entity(book, TAX).observations
+    assert (summary.content, summary.trust, summary.actor, moved(book)) == ("Take 2", 0.7, "m", [])
