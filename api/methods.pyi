@@ -117,7 +117,7 @@ class Methods:
     def memories(self, *, key: Name | None = None, type: Name | None = None,
             tags: Sequence[Name] = ..., since: Time | None = None, until: Time | None = None,
             metadata: dict[str, Any] | None = None, include_past: bool = False, limit: Limit = 50,
-            offset: Offset = 0, **reading: Unpack[Reading]) -> Page[Memory]:
+            offset: Offset = 0, **reading: Unpack[Reading]) -> KeyedPage[Memory]:
         """List memories, newest first."""
     def retract(self, *, id: RecordId, reason: Text | None = None, at: Time | None = None,
             idempotency_key: IdempotencyKey = None, **provenance: Unpack[Provenance]) -> Record:

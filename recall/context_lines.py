@@ -67,15 +67,13 @@ class Lines:
             )
         elif isinstance(body, TurnBody):
             speaker = body.role if body.author is None else f"{body.author} ({body.role})"
-            text = f"{_quoted(speaker, _NAME_CHARS)}: {self._cut(body.text)}{self._outdated(event)}"
+            text = f"{_quoted(speaker, _NAME_CHARS)}: {self._cut(body.text)}"
         elif isinstance(body, DecisionBody):
             status = decisions.state_of(self._view.snapshot, event, body, self._view.moment).status
             text = f"decision ({status}) {self._cut(body.display_text())}"
         else:
             text = (f"{body.KIND} " if with_kind else "") + self._cut(body.display_text())
-        if later := self.revisions.of(event):
-            text += f" (may be replaced: see {later.id})"
-        return _line(text, event, body)
+        return _line(text + self._outdated(event), event, body)
 
     def title(self, event: Event, body: SummaryBody) -> str:
         return _line(_quoted(body.title or body.text, _TITLE_CHARS), event, body)
@@ -125,6 +123,9 @@ class Lines:
         value = _quoted(held.value, _NAME_CHARS)
         return f" (conflict: a stronger source, {held.source_class} {stronger.id}, says {value})"
 
-    def _outdated(self, turn: Event) -> str:
-        has_changed = any(outdated.changed_since(self._view, turn))
-        return " (a fact drawn from this has since changed)" if has_changed else ""
+    def _outdated(self, event: Event) -> str:
+        later = self.revisions.of(event)
+        see = f": see {later.id}" if later else ""
+        if isinstance(event.body, TurnBody) and any(outdated.changed_since(self._view, event)):
+            return f" (a fact drawn from this has since changed{see})"
+        return f" (may be replaced{see})" if later else ""

@@ -14,14 +14,13 @@ _ADDED = (
     "|hook_prompt|hook_context|session_context|state_snapshot"
     "|user_info|attached_files|additional_data|open_and_recently_viewed_files"
 )
-# A tag inside a sentence is someone writing about it, so it must begin a line or follow a tag.
-_OPENING = re.compile(rf"(?:^|(?<=>))[ \t]*<({_ADDED})(?: [^<>\n]*)?>", re.MULTILINE)
+# A tag in quotes, or one in a sentence that is never closed, is someone writing about it.
+_OPENING = rf"(?<![`'\"])<({_ADDED})(?: [^<>\n]{{0,200}})?>"
 # These wrap what the user did type.
-_WRAPPERS = re.compile(r"</?(?:user_query|command-args)>")
-_INJECTED = re.compile(
-    rf"^(?:[\w :]*hook[\w ]*: )?{re.escape(INTRODUCTION)}"
-    r"(?:\r?\n(?:## |- |Left out: |Tallybook: ).*)*",
-    re.MULTILINE,
+_WRAPPERS = r"</?(?:user_query|command-args)>"
+_INJECTED = (
+    rf"(?m)^(?:[\w :]{{0,40}}hook[\w ]{{0,40}}: )?{re.escape(INTRODUCTION)}"
+    r"(?:\r?\n(?:## |- |Left out: |Tallybook: ).*)*"
 )
 _WHOLE_MESSAGES = (
     "[Request interrupted by user",
@@ -41,15 +40,25 @@ def own_words(message: str) -> str:
 
     It is empty if the user wrote none of it, and unchanged if they wrote all of it.
     """
-    kept, position = [], 0
-    while opening := _OPENING.search(message, position):
-        closing = f"</{opening[1]}>"
-        end = message.find(closing, opening.end())
-        if end < 0 and message[: opening.start()].strip():
-            break
-        kept.append(message[position : opening.start()])
-        position = len(message) if end < 0 else end + len(closing)
-    text = _INJECTED.sub("", _WRAPPERS.sub("", "".join(kept) + message[position:]))
+    text = _without_elements(message) if "<" in message else message
+    if INTRODUCTION in text:
+        text = re.sub(_INJECTED, "", text)
     if text.lstrip().startswith(_WHOLE_MESSAGES):
         return ""
     return message if text == message else text.strip()
+
+
+def _without_elements(message: str) -> str:
+    kept, position, unclosed = [], 0, set()
+    for opening in re.finditer(_OPENING, message):
+        closing = f"</{opening[1]}>"
+        if opening.start() < position or closing in unclosed:
+            continue
+        if (end := message.find(closing, opening.end())) >= 0:
+            kept.append(message[position : opening.start()])
+            position = end + len(closing)
+        elif message[: opening.start()].strip():
+            unclosed.add(closing)
+        else:
+            return ""
+    return re.sub(_WRAPPERS, "", "".join(kept) + message[position:])

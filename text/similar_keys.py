@@ -3,12 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import Stemmer
 
-from . import similar_names
 from .folding import fold, words
 
 _STEMMER = Stemmer.Stemmer("english", 0)
@@ -77,13 +75,19 @@ def _likeness(one: _Form, other: _Form, *, loosely: bool = False) -> float:
 
 def _is_typo(one: str, other: str, *, loosely: bool) -> bool:
     """Short words that differ in a letter are usually two words: port and sort, east and west."""
-    if min(len(one), len(other)) < (3 if loosely else 5) or abs(len(one) - len(other)) > 2:
+    if min(len(one), len(other)) < (3 if loosely else 5) or abs(len(one) - len(other)) > 1:
         return False
-    return SequenceMatcher(None, one, other).ratio() >= (0.75 if loosely else 0.83)
+    while one and one[:1] == other[:1]:
+        one, other = one[1:], other[1:]
+    is_swap = one[:2] == other[1::-1] and one[2:] == other[2:]
+    return is_swap or one[1:] in (other, other[1:]) or one == other[1:]
 
 
 def twins(keys: Sequence[str]) -> Iterator[tuple[int, int, float]]:
     """Pairs of positions, and how alike the two are. The work grows with the number of keys."""
+    # Imported here, because no write needs it.
+    from . import similar_names
+
     forms, numbers = [*map(_form, keys)], [tuple(_NUMBER.findall(key)) for key in keys]
     pairs = {(first, second) for first, second, _ in similar_names.similar(keys)}
     whole: dict[object, list[int]] = defaultdict(list)

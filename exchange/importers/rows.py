@@ -90,8 +90,9 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
         own = present(
             type=fields.name("type"), key=key, tags=_list(fields, r"[,;|]", "tags", "tag")
         )
+        pinned = str(fields.get("pinned")).strip().lower() in ("true", "yes", "1")
         metadata = _metadata(fields) | fields.rest()
-        body = MemoryBody(text=text, metadata=metadata, **own, **shared)
+        body = MemoryBody(text=text, metadata=metadata, pinned=pinned, **own, **shared)
     elif key is not None or has_value:
         raise InvalidInput(f"it has no `{'key' if has_value else 'value'}`")
     else:

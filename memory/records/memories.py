@@ -35,18 +35,24 @@ from ..core.arguments import (
     view_of,
 )
 from ..core.operation import operation
-from ..core.results import Page, Record, as_record, page, shows
+from ..core.results import Record, as_record, shows
+from . import hints
+from .hints import KeyedPage, Lookalike, keyed_page
 
 
 @shows(MemoryBody)
 class Memory(Record, frozen=True, kw_only=True):
-    """Free text. With a key, a newer memory supersedes it."""
+    """Free text. With a key, a newer memory supersedes it.
+
+    Outside a batch, `remember` fills in `similar`: what a new one may repeat or contradict.
+    """
 
     type: str = ""
     key: str | None = None
     tags: Sequence[str] = ()
     metadata: dict[str, Any] = {}
     pinned: bool = False
+    similar: Sequence[Lookalike] = ()
 
 
 @operation("write", workflow=True)
@@ -99,7 +105,8 @@ def remember(
         transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
     )
     transaction.waiting.memory_digests[memory_digests.digest(body)] = event.seq
-    return as_record(Memory, event, writing.standing_after_write(transaction, event.header))
+    standing = writing.standing_after_write(transaction, event.header)
+    return as_record(Memory, event, standing, **hints.for_memory(transaction, event))
 
 
 def _make_way(transaction: Transaction, existing: Event, body: MemoryBody) -> None:
@@ -183,7 +190,7 @@ def memories(
     limit: Limit = 50,
     offset: Offset = 0,
     **reading: Unpack[Reading],
-) -> Page[Memory]:
+) -> KeyedPage[Memory]:
     """List memories, newest first.
 
     Call it to browse what is remembered or to fetch a memory by its key. To search, use `recall`.
@@ -202,7 +209,9 @@ def memories(
         else:
             event, standing = view.load_live(seq, MemoryBody, key=key)[0], LIVE
         found.append(as_record(Memory, event, standing))
-    return page(found, records.count(snapshot.db, selection), offset)
+    return keyed_page(
+        view, MemoryBody.KIND, key, found, records.count(snapshot.db, selection), offset
+    )
 
 
 def _passing(

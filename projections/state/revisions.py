@@ -1,6 +1,7 @@
 """The later turns that seem to change what an earlier turn said."""
 
 from functools import cached_property
+from itertools import product
 
 from ...ledger.event import Event
 from ...ledger.kinds.records import FactBody, TurnBody
@@ -8,7 +9,6 @@ from ...text import changes
 from ..tables import search
 from .view import View
 
-_CUES = (*changes.CUE_WORDS, *changes.CUE_PHRASES)
 # So many of the latest turns with a cue are read outright. Older ones are searched for by word.
 _LATEST = 24
 _FOUND_BY_WORD = 6
@@ -20,6 +20,15 @@ _RULES = "extractor:rules"
 
 def when(event: Event) -> tuple[int, int]:
     return event.header.start, event.seq
+
+
+def _may_revise(later: TurnBody, earlier: TurnBody) -> bool:
+    # An assistant mostly repeats what it was just told, and then it must not seem to revise it.
+    is_echo = (later.role != "user") and earlier.role == "user" and later.episode == earlier.episode
+    is_someone_else = later.user != earlier.user or (
+        later.role == earlier.role and later.author != earlier.author
+    )
+    return not (is_echo or is_someone_else)
 
 
 class Revisions:
@@ -54,7 +63,7 @@ class Revisions:
 
     @cached_property
     def _latest(self) -> list[int]:
-        return search.having_any(self._view.snapshot.db, [_CUES], self._turns, _LATEST)
+        return search.having_any(self._view.snapshot.db, [changes.CUES], self._turns, _LATEST)
 
     def _turn(self, seq: int) -> tuple[Event, TurnBody, list[changes.Change]]:
         if seq not in self._read:
@@ -65,22 +74,28 @@ class Revisions:
     def _revising(self, event: Event, body: TurnBody, text: str) -> Event | None:
         if not self._latest:
             return None
-        sentences, seqs, found = changes.sentences_of(text), set(self._latest), []
-        if len(seqs) == _LATEST and event.seq < min(seqs):
-            seqs.update(self._sharing_words(sentences))
+        sentences = changes.sentences_of(text)
+        found = self._first_revising(self._latest, event, body, sentences)
+        if found is None and len(self._latest) == _LATEST and event.seq < self._latest[-1]:
+            older = sorted({*self._sharing_words(sentences)} - {*self._latest}, reverse=True)
+            found = self._first_revising(older, event, body, sentences)
+        return found
+
+    def _first_revising(
+        self, seqs: list[int], event: Event, body: TurnBody, sentences: list[changes.Words]
+    ) -> Event | None:
+        """A user's own words come before the assistant's report of the same change."""
+        reported = None
         for later, said, changed in map(self._turn, seqs):
-            # An assistant mostly repeats what it was told, and then it must not seem to revise it.
-            is_echo = said.role != "user" and said.episode == body.episode and body.role == "user"
-            is_same_speaker = said.role != body.role or said.author == body.author
-            if when(later) <= when(event) or is_echo or not is_same_speaker:
+            if not changed or when(later) <= when(event) or not _may_revise(said, body):
                 continue
-            if said.user == body.user and any(
-                changes.revises(change, sentence, only_outright=said.role != "user")
-                for change in changed
-                for sentence in sentences
-            ):
-                found.append((said.role == "user", when(later), later))
-        return max(found, key=lambda one: one[:2])[2] if found else None
+            is_report = said.role != "user"
+            pairs = product(changed, sentences)
+            if any(changes.revises(*pair, only_outright=is_report) for pair in pairs):
+                if not is_report:
+                    return later
+                reported = reported or later
+        return reported
 
     def _sharing_words(self, sentences: list[changes.Words]) -> list[int]:
         """Names are searched for apart, so that common words cannot crowd them out."""
@@ -91,6 +106,6 @@ class Revisions:
             seq
             for words in filter(None, (names, others))
             for seq in search.having_any(
-                db, [_CUES, words[:_MOST_WORDS]], self._turns, _FOUND_BY_WORD
+                db, [changes.CUES, words[:_MOST_WORDS]], self._turns, _FOUND_BY_WORD
             )
         ]
