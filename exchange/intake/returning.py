@@ -84,7 +84,7 @@ class Returning:
                 # It has no ids, so nothing in the file says which record a line was.
                 doubtful = any(_reached_graph(one, act) for one in after)
             else:
-                doubtful = has_export_ids and export.format in ("json", "csv")
+                doubtful = has_export_ids and export.format in ("json", "csv", "markdown")
                 doubtful &= any(one.was_blind_to(act.recorded_at) for one in after)
             if doubtful:
                 raise self._doubt(f"this ledger's own export {act.id}, or a copy of it")

@@ -118,6 +118,11 @@ class _Carrier:
         here = [one for one in here if (one.seq, one.hash) in self._erased]
         targets = [one for one in here if one.body is not None]
         is_a_request = body.carried_from is not None or body.selectors != ("reapplied",)
+        if targets and body.selectors == ("redaction",):
+            self._carried.warnings.append(
+                f"{targets[0].id} was redacted after this copy was made, and its replacement is "
+                "not in the copy. It is erased whole, with what depends on it."
+            )
         if is_a_request:
             targets += self._unseen.reached_by(act, body, targets)
             self._erase(targets, self._notes.get((act.id, "note")) or NoteBody(), act.original)

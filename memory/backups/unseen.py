@@ -26,8 +26,8 @@ IfUnsureArgument = Annotated[
 ]
 
 _BY_NAME = frozenset({"project", "user", "agent", "run", "episode", "key"})
-# These choose by age, or follow another store. Neither asks for a person to be forgotten.
-_NO_REQUEST = (("retention",), ("imported",))
+# These go by age, follow another store or concern one record. None asks to forget a person.
+_NO_REQUEST = (("retention",), ("imported",), ("redaction",))
 _SHOWN_IDS = 5
 
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from ...ledger.base.errors import Conflict, InvalidInput
+from ...ledger.base.errors import Conflict, InvalidInput, NotFound
 from ...ledger.crypto import checkpoint as checkpoints
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event
 from ...ledger.kinds.control import ErasureBody
+from ...ledger.remembered import original_of
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ..core.arguments import Name, Text, doc
@@ -64,8 +65,20 @@ def prove(
         raise InvalidInput("prove needs the `id` of a record or an erasure, or `since`.")
     if id is not None and until is not None:
         raise InvalidInput("A record is proved under the head. Leave out `id` or `until`.")
+    id = id and _present_id(snapshot, id)
     shown = {} if id is None else _events_for(snapshot, snapshot.by_id(id), header_only)
     return make(snapshot, shown, about=id, since=_parsed(since), until=_parsed(until))
+
+
+def _present_id(snapshot: Snapshot, record_id: str) -> str:
+    """An erasure that a restore repeated still answers to its first id."""
+    try:
+        return snapshot.by_id(record_id).id
+    except NotFound:
+        for event, _ in snapshot.controls.of_kind(ErasureBody):
+            if original_of(event).id == record_id:
+                return event.id
+        raise
 
 
 def _parsed(text: str | None) -> Checkpoint | None:

@@ -121,6 +121,9 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     with book._store.write() as transaction:
         transaction.db.execute("DELETE FROM tags")
     book.dismiss(finding=str(book.rebuild().finding), reason="A drill")
+    book.export(file=site.folder / "gone.csv")
+    (site.folder / "gone.csv").unlink()
+    book.record_destruction(copy=str(site.folder / "gone.csv"))
     book.rotate_key()
     book.adopt(reason="A drill")
 

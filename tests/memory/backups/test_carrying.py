@@ -71,6 +71,7 @@ def test_holds_rules_verifiers_and_the_register_survive(path, monday, tmp_path, 
             assert rulings(book) == before
             assert book.erasures().items[-1].carried_from == first.id
             assert book.erasures().items[-1].receipt.erased_at == before[3][-1][0]
+            assert book.prove(id=first.id).id == book.erasures().items[-1].id
             assert book.erase(user="ana").status == "blocked"
         assert verify(path).verdict == "pass"
 
@@ -146,6 +147,15 @@ def test_a_witness_from_before_it_kept_rulings_still_serves(path, monday, tmp_pa
     assert done.erased_again == 1
     assert "does not know of legal holds" in done.warnings[0]
     assert verify(path, probe=["quokka"]).verdict == "pass"
+
+
+def test_a_redaction_is_not_undone(book, path, monday):
+    turn = book.record_turn(episode="e", user="bob", text="I met Zenobia on Friday")
+    book.backup(file=monday)
+    book.redact(id=turn.id, text="Zenobia", reason="case-1")
+    assert f"{turn.id} was redacted" in book.restore(file=monday).warnings[0]
+    assert b"Zenobia" not in raw_bytes(path)
+    assert book.verify().verdict == "pass"
 
 
 def test_an_adoption_keeps_a_hold_too(path, tmp_path):
