@@ -1,5 +1,6 @@
-"""I4: was what people stated captured? The detector is independent of any extractor."""
+"""I4: was what people said kept? Plain statements one by one, and all the rest as a share."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
@@ -13,16 +14,24 @@ from ...projections.tables.names import ScopeFilter
 from ...projections.tables.records import Selection
 from ...text.folding import Phrases, squash, words
 from ..evidence.examination import Examination, ExpectedFact
+from ..evidence.holders import Holders
+from ..language import english
+from ..language.passages import Roots
 from ..language.statements import Statement, find_statements
-from ..language.value_match import is_captured, is_quantity_in
+from ..language.value_match import Wording, is_captured, is_quantity_in
+from ..language.worth_keeping import Conversation
+from ..reports.wording import counted, cut_short
 from .check import Check, Problem
+from .provenance import LARGE_BATCH
 
 _NOT_PEOPLE = frozenset(
     {"assistant", "agent", "ai", "model", "bot", "system", "developer", "tool", "function"}
 )
 _MOST_CANDIDATES = 25
 _DISTINCTIVE_CHARS = 4
-_QUOTED_CHARS = 200
+# The guess at what is worth keeping is often wrong, so a few turns or a fair share show nothing.
+_LEAST_TURNS = 3
+_LOW_SHARE = 0.25
 
 UNCAPTURED = Problem(
     "uncaptured_statement",
@@ -33,12 +42,21 @@ UNCAPTURED = Problem(
     dismissible=True,
     withheld="it",
 )
+LITTLE_KEPT = Problem(
+    "little_kept",
+    "warn",
+    "records to cite or hold what people said in an episode",
+    "that they do for {0} of the {1} turns that seem worth keeping",
+    "Run `extract`, or record what matters with these turns as evidence, or dismiss this warning.",
+    dismissible=True,
+    most_ids=500,
+)
 BELOW_MINIMUM = Problem(
     "below_minimum",
     "fail",
-    "at least {0:g}% of stated facts to be captured",
-    "{1} of {2} captured",
-    "Record the facts that the warnings list, and look at why the extractor missed them.",
+    "at least {0:g}% of the turns that seem worth keeping to be cited or held by a record",
+    "{1} of {2}",
+    "Run `extract`, or record what matters in the turns that the warnings list.",
 )
 EXPECTED_MISSING = Problem(
     "expected_missing",
@@ -56,7 +74,7 @@ def _stored_text(body: Scoped) -> str:
     return body.search_text() or ""
 
 
-def _captures(body: Scoped, statement: Statement) -> bool:
+def _captures(body: Scoped, statement: Statement, stored: Wording) -> bool:
     if isinstance(body, FactBody):
         parts = body.value.values() if isinstance(body.value, dict) else [body.value]
         numbers = [one for one in parts if type(one) in (int, float)]
@@ -65,7 +83,7 @@ def _captures(body: Scoped, statement: Statement) -> bool:
         # Without its punctuation, 1.5 would be 15.
         if not numbers and squash(value_text(body.value)) == squash(statement.value):
             return True
-    return is_captured(statement, _stored_text(body))
+    return is_captured(statement, stored)
 
 
 def _can_capture(body: object) -> bool:
@@ -74,39 +92,83 @@ def _can_capture(body: object) -> bool:
 
 class Completeness(Check):
     ID = "completeness"
-    PROBLEMS = (UNCAPTURED, BELOW_MINIMUM, EXPECTED_MISSING)
+    PROBLEMS = (UNCAPTURED, LITTLE_KEPT, BELOW_MINIMUM, EXPECTED_MISSING)
 
     def __init__(self, exam: Examination) -> None:
         super().__init__(exam)
-        self.notes.append("Only English statements by people are examined, and some are missed.")
-        self.counts.update(stated=0, captured=0)
+        self.counts.update(stated=0, captured=0, worth_keeping=0, kept=0)
         self._probes = Phrases(exam.options.probes)
         self._open: dict[int, list[Statement]] = {}
         self._known: dict[tuple[Scope, Statement], bool] = {}
+        self._roots = roots = Roots()
+        self._holders = Holders(exam, roots)
+        self._conversations: dict[int | None, Conversation] = defaultdict(
+            lambda: Conversation(roots)
+        )
+        self._read: set[int] = set()
+        self._perhaps_tasks: set[int] = set()
+        self._with_an_agent: set[int | None] = set()
+        self._withdrawn: set[int] = set()
+        self._scanned: set[int] = set()
+        # The turns worth keeping, by episode, and what each tells until a record cites it.
+        self._worth: dict[int | None, list[int]] = defaultdict(list)
+        self._uncited: dict[int, frozenset[str]] = {}
 
     def see(self, events: Sequence[Event]) -> None:
         admits = self.exam.subset.admits if self.exam.subset else None
         for event in events:
             body = event.body
             if isinstance(body, TurnBody):
-                if body.role.lower() not in _NOT_PEOPLE and (admits is None or admits(body)):
-                    self.examined += 1
-                    if statements := find_statements(body.text):
-                        self.counts["stated"] += len(statements)
-                        self._open[event.header.seq] = statements
-            elif self._open and event.header.links:
-                for seq in event.header.linked("cites"):
+                if body.role.lower() in _NOT_PEOPLE:
+                    self._with_an_agent.add(event.header.episode)
+                elif admits is None or admits(body):
+                    self._read_turn(event, body)
+            elif event.header.links:
+                linked = event.header.all_links()
+                for seq in linked.get("cites", ()):
                     self._tick_off(seq, event)
+                if "scanned" in linked:
+                    self._scanned.update(linked["scanned"])
+
+    def _read_turn(self, event: Event, turn: TurnBody) -> None:
+        seq, episode = event.header.seq, event.header.episode
+        if event.header.linked("redacts"):
+            # Records cite the turn that this one replaces, so it would seem to be lost.
+            return
+        told: frozenset[str] = frozenset()
+        if statements := find_statements(turn.text):
+            self.counts["stated"] += len(statements)
+            self._open[seq] = statements
+        elif english.is_english(tokens := english.split(turn.text)):
+            if news := self._conversations[episode].news_in(turn.text, tokens):
+                told = news.told
+                if not news.outlasts_a_task:
+                    self._perhaps_tasks.add(seq)
+        else:
+            self.counts["in_another_language" if english.is_foreign(tokens) else "not_read"] += 1
+            return
+        self._read.add(seq)
+        if statements or told:
+            self._worth[episode].append(seq)
+            self._uncited[seq] = told
 
     def _tick_off(self, turn: int, citing: Event) -> None:
         body = citing.body
+        is_erased = citing.header.seq in self.exam.erased
+        is_record = isinstance(body, Scoped) and _can_capture(body)
+        # Citing a whole conversation keeps none of it. Such a record has to hold the turn's words.
+        if is_erased or (
+            isinstance(body, Scoped) and is_record and len(body.evidence) < LARGE_BATCH
+        ):
+            self._uncited.pop(turn, None)
         if turn not in self._open:
             return
-        if citing.header.seq in self.exam.erased:
+        if is_erased:
             # What it captured cannot be known any more, and asking for it again would undo that.
             remaining = []
-        elif isinstance(body, Scoped) and _can_capture(body):
-            remaining = [one for one in self._open[turn] if not _captures(body, one)]
+        elif isinstance(body, Scoped) and is_record:
+            stored = Wording(_stored_text(body))
+            remaining = [one for one in self._open[turn] if not _captures(body, one, stored)]
         else:
             return
         if remaining:
@@ -118,57 +180,99 @@ class Completeness(Check):
         exam = self.exam
         if exam.mode == "episode":
             # Records of other episodes may cite these turns too.
-            for turn, link, seq in links.incoming(exam.file_db, list(self._open)):
-                if link == "cites" and (citing := exam.event(seq)):
+            for turn, link, seq in links.incoming(exam.file_db, self._read):
+                if link == "scanned":
+                    self._scanned.add(turn)
+                elif link == "cites" and (citing := exam.event(seq)):
                     self._tick_off(turn, citing)
-        missed = sum(self._report(seq, statements) for seq, statements in self._open.items())
-        stated, floor = self.counts["stated"], exam.options.min_completeness
-        self.counts["captured"] = stated - missed
-        if floor is not None and stated and (stated - missed) / stated < floor:
-            self.found(BELOW_MINIMUM, (), floor * 100, stated - missed, stated)
+        missed = {seq: self._report(seq, statements) for seq, statements in self._open.items()}
+        self.counts["captured"] = self.counts["stated"] - sum(missed.values())
+        for episode, seqs in self._worth.items():
+            tasks = self._perhaps_tasks if episode in self._with_an_agent else ()
+            self._measure([seq for seq in seqs if seq not in tasks], missed)
+        worth, kept = self.counts["worth_keeping"], self.counts["kept"]
+        floor = exam.options.min_completeness
+        if floor is not None and worth and kept / worth < floor:
+            self.found(BELOW_MINIMUM, (), floor * 100, kept, worth)
+        self._say_what_was_read()
         for number, expected in enumerate(exam.options.expected or (), 1):
             self.examined += 1
             self._look_for(number, expected)
 
-    def _report(self, seq: int, statements: list[Statement]) -> int:
+    def _measure(self, seqs: list[int], missed: dict[int, int]) -> None:
+        """One episode's share. `missed` counts each turn's statements that nothing captured."""
+        worth, lost = len(seqs), []
+        for seq in seqs:
+            told = self._uncited.get(seq)
+            if told is None or not (told or missed.get(seq) or seq in self._withdrawn):
+                continue
+            if not (standing := self._standing_turn(seq)):
+                worth -= 1
+            elif not (told and self._holders.hold(standing[1], told)):
+                lost.append(standing[0])
+        kept = worth - len(lost)
+        self.counts.update(worth_keeping=worth, kept=kept)
+        if len(lost) >= _LEAST_TURNS and kept / worth < _LOW_SHARE:
+            # The newest names the warning, so a dismissal does not cover what is said after it.
+            self.found(LITTLE_KEPT, lost[::-1], kept, worth)
+
+    def _say_what_was_read(self) -> None:
+        foreign = self.counts["in_another_language"]
+        unread = foreign + self.counts["not_read"]
+        # An English "thank you" in a Spanish conversation does not make that one checked.
+        is_read = self.counts["worth_keeping"] or len(self._read) > foreign
+        self.examined = len(self._read) if is_read else 0
+        if unread and not self.examined:
+            why = "are in another language" if foreign else "hold no English sentence"
+            self.notes.append(f"Nothing was checked: people's turns {why}. Only English is read.")
+        elif not self.examined:
+            self.notes.append("Nothing was checked: there are no turns by people.")
+        else:
+            self.notes.append("Only English turns by people are read, and some facts are missed.")
+            if foreign:
+                self.notes.append(f"Not read: {counted(foreign, 'turn')} in another language.")
+        if scanned := len(self._scanned & self._read):
+            self.notes.append(
+                f"The built-in rules extracted {counted(scanned, 'turn')}. The search for "
+                "uncaptured statements uses the same rules, so it is not independent of them. "
+                "The share of turns kept is."
+            )
+
+    def _standing_turn(self, seq: int) -> tuple[str, TurnBody] | None:
+        """Its id and body, unless it was withdrawn."""
         turn = self.exam.event(seq)
         if turn is None or not isinstance(turn.body, TurnBody):
-            return 0
-        if self.exam.state_of(turn.header) in ("retracted", "erased"):
+            return None
+        is_withdrawn = self.exam.state_of(turn.header) in ("retracted", "erased")
+        return None if is_withdrawn else (turn.id, turn.body)
+
+    def _report(self, seq: int, statements: list[Statement]) -> int:
+        if not (standing := self._standing_turn(seq)):
             self.counts["stated"] -= len(statements)
+            self._withdrawn.add(seq)
             return 0
-        missed = [one for one in statements if not self._is_known(turn.body.scope(), one)]
+        turn_id, turn = standing
+        missed = [one for one in statements if not self._is_known(turn.scope(), one)]
         if missed:
-            quoted = "; ".join(f"{one.subject} = {one.value}" for one in missed)
-            if len(quoted) > _QUOTED_CHARS:
-                quoted = f"{quoted[:_QUOTED_CHARS]} (cut; `explain` shows the turn)"
-            is_private = seq in self.exam.mentioned or self._probes.found_in(turn.body.text)
-            self.found(UNCAPTURED, [turn.id], "it" if is_private else quoted)
+            quoted = cut_short("; ".join(f"{one.subject} = {one.value}" for one in missed))
+            is_private = seq in self.exam.mentioned or self._probes.found_in(turn.text)
+            self.found(UNCAPTURED, [turn_id], UNCAPTURED.withheld if is_private else quoted)
         return len(missed)
 
     def _is_known(self, scope: Scope, statement: Statement) -> bool:
         """People repeat themselves, and not every record cites its turn."""
         if (scope, statement) not in self._known:
-            db = self.exam.trusted_db
-            seen = ScopeFilter(scope.project, scope.user, scope.agent, scope.run, inherits=True)
-            scopes = names.scopes(db, seen) | names.scopes(
-                db, ScopeFilter(*msgspec.structs.astuple(scope))
-            )
-            # Another user's value is not this one's.
-            own = [
-                n
-                for n, one in scopes.items()
-                if scope.user is None or one.user in (None, scope.user)
-            ]
+            own = self._holders.scopes_for(scope)
             within = Selection(scopes=own, kinds=[FactBody.KIND, MemoryBody.KIND])
             seqs = {
                 seq
                 for text in (statement.value, statement.subject)
-                for seq in search.having_all(db, text, within, _MOST_CANDIDATES)
+                for seq in search.having_all(self.exam.trusted_db, text, within, _MOST_CANDIDATES)
             }
             bodies = (event.body for event in filter(None, map(self.exam.event, seqs)))
             self._known[scope, statement] = any(
-                _captures(body, statement) and _is_about(body, statement)
+                _captures(body, statement, Wording(_stored_text(body)))
+                and _is_about(body, statement)
                 for body in bodies
                 if isinstance(body, Scoped)
             )

@@ -1,5 +1,9 @@
-"""I2: can an agent get at every current value? This goes through the real read path."""
+"""I2: can an agent get at every current value, memory and decision?
 
+This goes through the real read path.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -9,10 +13,12 @@ from ...ledger.base.errors import IntegrityError
 from ...ledger.base.values import leaves
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope, Scoped
-from ...ledger.kinds.records import FactBody, SummaryBody
+from ...ledger.kinds.decisions import DecisionBody
+from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody
+from ...projections.state import outdated
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
-from ...projections.tables import links, records
+from ...projections.tables import links, pins, records, search
 from ...projections.tables.names import ScopeFilter
 from ...recall import context, ranking
 from ..evidence.examination import Examination
@@ -33,6 +39,21 @@ UNREACHABLE = Problem(
     "none of the three returns it",
     "Put right what `chain` and `replay` found. If only `replay` fails, run `tallybook rebuild`.",
 )
+NOT_RECALLED = Problem(
+    "not_recalled",
+    "fail",
+    "a current memory or a standing decision to be listed, and to be found by its own words",
+    "that it is not",
+    "Put right what `chain` and `replay` found. If only `replay` fails, run `tallybook rebuild`.",
+)
+PINNED_LEFT_OUT = Problem(
+    "pinned_left_out",
+    "warn",
+    "a pinned memory to be in every context of its scope",
+    f"that a context of {_BUDGET:,} tokens leaves it out",
+    "Retract or shorten some pinned memories. If your agent's budget is larger, dismiss this.",
+    dismissible=True,
+)
 STALE_SUMMARY = Problem(
     "stale_summary",
     "warn",
@@ -52,12 +73,13 @@ def _spread(items: Sequence[T], most: int) -> Sequence[T]:
 
 class Reachability(Check):
     ID = "reachability"
-    PROBLEMS = (UNREACHABLE, STALE_SUMMARY)
+    PROBLEMS = (UNREACHABLE, NOT_RECALLED, PINNED_LEFT_OUT, STALE_SUMMARY)
 
     def __init__(self, exam: Examination) -> None:
         super().__init__(exam)
         self._views: dict[Scope, View] = {}
         self._contexts: dict[tuple[Scope, str | None], None] = {}
+        self._pinned: dict[Scope, list[Event]] = defaultdict(list)
 
     def see(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -79,11 +101,63 @@ class Reachability(Check):
                 self._contexts.setdefault((body.scope(), exam.subset.episode))
                 if not self._is_reachable(event, body):
                     self.found(UNREACHABLE, [event.id])
+        self._try_memories_and_decisions()
         contexts = _spread(list(self._contexts), _MOST_CONTEXTS)
         if len(contexts) < len(self._contexts):
             self.notes.append(f"{len(contexts)} of {len(self._contexts):,} contexts were built.")
         self.counts.update(contexts=len(contexts))
         self._check_contexts(contexts)
+        self._check_pinned()
+
+    def _try_memories_and_decisions(self) -> None:
+        exam, db = self.exam, self.exam.trusted_db
+        holding = replace(exam.selection, holding_at=exam.moment)
+        memories = records.find(db, replace(holding, kinds=[MemoryBody.KIND]))
+        pinned = sorted(set(pins.every(db)).intersection(memories))
+        decisions = records.find(db, replace(holding, kinds=[DecisionBody.KIND]))
+        if decisions:
+            everything = View(exam.readable(), ScopeFilter(), exam.moment)
+            decisions = sorted(
+                set(decisions) - set(outdated.closed_decisions(everything, decisions))
+            )
+        groups = {"memories": memories, "pinned": pinned, "standing_decisions": decisions}
+        tried: set[int] = set()
+        for name, seqs in groups.items():
+            self.counts[name] = len(seqs)
+            tried.update(sample := _spread(seqs, _MOST_VALUES))
+            if len(sample) < len(seqs):
+                what = "pinned memories" if name == "pinned" else name.replace("_", " ")
+                self.notes.append(f"{len(sample):,} of {len(seqs):,} {what} were tried.")
+        for event in filter(None, map(exam.event, sorted(tried))):
+            if isinstance(body := event.body, Scoped):
+                # One with a key was counted among the values.
+                self.examined += body.slot_key() is None
+                if not self._is_recalled(event, body):
+                    self.found(NOT_RECALLED, [event.id])
+                elif isinstance(body, MemoryBody) and body.pinned:
+                    self._pinned[body.scope()].append(event)
+
+    def _is_recalled(self, event: Event, body: Scoped) -> bool:
+        view = self._view(body.scope())
+        db, listed = view.snapshot.db, replace(view.holding(body.KIND), seqs=[event.seq])
+        try:
+            view.load_live(event.seq, Scoped)
+        except IntegrityError:
+            return False
+        return bool(records.find(db, listed)) and search.finds(db, event)
+
+    def _check_pinned(self) -> None:
+        scopes = _spread(list(self._pinned), _MOST_CONTEXTS)
+        if len(scopes) < len(self._pinned):
+            total = len(self._pinned)
+            self.notes.append(
+                f"Pinned memories were looked for in {len(scopes)} of {total:,} scopes."
+            )
+        for scope in scopes:
+            shown = {one.seq for one in context.build(self._view(scope), _BUDGET).shown["pinned"]}
+            for event in self._pinned[scope]:
+                if event.seq not in shown:
+                    self.found(PINNED_LEFT_OUT, [event.id])
 
     def _view(self, scope: Scope) -> View:
         if scope not in self._views:
@@ -126,8 +200,8 @@ class Reachability(Check):
                             for one in self._facts_behind(summary)
                             if one.header.slot not in beside
                         ]
-                        if outdated := [one.id for one in facts if self._is_stale(one, text)]:
-                            stale[summary.id] = outdated
+                        if replaced := [one.id for one in facts if self._is_stale(one, text)]:
+                            stale[summary.id] = replaced
         for summary_id, fact_ids in stale.items():
             self.found(STALE_SUMMARY, [summary_id, *fact_ids])
 

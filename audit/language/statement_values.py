@@ -14,6 +14,7 @@ _END = re.compile(
 )
 # A second verb shows that the words are a clause; "or" and "no" take the value back.
 _NOT_A_VALUE = frozenset(["is", "are", "was", "were", "has", "have", "will", "would", "or", "no"])
+_VARIABLE = re.compile(r"\$[A-Z{]")
 _ARTICLES = ("the", "a", "an")
 _DESCRIBING = re.compile(r"(?:..ing|[^e]ed|..ly|ous|ful|[ai]ble|..ive|less|ish|n't)$")
 
@@ -27,7 +28,7 @@ def read_value(sentence: str, lowered: str, start: int) -> str:
     parts = value.lower().split()
     if not 0 < len(parts) <= _MAX_WORDS or not _NOT_A_VALUE.isdisjoint(parts):
         return ""
-    if "=" in value:
+    if "=" in value or _VARIABLE.match(value):
         return ""
     if len(parts) > 1 and parts[-1] in words.NOT_VALUES and value.split()[-1].islower():
         return ""  # "10x slower", "OAuth wrong"

@@ -42,21 +42,23 @@ CHECKS = {
     "reachability": PlainCheck(
         "Availability",
         "Can the agent still find what is current?",
-        "Current values are asked for in the same way as an agent asks for them.",
-        "values",
+        "Current values, memories and decisions are asked for in the same way as an agent asks "
+        "for them.",
+        "records",
     ),
     "provenance": PlainCheck(
         "Sources",
-        "Does each fact rest on what it says it rests on?",
-        "Cited evidence must exist, be intact and be older than the fact, and should contain "
-        "the fact's value.",
+        "Does each record rest on what it says it rests on?",
+        "Cited evidence must exist, be intact and be older than the record. It should contain the "
+        "record's names, numbers and main words, and agree on who said it and on what is not so.",
         "records",
     ),
     "completeness": PlainCheck(
         "Completeness",
         "Were the facts that people stated written down?",
         "Conversations are scanned for plain statements of fact, which are then looked for among "
-        "the records. The scan follows rules, and misses some statements.",
+        "the records. Messages that seem worth keeping are counted too, with the share that some "
+        "record rests on. The scan follows rules, reads only English, and misses some statements.",
         "messages and expected facts",
     ),
     "deletion": PlainCheck(

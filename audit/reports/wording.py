@@ -37,3 +37,9 @@ def by_plain_kind(counts: Mapping[str, int]) -> str:
 
 def when(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y, %H:%M} UTC"
+
+
+def cut_short(quotation: str, most_chars: int = 200) -> str:
+    if len(quotation) <= most_chars:
+        return quotation
+    return f"{quotation[:most_chars]} (cut; `explain` shows the record)"

@@ -49,7 +49,7 @@ CheckId = Literal[
 ]
 Only = Annotated[Sequence[CheckId], doc("Run only these checks.")]
 MinCompleteness = Annotated[
-    Share | None, doc("Fail if a smaller share of stated facts was captured.")
+    Share | None, doc("Fail if records cite or hold a smaller share of the turns worth keeping.")
 ]
 FindingsLimit = Annotated[Limit, doc("The most findings to list for each check.")]
 

@@ -4,8 +4,13 @@ import random
 import time
 from collections.abc import Callable
 
+from tallybook.audit.language.english import split
+from tallybook.audit.language.passages import Roots
 from tallybook.audit.language.statements import find_statements
+from tallybook.audit.language.support import Comparison, Setting, denial_of
+from tallybook.audit.language.support_details import Source
 from tallybook.audit.language.value_match import is_captured, value_occurs
+from tallybook.audit.language.worth_keeping import Conversation
 from tallybook.text.date_cues import periods
 from tallybook.text.folding import Phrases
 from tallybook.text.masking import mask_text
@@ -30,8 +35,17 @@ def _captures(text: str) -> object:
     return [is_captured(one, text) for one in find_statements("My locker is 4417.")]
 
 
+def _compared(text: str) -> object:
+    roots, claims = Roots(), (text, "Ben did not move to New York on 3 May.", "Ben has a key.")
+    turn = [Source(text, roots, "Ana", role="user")]
+    gaps = [Comparison(one, turn, Setting(speakers=["Ben"]), roots).gap() for one in claims]
+    return gaps, denial_of("city", "key", turn, roots)
+
+
 _READERS: dict[str, Callable[[str], object]] = {
     "the completeness detector": find_statements,
+    "what is worth keeping": lambda text: Conversation(Roots()).news_in(text, split(text)),
+    "comparing a claim": _compared,
     "the masks": mask_text,
     "matching a statement": _captures,
     "matching a value": lambda text: [

@@ -1,4 +1,4 @@
-import runpy
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -88,11 +88,14 @@ def test_a_value_is_a_span_of_the_turn(text):
         assert statement.value in text
 
 
-def test_the_published_figures_are_the_measured_ones():
-    script = runpy.run_path(str(ROOT / "scripts/measure_completeness.py"))
-    page = (ROOT / "docs/completeness.md").read_text(encoding="utf-8")
-    for part in script["PARTS"]:
-        assert script["measure"](part)[0] in page
+def test_the_model_labelled_turns_raise_no_false_alarm():
+    lines = (Path(__file__).parent / "data/statements.jsonl").read_text("utf-8").splitlines()
+    detected = 0
+    for turn in map(json.loads, lines):
+        for found in (f" {one.value} " for one in find_statements(turn["text"])):
+            assert any(found in f" {one} " or f" {one} " in found for one in turn["values"]), found
+            detected += 1
+    assert detected >= 120
 
 
 @pytest.mark.skipif(not SAMPLE.exists(), reason="needs the memory3l sample")
