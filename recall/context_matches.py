@@ -47,4 +47,5 @@ def _has_grounds(event: Event, match: Match, telling: set[str]) -> bool:
             return False
         needed += len(telling) > _SHORT_QUERY_WORDS.get(body.role, _SHORT_QUERY_WORDS["user"])
     is_near = match.signals.get("meaning", 0) >= _NEAR_COSINE
-    return is_near or len(telling.intersection(match.words)) >= needed
+    is_asked_for = "open_todo" in match.signals
+    return is_near or is_asked_for or len(telling.intersection(match.words)) >= needed

@@ -70,9 +70,9 @@ class TodoBody(Scoped, frozen=True, kw_only=True):
         return self.key
 
     def display_text(self) -> str:
-        state = "to do" if self.status == "todo" else self.status.replace("_", " ")
-        due = f", due {self.due[:16].replace('T', ' ')}" if self.due else ""
-        return f"{self.key} ({state}{due}): {self.text}"
+        notes = [] if self.status == "todo" else [self.status.replace("_", " ")]
+        notes += [f"due {self.due[:16].replace('T', ' ')}"] if self.due else []
+        return f"{self.key}: {self.text}" + (f" ({', '.join(notes)})" if notes else "")
 
     def search_text(self) -> str:
         own = (self.text, self.notes, self.blocked_on, self.list, *self.tags, *self.contexts)

@@ -14,6 +14,12 @@ B = TypeVar("B", bound=Scoped)
 MARKER = "[redacted]"
 # Changing these would move the record to another owner or conversation, or change who spoke.
 _KEPT = ("project", "user", "agent", "run", "episode", "role")
+# To-dos are joined by their keys, so changing one would tear them apart.
+_TODO_KEYS = {
+    "todo": ("key", "parent", "blocked_by", "successor"),
+    "todo_comment": ("key",),
+    "todo_list": ("prefix",),
+}
 # These hold the user's text under field names that are Tallybook's own.
 _WITH_RULES = ("alternatives", "reusable_when")
 
@@ -22,6 +28,8 @@ def without_words(body: B, phrases: Phrases, key_marker: str = MARKER) -> B:
     """`key_marker` stands in the record's key, where it must keep different keys apart."""
     fields, key = msgspec.to_builtins(body), body.slot_key()
     for name, value in fields.items():
+        if name in _TODO_KEYS.get(body.KIND, ()):
+            continue
         if name in _WITH_RULES:
             fields[name] = _in_rules(value, phrases)
         elif name in ("key", "name", "alias") and value == key:

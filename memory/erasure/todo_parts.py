@@ -37,7 +37,8 @@ class TodoParts:
         waiting = {one.body.key for one in events if isinstance(one.body, TodoBody)}
         under = defaultdict(list)
         for versions in self._by_slot.values() if waiting else ():
-            if isinstance(newest := versions[-1].body, TodoBody):
+            last = max(versions, key=lambda one: (one.header.start, one.seq))
+            if isinstance(newest := last.body, TodoBody):
                 under[newest.parent].append((newest.key, versions))
         while waiting:
             for key, versions in under.pop(waiting.pop(), ()):

@@ -69,8 +69,10 @@ def find(db: apsw.Connection, selection: Selection, statuses: Sequence[str]) -> 
 
 
 def with_key(db: apsw.Connection, key: str) -> list[int]:
-    """Every surviving version, oldest first."""
-    return [seq for (seq,) in db.execute("SELECT seq FROM todos WHERE key = ? ORDER BY 1", (key,))]
+    """Every surviving version, in the order of validity. A redacted one has a later seq."""
+    query = """SELECT seq FROM todos AS t CROSS JOIN records AS r USING (seq) WHERE t.key = ?
+        ORDER BY r.valid_from, seq"""
+    return [seq for (seq,) in db.execute(query, (key,))]
 
 
 def ever_under(db: apsw.Connection, parent: str) -> list[str]:

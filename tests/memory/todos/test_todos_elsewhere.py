@@ -17,13 +17,13 @@ def test_context_and_recall_put_the_most_pressing_first(travel, book):
     book.record_todo(text="Pay rent", due="yesterday", priority="low")
     book.update_todo(id=book.record_todo(text="Shop").key, status="done")
     order = ["TODO-4", "TODO-3", "TODO-2", "TODO-1"]
-    for asked in ({}, {"query": "dust"}, {"query": "What is left to do?"}):
+    for asked in ({}, {"query": "dust"}, {"query": "What is left to do?", "min_score": 0.3}):
         heading, *lines = book.context(**asked).text.splitlines()[:5]
         assert (heading, [line.split()[1] for line in lines]) == ("## Open to-dos", order)
         assert "OVERDUE, was due 2026-03-03" in lines[0]
     assert "to-dos (todos)" in book.context(budget=90).text
     assert [hit.key for hit in book.recall(query="What is left to do?").items[:4]] == order
-    assert book.recall(query="shop").items[0].text == "TODO-5 (done): Shop"
+    assert book.recall(query="shop").items[0].text == "TODO-5: Shop (done)"
 
 
 def test_the_graph_joins_them(book):
@@ -76,6 +76,21 @@ def test_erasing_a_turn_that_only_changed_a_todo_leaves_it(book):
     book.update_todo(id=key, status="in_progress", evidence=[turn.id])
     book.erase(ids=[turn.id])
     assert book.update_todo(id=key, status="done").evidence == []
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_redacting_a_version_keeps_the_todo_as_it_stands(book, path, version):
+    first = book.record_todo(text="Ring Bolt", list="Bolt")
+    book.record_todo(text="Sign", blocked_by=[first.key])
+    second = book.update_todo(id=first.key, priority="high", comment="No answer")
+    book.redact(id=(first, second)[version].id, text="Bolt")
+    (todo,) = book.todos(id="BOLT-1").items
+    assert (todo.priority, len(todo.comments)) == ("high", 1)
+    assert todo.text == ("Ring Bolt", "Ring [redacted]")[version]
+    assert book.todos(id="TODO-1").items[0].status == "blocked"
+    assert book.update_todo(id="BOLT-1", status="done").text == todo.text
+    # The key still holds the word, and the audit says so.
+    assert codes(verify(path)) == {"mention_remains"}
 
 
 def test_a_projection_that_lies_is_caught(book, path):
