@@ -54,8 +54,8 @@ class Background:
                     return
             try:
                 trouble = self.catch_up()
-            except Error as cause:
-                trouble = str(cause)
+            except Exception as cause:  # If this thread ended, no later nudge would start another.
+                trouble = str(cause) if isinstance(cause, Error) else repr(cause)
             if trouble is None:
                 delay = _DELAY_SECONDS
             elif not self._stopped.is_set():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import takewhile
 
@@ -34,6 +34,10 @@ class _Stopped(Exception):
     pass
 
 
+class _KeepsFailing(_Stopped):
+    pass
+
+
 class Run:
     """With no model, the rules read. `is_wanted` lets a closed book end its background run."""
 
@@ -56,7 +60,6 @@ class Run:
         self.turns = self.failed = self.dropped = 0
         self.recorded: Counter[str] = Counter()
         self.error: str | None = None
-        self.has_stopped = False
 
     def go(self, began: Callable[[], None] = lambda: None) -> None:
         """`began` is called once any other run has ended."""
@@ -65,18 +68,18 @@ class Run:
             turn_taking.holding(store.home, store.path, "running") if self._model else nullcontext()
         ):
             began()
-            try:
+            with suppress(_Stopped):
                 with store.read() as snapshot:
                     self._total = self.backlog.count(snapshot)
                     retries = self._due_for_retry(snapshot) if self._model else []
                 self._read_new_turns()
-                for seq in retries:
-                    if self._room():
-                        self._extract([seq])
+                # Turns that always fail must not hold up the summaries either.
+                with suppress(_KeepsFailing):
+                    for seq in retries:
+                        if self._room():
+                            self._extract([seq])
                 if self._model and self._room():
                     self._summarise(self._model)
-            except _Stopped:
-                self.has_stopped = True
 
     def _room(self) -> int:
         most = _TURNS_FOR_A_MODEL if self._model else _TURNS_FOR_THE_RULES
@@ -161,7 +164,7 @@ class Run:
 
     def _question(self, snapshot: Snapshot, turns: list[Event]) -> Callable[[], Answer]:
         """The rules answer here and now. A model is asked once the read has ended."""
-        if not turns:
+        if not any(self._model or requests.said(turn).is_by_person for turn in turns):
             return Answer
         if self._model is None:
             from . import rules
@@ -244,7 +247,7 @@ class Run:
                 transaction.append(failure, links=links_of(failure))
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-            raise _Stopped
+            raise _KeepsFailing
 
     @property
     def _name(self) -> str | None:

@@ -9,8 +9,8 @@ from ...memory.extraction import choice
 from ...projections.state.subset import Subset
 from .call import Call
 
-# A hook has seconds. `tallybook extract` reads what is left of a long imported conversation.
-_MOST_TURNS = 200
+# Enough to pick up what an earlier hook had no time for. `tallybook extract` reads further back.
+_LATEST_EVENTS = 100
 
 
 def extract(book: Book, call: Call) -> None:
@@ -20,8 +20,8 @@ def extract(book: Book, call: Call) -> None:
         from ...memory.extraction.run import Run
 
         with store.read() as snapshot:
-            within = Subset(call.project, call.user, call.episode).selection(snapshot.db)
-        Run(store, None, within, limit=_MOST_TURNS).go()
+            within = Subset(call.project, call.user).selection(snapshot.db)
+        Run(store, None, within, after=snapshot.size - _LATEST_EVENTS).go()
         return
     import subprocess
 

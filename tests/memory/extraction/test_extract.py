@@ -298,6 +298,19 @@ def test_long_episodes_get_summaries_and_older_ones_are_rolled_up(opened):
         assert "summary_dropped_fact" not in codes(book.verify())
 
 
+def test_turns_that_always_fail_do_not_hold_up_the_summaries(opened):
+    def model(request):
+        is_poison = any(turn["text"] == "poison" for turn in request["turns"])
+        return None if is_poison else {"summaries": [{"text": "Remarks"}]}
+
+    with opened(model) as book:
+        with book.batch():
+            say(book, *["poison"] * 5, *["a remark"] * 30)
+        assert book.extract().turns == 0
+        result = book.extract()
+        assert (result.turns, result.waiting, result.recorded) == (30, 5, {"summary": 1})
+
+
 def test_a_book_with_an_extractor_extracts_in_the_background_and_extract_waits(path):
     began, may_answer = threading.Event(), threading.Event()
 

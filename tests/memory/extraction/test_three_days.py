@@ -89,6 +89,12 @@ def test_the_agent_is_told_once_of_a_turn_that_the_rules_could_not_read(path):
         assert note not in hook(path, "three")
 
 
+def test_a_hook_reads_what_an_earlier_one_had_no_time_for(book, path):
+    book.record_turn(episode="monday", text="Use port 8080")
+    hook(path, "tuesday", "8080 clashes with the proxy, make it 9000")
+    assert [one.value for one in book.history(key="port").items] == ["8080", "9000"]
+
+
 def test_an_extractors_own_hooks_do_nothing(path):
     hook(path, "inner", "Use SQLite", env=os.environ | {"TALLYBOOK_EXTRACTING": "1"})
     assert not path.exists()
