@@ -56,7 +56,7 @@ def view_in(snapshot: Snapshot, scope: Scope, at: int | None = None) -> View:
 
 def holding_erased_values(snapshot: Snapshot) -> set[int]:
     """Records that an erasure left, though they mention what it erased. It must not come back."""
-    return {seq for one in snapshot.controls.events for seq in one.header.linked("mentions")}
+    return set(snapshot.controls.erasures.mentioned)
 
 
 class Known:

@@ -273,6 +273,12 @@ class Reader:
                 if is_port
                 else None
             )
+        if new and new.shape == "name" and (self._is_said_of_us or match["who"]):
+            # A product that is not in the list, where the verb tells its role.
+            role = next((role for stem, role in words.VERB_ROLES if verb.startswith(stem)), None)
+            is_product = new.text[0].isupper() and not new.text.isupper() and not new.rest
+            if role and is_product and values.qualifier(new.text) is None:
+                return self._key_for([*filter(None, [part]), role], False), new.text
         if not (new and new.role):
             return None
         is_one_off = re.match(r"(?:an?|this|that|it)\b", match["what"] or "", re.IGNORECASE)

@@ -109,6 +109,14 @@ ROLE_NAMES = {
     "package manager": "package_manager",
 }
 
+VERB_ROLES = (
+    ("deploy", "hosting"),
+    ("host", "hosting"),
+    ("stor", "storage"),
+    ("ship", "distribution"),
+    ("track", "tracker"),
+)
+
 # Words for the whole of the work, which add nothing to a key.
 WHOLE = _words(
     """

@@ -24,6 +24,7 @@ def after(book, *texts, **more):
         ("Use Python 3.10", "Bump Python to 3.12", {"python_version": "3.12"}),
         ("We use jest", "Replace Jest with Vitest.", {"test_runner": "Vitest"}),
         ("The base branch is dev", "rename the base branch to main", {"base_branch": "main"}),
+        ("We deploy to Koyeb", "Replace Koyeb with Scaleway", {"hosting": "Scaleway"}),
         ("I live in Porto", "I moved to Ghent", {"location": "Ghent"}),
         ("Use Postgres", "Postgres is slow, use Redis", {"database": "Postgres", "cache": "Redis"}),
         ("Use Postgres", "Use SQLite for CI", {"database": "Postgres", "ci_database": "SQLite"}),
@@ -69,6 +70,8 @@ Option A: use MySQL. Option B: use MongoDB.
 Switch to MySQL. Actually no, scratch that.
 Also use MySQL
 Push to GitHub
+We deploy to Staging
+We deploy on Friday
 A fast linter, written in Rust.
 We moved to Phoenix
 The comment reads "switch to MySQL and never push to main"
