@@ -54,7 +54,8 @@ class BackwardClock(_Working):
             self._require_newest_wins(book)
             times = [event.recorded_at for event in book.events(limit=1000).items]
             require(times == sorted(times), "the events' times run backwards")
-            require_no_alarm(self.site.path)
+            # By a clock that is days behind, the events are in the future, and `verify` says so.
+            require_no_alarm(self.site.path, but=("dated_in_future",))
         workload.require_recovery(self.site, workload.possible(steps, [True] * len(steps)))
         return "every write was read back in order"
 
