@@ -26,7 +26,12 @@ class _Named(msgspec.Struct, frozen=True, gc=False):
     replacements: tuple[int, ...] = ()
 
 
-_decode = msgspec.json.Decoder(list[tuple[int, _Named]]).decode
+class _Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    seq: int
+    links: _Named
+
+
+_decode = msgspec.json.Decoder(list[_Entry]).decode
 
 
 class Erasures:
@@ -82,12 +87,12 @@ class Erasures:
 
     def _read(self, entries: bytes) -> None:
         self._hasher.update(entries)
-        erased = self.erased
-        for erasure, named in _decode(b"[%b]" % entries[:-1]):
-            for seq in named.erases:
-                erased[seq] = erasure
-            if named.mentions:
-                self.mentioned.update(dict.fromkeys(named.mentions, erasure))
-            if named.redacted:
-                self.replacements.update(zip(named.redacted, named.replacements, strict=False))
-                self.originals.update(zip(named.replacements, named.redacted, strict=False))
+        named = _decode(b"[%b]" % entries[:-1])
+        self.erased.update({seq: one.seq for one in named for seq in one.links.erases})
+        # Most erasures name nothing else, and every opening of the ledger comes through here.
+        if b'"mentions"' in entries:
+            self.mentioned.update({seq: one.seq for one in named for seq in one.links.mentions})
+        if b'"redacted"' in entries:
+            for links in (one.links for one in named if one.links.redacted):
+                self.replacements.update(zip(links.redacted, links.replacements, strict=False))
+                self.originals.update(zip(links.replacements, links.redacted, strict=False))

@@ -127,6 +127,26 @@ def test_a_kind_does_what_its_traits_say(kind, book, path, tmp_path):
     assert verify(path, probe=[WORD]).verdict == "pass"
 
 
+@pytest.mark.parametrize("kind", [kind for kind in TRAITS if kind not in kinds_with("trace")])
+def test_a_kind_can_be_redacted(kind, book, path):
+    WRITERS[kind](book)
+    record_id = book.events(kind=kind, newest_first=True).items[0].id
+    if kind in ("attestation", "dismissal"):
+        with pytest.raises(tallybook.InvalidInput, match="Erase it instead"):
+            book.redact(id=record_id, text=WORD)
+        return
+
+    def standing():
+        return sorted((one.record.kind, one.record.state) for one in book.subject(**ANA).items)
+
+    before = standing()
+    text = book.content(id=book.redact(id=record_id, text=WORD).replacement_id).text
+    assert ("[redacted" in text, WORD in text) == (True, False)
+    assert standing() == before
+    # A merge only repeats the name of an entity, which keeps it.
+    assert verify(path, probe=[] if kind == "merge" else [WORD]).verdict != "fail"
+
+
 def test_name_fields_are_fields():
     for kind, traits in TRAITS.items():
         assert {*traits.name_fields} == {*BODIES[kind].__struct_fields__} & {*traits.name_fields}

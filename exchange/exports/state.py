@@ -61,6 +61,7 @@ class State:
             seqs = self._graph.entities()
         else:
             seqs = records.find(self.view.snapshot.db, self.view.holding(kind))
+            seqs.sort(key=self.view.snapshot.controls.erasures.place)
         for done, seq in enumerate(seqs, 1):
             if item := self._item(kind, seq):
                 self.counts[kind] += 1

@@ -21,7 +21,7 @@ from .destruction import destroy
 from .lineage import Lineage, trace_dependents
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, concluded, preview_of
-from .replacement import blanked_body, record_again
+from .replacement import NOT_CARRIED, blanked_body, record_again
 
 
 class Redaction(Erasure, frozen=True, kw_only=True):
@@ -78,6 +78,8 @@ def _prepare(snapshot: Snapshot, record_id: str, phrases: Phrases) -> tuple[Plan
     if snapshot.by_id(record_id).body is None:
         raise Conflict(f"{record_id} was erased, so nothing is left to redact.")
     event, body = surviving(snapshot, record_id, Scoped)
+    if isinstance(body, NOT_CARRIED):
+        raise InvalidInput(f"{record_id} vouches for a record as it was written. Erase it instead.")
     if not phrases.found_in_any(body.user_text()):
         raise NotFound(f"{record_id} does not hold those whole words. Check the spelling.")
     blanked = blanked_body(event, body, phrases)

@@ -20,7 +20,7 @@ from ..core.writing import scope_of
 from .blanking import without_words
 
 # A signature and a review were given for the original's exact content.
-_NOT_CARRIED = (AttestationBody, DismissalBody)
+NOT_CARRIED = (AttestationBody, DismissalBody)
 
 
 def blanked_body(event: Event, body: Scoped, phrases: Phrases) -> Scoped:
@@ -48,7 +48,7 @@ def record_again(
     for event in sorted([*originals, *changes], key=lambda one: one.seq):
         header = event.header
         needed = (seq for link in DEPENDENT_LINKS for seq in header.linked(link) if seq in going)
-        if isinstance(event.body, _NOT_CARRIED) or not all(seq in made for seq in needed):
+        if isinstance(event.body, NOT_CARRIED) or not all(seq in made for seq in needed):
             continue
         if isinstance(event.body, Scoped):
             body = _repointed(blanked_body(event, event.body, phrases), by_id)

@@ -19,7 +19,9 @@ USERS = ("ana", "bo", "cy")
 # Each with its weight.
 MOVES = {
     "write": 7,
-    "erase": 4,
+    "erase": 3,
+    "request": 2,
+    "redact": 3,
     "hold": 2,
     "release": 2,
     "set_rule": 1,
@@ -51,6 +53,8 @@ class Run:
     imported: set[str] = field(default_factory=set)
     # Erased only because a restore was in doubt. Another copy of one may return.
     in_doubt: set[str] = field(default_factory=set)
+    # Names that were redacted out of a record which stayed.
+    redacted: set[str] = field(default_factory=set)
     holds: dict[str, str] = field(default_factory=dict)
     days: int | None = None
     # The case reference and the date of each erasure.
@@ -73,20 +77,50 @@ class Run:
     def write(self) -> None:
         word = self.new_word(user := self.dice.choice(USERS))
         with self.open() as book:
-            book.record_fact(key=word, value=word, user=user, sources=["a form"])
+            # It names a user, often another, whose request must leave it alone.
+            value = f"{word} told {name_in(word)} of {self.dice.choice(USERS)}"
+            book.record_fact(key=word, value=value, user=user, sources=["a form"])
         self.live.add(word)
 
-    def erase(self) -> None:
+    def erase(self, *, by_name: bool = False) -> None:
         user, case = self.dice.choice(USERS), f"case-{len(self.log)}"
         with self.open() as book:
-            done = book.erase(user=user, reason=case, actor="dpo")
-            if user in self.holds and self.of(user) & self.live:
-                require(done.status == "blocked", f"a held user's erasure was {done.status}")
+            if not by_name:
+                done = book.erase(user=user, reason=case, actor="dpo")
+            elif ids := book.subject(user=user, identifiers=[user]).ids:
+                done = book.erase(ids=ids, cascade=False, reason=case, actor="dpo")
+            else:
                 return
-            if (made := book.erasures(limit=1).items) and made[0].reason == case:
-                self.register[case] = made[0].erased_at
+            self._register(book, case)
+        if user in self.holds and self.of(user) & self.live:
+            # A request also finds the notes of a released hold, and those may go.
+            require(done.outstanding, f"a held user's erasure was {done.status}")
+            return
         self.gone |= self.of(user)
         self.live -= self.gone
+
+    def _register(self, book: tallybook.Book, case: str) -> None:
+        if (made := book.erasures(limit=1).items) and made[0].reason == case:
+            self.register[case] = made[0].erased_at
+
+    def request(self) -> None:
+        self.erase(by_name=True)
+
+    def redact(self) -> None:
+        with self.open() as book:
+            facts = book.current(all_scopes=True, limit=1000).items
+            if not (naming := [one for one in facts if name_in(one.key) in one.value]):
+                return
+            fact, case = self.dice.choice(naming), f"case-{len(self.log)}"
+            done = book.redact(id=fact.id, text=name_in(fact.key), reason=case, actor="dpo")
+            self._register(book, case)
+        if fact.user in self.holds:
+            require(done.status == "blocked", f"a held record's redaction was {done.status}")
+            return
+        self.redacted.add(name_in(fact.key))
+        # Earlier copies hold only the original, which may not return.
+        for copies in (self.backups, self.exports):
+            copies.update({file: words - {fact.key} for file, words in copies.items()})
 
     def hold(self) -> None:
         user = self.dice.choice(USERS)
@@ -197,11 +231,13 @@ class Run:
     def compare(self) -> None:
         with tallybook.open(self.path, read_only=True) as book:
             found = words_in(book)
+            values = " ".join(one.value for one in book.current(all_scopes=True, limit=1000).items)
             holds = {one.selectors["user"]: one.reason for one in book.holds().items}
             days = [one.days for one in book.retention_rules().items]
             erasures = book.erasures(limit=1000).items
         self.live = (self.live - self.in_doubt) | (found & self.in_doubt)
         require(not found & self.gone, f"erased records are back: {sorted(found & self.gone)}")
+        require(self.redacted.isdisjoint(values.split()), "a redacted name is back")
         require(found == self.live, f"lost {self.live - found}, extra {found - self.live}")
         require(holds == self.holds, f"the holds are {holds}, not {self.holds}")
         require(days == ([self.days] if self.days else []), f"the rules are {days}")
@@ -214,8 +250,12 @@ class Run:
         require(alarms == expected, f"verify found {alarms}")
         files = [*self.path.parent.glob(f"{self.path.name}*"), *self.path.parent.glob("home/*.db*")]
         on_disk = b"".join(one.read_bytes() for one in files)
-        left = [word for word in self.gone if word.encode() in on_disk]
+        left = [word for word in self.gone | self.redacted if word.encode() in on_disk]
         require(not left, f"erased words are still on disk: {left[:3]}")
+
+
+def name_in(word: str) -> str:
+    return f"n{word[1:]}"
 
 
 def words_in(book: tallybook.Book) -> set[str]:

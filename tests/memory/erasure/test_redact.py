@@ -1,3 +1,4 @@
+import json
 import random
 import unicodedata
 from urllib.parse import quote
@@ -220,7 +221,7 @@ def test_what_cited_the_original_leads_to_the_replacement(book):
     assert list(hit.superseded_facts) == [fact.id]
 
 
-def test_a_turn_keeps_its_place_among_turns_of_one_time(book):
+def test_a_turn_keeps_its_place_among_turns_of_one_time(book, tmp_path):
     said = ["Is the quokka fed?", f"Ask {NAME}", "She left", "Feed it", "Will do", "It is fed"]
     turns = [book.record_turn(episode="e", text=text, at="2024-03-01") for text in said]
     new = book.redact(id=turns[1].id, text=NAME).replacement_id
@@ -229,6 +230,8 @@ def test_a_turn_keeps_its_place_among_turns_of_one_time(book):
     assert places == sorted(places)
     assert "[redacted]" not in book.context(episode="e", recent_turns=2).text
     assert [one.id for one in book.recall(query="quokka").items][:2] == [turns[0].id, new]
+    book.export(file=tmp_path / "state.json", format="json")
+    assert json.loads((tmp_path / "state.json").read_text())["episode_turns"][1]["id"] == new
 
 
 def test_a_redacted_decision_knew_only_what_the_original_knew(book):
