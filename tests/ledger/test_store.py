@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -140,6 +141,10 @@ def test_a_clock_that_steps_back_hides_nothing(book, monkeypatch):
     second = write(book, "a")
     assert second.recorded_at > first.recorded_at
     assert [fact.id for fact in book.current().items] == [second.id]
+    assert [one.code for check in book.verify().checks for one in check.findings] == [
+        "dated_in_future"
+    ]
+    monkeypatch.setattr(clock, "now", lambda: time.time_ns() // 1_000)
     assert book.verify().verdict == "pass"
 
 
