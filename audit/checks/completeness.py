@@ -27,6 +27,7 @@ from .provenance import LARGE_BATCH
 _NOT_PEOPLE = frozenset(
     {"assistant", "agent", "ai", "model", "bot", "system", "developer", "tool", "function"}
 )
+_NOT_CAPTURING = (TurnBody, SummaryBody, AboutBody)
 _MOST_CANDIDATES = 25
 _DISTINCTIVE_CHARS = 4
 # The guess at what is worth keeping is often wrong, so a few turns or a fair share show nothing.
@@ -74,7 +75,7 @@ def _stored_text(body: Scoped) -> str:
     return body.search_text() or ""
 
 
-def _captures(body: Scoped, statement: Statement, stored: Wording) -> bool:
+def _captures(body: Scoped, statement: Statement, stored: str | Wording) -> bool:
     if isinstance(body, FactBody):
         parts = body.value.values() if isinstance(body.value, dict) else [body.value]
         numbers = [one for one in parts if type(one) in (int, float)]
@@ -87,7 +88,7 @@ def _captures(body: Scoped, statement: Statement, stored: Wording) -> bool:
 
 
 def _can_capture(body: object) -> bool:
-    return isinstance(body, Scoped) and not isinstance(body, TurnBody | SummaryBody | AboutBody)
+    return isinstance(body, Scoped) and not isinstance(body, _NOT_CAPTURING)
 
 
 class Completeness(Check):
@@ -132,7 +133,7 @@ class Completeness(Check):
 
     def _read_turn(self, event: Event, turn: TurnBody) -> None:
         seq, episode = event.header.seq, event.header.episode
-        if event.header.linked("redacts"):
+        if event.header.links and event.header.linked("redacts"):
             # Records cite the turn that this one replaces, so it would seem to be lost.
             return
         told: frozenset[str] = frozenset()
@@ -167,7 +168,8 @@ class Completeness(Check):
             # What it captured cannot be known any more, and asking for it again would undo that.
             remaining = []
         elif isinstance(body, Scoped) and is_record:
-            stored = Wording(_stored_text(body))
+            text = _stored_text(body)
+            stored = Wording(text) if len(self._open[turn]) > 1 else text
             remaining = [one for one in self._open[turn] if not _captures(body, one, stored)]
         else:
             return
@@ -271,8 +273,7 @@ class Completeness(Check):
             }
             bodies = (event.body for event in filter(None, map(self.exam.event, seqs)))
             self._known[scope, statement] = any(
-                _captures(body, statement, Wording(_stored_text(body)))
-                and _is_about(body, statement)
+                _captures(body, statement, _stored_text(body)) and _is_about(body, statement)
                 for body in bodies
                 if isinstance(body, Scoped)
             )

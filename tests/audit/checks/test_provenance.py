@@ -4,6 +4,9 @@ import pytest
 
 from support import ROOT, check, codes
 from tallybook.audit.language import value_match
+from tallybook.operations import OPERATIONS
+from tallybook.server.core.access import Access
+from tallybook.server.core.masked_service import MaskedService
 
 SAID = "2026-05-08T14:00:00Z"
 CODING = ROOT / "tests/audit/language/data/coding.txt"
@@ -184,6 +187,15 @@ def test_a_finding_does_not_quote_a_probe(book):
     report = book.verify(probe=["sarcoidosis"])
     assert codes(report, "provenance") == {"words_not_in_evidence"}
     assert "sarcoidosis" not in report.render("json")
+
+
+def test_a_masked_server_quotes_no_words(book, path):
+    book.remember(text="The door password is Zebrafish", evidence=[say(book, "Hello there.")])
+    with MaskedService(path, Access()) as service:
+        report = service.run(OPERATIONS["audit"], {})
+    assert [one.found for one in check(report, "provenance").findings] == [
+        "no support for some of them"
+    ]
 
 
 def test_a_turn_is_split_into_words_once_for_all_that_cite_it(book, monkeypatch):
