@@ -1,5 +1,6 @@
 """Which records a query brings into the block for a prompt."""
 
+import math
 from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
@@ -14,8 +15,11 @@ from .ranking import Match, explained, rank
 
 _MOST_HITS = 60
 _NEAR_COSINE = 0.35
-# A longer query shares one word with most turns by chance. The assistant's turns are the longest.
-_SHORT_QUERY_WORDS = {"user": 8, "assistant": 2}
+# A long query shares a word with most long turns by chance. So the shared words must be a share of
+# the geometric mean of the two lengths, each counted only up to a limit.
+_LEAST_SHARE = 1 / 6
+_MOST_QUERY_WORDS, _MOST_TURN_WORDS = 12, 50
+_READ_CHARS = 1_000
 
 
 def matches(view: View, query: str, min_score: float | None, without: Collection[int]) -> list[int]:
@@ -41,11 +45,13 @@ def _grounded(view: View, query: str, found: list[Match]) -> Iterator[int]:
 
 
 def _has_grounds(event: Event, match: Match, telling: set[str]) -> bool:
-    needed = 1
-    if isinstance(body := event.body, TurnBody):
-        if is_small_talk(body.text):
-            return False
-        needed += len(telling) > _SHORT_QUERY_WORDS.get(body.role, _SHORT_QUERY_WORDS["user"])
-    is_near = match.signals.get("meaning", 0) >= _NEAR_COSINE
-    is_asked_for = "open_todo" in match.signals
-    return is_near or is_asked_for or len(telling.intersection(match.words)) >= needed
+    body, shared = event.body, len(telling.intersection(match.words))
+    if isinstance(body, TurnBody) and is_small_talk(body.text):
+        return False
+    if match.signals.get("meaning", 0) >= _NEAR_COSINE or "open_todo" in match.signals:
+        return True
+    if shared in (0, len(telling)) or not isinstance(body, TurnBody):
+        return shared > 0
+    shared += "author" in match.signals
+    length = min(len(telling_words(body.text[:_READ_CHARS])), _MOST_TURN_WORDS)
+    return shared >= _LEAST_SHARE * math.sqrt(length * min(len(telling), _MOST_QUERY_WORDS))
