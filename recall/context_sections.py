@@ -352,8 +352,8 @@ def _summaries(sources: Sources) -> Iterator[tuple[Event, SummaryBody, bool]]:
 
 # In the order in which they are printed.
 SECTIONS: tuple[type[Section], ...] = (
-    Pinned,
     DueReminders,
+    Pinned,
     RecentTurns,
     CurrentValues,
     OpenTodos,
