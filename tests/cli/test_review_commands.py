@@ -85,20 +85,20 @@ def test_a_read_only_copy_is_verified_with_the_rows_in_its_wal(book, path, tmp_p
 def saved(book, path, tmp_path):
     book.remember(text="Prefers tea", user="ana")
     book.remember(text="Met Ana Silva", user="bob", project="crm")
-    result = cli("subject", "--db", path, "--user", "ana", "--json")
+    result = cli("subject", "--db", path, "--user", "ana", "--identifiers", "Ana Silva", "--json")
     (tmp_path / "ana.json").write_text(result.stdout, encoding="utf-8")
     return tmp_path / "ana.json"
 
 
 def test_erasing_a_subject_reports_what_was_written_since(book, path, saved):
-    later = book.remember(text="Ana called", project="phone")
+    later = book.remember(text="Called", user="ana", project="phone")
     result = cli("erase", "--db", path, "--subject", saved, "--json", input="y\n")
     erasure = json.loads(result.stdout)
-    assert (result.returncode, erasure["total"]) == (1, 2)
+    assert (result.returncode, erasure["total"]) == (1, 1)
     assert [(one["id"], one["because"]) for one in erasure["outstanding"]] == [
         (later.id, "newly_matching")
     ]
-    assert "also concern other people" in result.stderr
+    assert "other people's, and are left" in result.stderr
 
 
 def test_a_bad_subject_file_or_reason_erases_nothing(book, path, saved, tmp_path):
