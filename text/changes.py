@@ -27,7 +27,7 @@ _FAINT_CUES = (
 CUES = (*_PLAIN_CUES, *_FAINT_CUES)
 
 _STEMMER = Stemmer.Stemmer("english", 0)
-_CUE_STEMS = frozenset(_STEMMER.stemWords([cue for cue in CUES if " " not in cue]))
+_CUE_STEMS = frozenset(_STEMMER.stemWord(cue) for cue in CUES if " " not in cue)
 # Patterns are compiled when first used, since every hook imports this.
 _WORD = r"\d+(?:\.\d+)*|[^\W\d_][^\W_]+"
 _CONTRACTION = r"(?i)\b\w+n['’]t\b|['’](?:s|d|m|ll|re|ve)\b"

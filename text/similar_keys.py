@@ -42,7 +42,7 @@ def words_of(key: str) -> list[str]:
 
 
 def stems_of(plain: list[str]) -> list[str]:
-    return list(_STEMMER.stemWords(plain))
+    return [*map(_STEMMER.stemWord, plain)]
 
 
 def _form(key: str) -> _Form:
