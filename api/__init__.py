@@ -3,15 +3,17 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from .ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound, OutOfScope
 from .ledger.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from . import types as types
+    from .async_book import AsyncBook, AsyncScopedBook, open_async
     from .audit.reports.report import CheckResult, Finding, Report
     from .book import Book, open
     from .exchange.ledgers.checking import check_export
     from .exchange.ledgers.importing import import_ledger
+    from .handles import ScopedBook
     from .memory.backups.restore import restore_to
     from .memory.compliance.inspection import Inspection
     from .memory.core.results import Page, Record
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 else:
     # Imported on first use, so that commands start fast.
     _MODULES = {
+        "AsyncBook": ".async_book",
+        "AsyncScopedBook": ".async_book",
         "Attempt": ".memory.decisions.results",
         "Book": ".book",
         "CheckResult": ".audit.reports.report",
@@ -47,6 +51,7 @@ else:
         "Record": ".memory.core.results",
         "Relation": ".memory.graph.results",
         "Report": ".audit.reports.report",
+        "ScopedBook": ".handles",
         "Summary": ".memory.records.summaries",
         "Turn": ".memory.records.turns",
         "check_export": ".exchange.ledgers.checking",
@@ -54,6 +59,7 @@ else:
         "create_verifier_key": ".memory.proofs.verifiers",
         "import_ledger": ".exchange.ledgers.importing",
         "open": ".book",
+        "open_async": ".async_book",
         "restore_to": ".memory.backups.restore",
     }
 
@@ -70,6 +76,8 @@ else:
 
 
 __all__ = [
+    "AsyncBook",
+    "AsyncScopedBook",
     "Attempt",
     "Book",
     "CheckResult",
@@ -87,11 +95,13 @@ __all__ = [
     "InvalidInput",
     "Memory",
     "NotFound",
+    "OutOfScope",
     "Page",
     "Proof",
     "Record",
     "Relation",
     "Report",
+    "ScopedBook",
     "Summary",
     "Turn",
     "__version__",
@@ -100,5 +110,6 @@ __all__ = [
     "create_verifier_key",
     "import_ledger",
     "open",
+    "open_async",
     "restore_to",
 ]

@@ -1,23 +1,17 @@
 """`Book`: the front to every operation. Their logic lives in the files of their subjects."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, Self
 
+from .handles import Handle
 from .ledger.base.errors import InvalidInput
 from .memory.erasure.completion import finish_in_passing
 from .memory.extraction.background import Background
-from .methods import Methods
 from .projections.tables.catalog import open_store
 
 
-class _CallerFailed(Exception):
-    """Carries a batch's own exception past the code that explains SQLite's."""
-
-
-class Book(Methods):
+class Book(Handle):
     """An open ledger. Threads may share one; each process opens its own."""
 
     _background: Background | None = None
@@ -54,33 +48,10 @@ class Book(Methods):
     def __repr__(self) -> str:
         return f"<tallybook.Book {self.file}>"
 
-    @property
-    def file(self) -> Path:
-        return self._store.path
-
     def close(self) -> None:
         if self._background:
             self._background.stop()
         self._store.close()
-
-    @contextmanager
-    def batch(self) -> Iterator[None]:
-        """Many writes, one commit, all or nothing. Other threads and writers wait for it."""
-        with self._store.lock:
-            failure = None
-            try:
-                with self._store.write() as transaction:
-                    try:
-                        yield
-                    except Exception as cause:
-                        failure = cause
-                        raise _CallerFailed from None
-            except _CallerFailed:
-                pass
-            if failure is not None:
-                raise failure
-            if transaction.controls.unfinished:
-                finish_in_passing(self._store)
 
 
 def open(

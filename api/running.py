@@ -1,12 +1,13 @@
-"""Running an operation on a store, and offering it as a method."""
+"""Running an operation on a store."""
 
-import inspect
-from collections.abc import Callable
-from functools import update_wrapper
+from contextlib import closing
 from typing import Any
 
 import apsw
 
+from . import batches, scoping
+from .ledger.base import caller
+from .ledger.base.bounds import Bounds, screened_by
 from .ledger.base.errors import Error, IntegrityError, InvalidInput, tampered
 from .ledger.base.limits import check_request
 from .ledger.kinds.todos import SHORT_KEY
@@ -16,23 +17,36 @@ from .ledger.store import Store
 from .ledger.transaction import Transaction
 from .memory.core.operation import Operation
 from .memory.erasure.completion import finish_in_passing
-from .operations import OPERATIONS
+from .projections.tables.catalog import open_store
 
 # Auditing this many events takes about a second.
 _MOST_EVENTS_TO_DIAGNOSE = 20_000
 _ID_ARGUMENTS = ("id", "ids", "evidence")
 
 
-def run(store: Store, operation: Operation, arguments: dict[str, Any]) -> Any:
+def run(
+    store: Store, operation: Operation, arguments: dict[str, Any], within: Bounds | None = None
+) -> Any:
+    """Kept `within` those bounds, and within the caller's own."""
     function, runs_on = operation.function, operation.runs_on
+    if not batches.wait_for_turn(store, writes=operation.effect != "read"):
+        if operation.effect != "read":
+            raise batches.refusal()
+        with closing(open_store(store.path, read_only=True, home_folder=store.home)) as committed:
+            return run(committed, operation, arguments, within)
+    if outer := caller.current().within:
+        within = scoping.narrowed(outer, **within.fixed()) if within else outer
     try:
         check_request(arguments)
+        if within:
+            arguments = scoping.confined(within, operation, arguments)
+            function = scoping.screened(within, function)
         checked = operation.validate(arguments)
         with store.lock:
             if names := _holding_short_keys(checked):
                 from .memory.todos.keys import with_ids
 
-                with store.read() as snapshot:
+                with store.read() as snapshot, screened_by(within):
                     checked = with_ids(snapshot, checked, names)
             if runs_on is Snapshot:
                 with store.read() as snapshot:
@@ -88,37 +102,3 @@ def _is_plainly_damaged(store: Store) -> bool:
     except Error as cause:
         return isinstance(cause, IntegrityError)
     return report.verdict == "fail"
-
-
-def with_operations(owner: type) -> type:
-    for name in OPERATIONS:
-        setattr(owner, name, _Unloaded(owner, name))
-    return owner
-
-
-class _Unloaded:
-    """Stands for a method until it is first used, and then puts the real one in its place."""
-
-    def __init__(self, owner: type, name: str) -> None:
-        self._owner, self._name = owner, name
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        function = _as_method(OPERATIONS[self._name])
-        setattr(self._owner, self._name, function)
-        return function.__get__(instance, owner)
-
-
-def _as_method(operation: Operation) -> Callable[..., Any]:
-    def call(self: Any, /, *positional: Any, **arguments: Any) -> Any:
-        if positional:
-            names = ", ".join(f"{name}=" for name in list(operation.parameters)[:3])
-            raise InvalidInput(f"{operation.name} takes keyword arguments only ({names} ...).")
-        return run(self._store, operation, arguments)
-
-    update_wrapper(call, operation.function)
-    parameters = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)] + [
-        inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default)
-        for one in operation.parameters.values()
-    ]
-    vars(call).update(operation=operation, __signature__=inspect.Signature(parameters))
-    return call

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import apsw
 import msgspec
 
-from .base import clock
+from .base import bounds, clock
 from .base.errors import InvalidInput, NotFound, tampered
 from .controls import Controls
 from .crypto import chain, checkpoint
@@ -25,7 +25,7 @@ from .event import (
     encode_json,
     seq_of,
 )
-from .kinds.base import Control
+from .kinds.base import Control, Scoped
 from .kinds.control import CompletionBody, HeadRef, Recap
 from .proven import ProvenTree
 
@@ -151,6 +151,17 @@ def _decoded(stored: StoredEvent) -> Event:
     return Event(stored.header, stored.hash, body)
 
 
+def screened(event: Event) -> Event:
+    if (screen := bounds.screen()) is None or (body := event.body) is None:
+        return event
+    is_seen = screen.sees(body) if isinstance(body, Scoped) else not body.user_text()
+    return event if is_seen else Event(event.header, event.hash, None)
+
+
+def no_record(record_id: str) -> NotFound:
+    return NotFound(f"There is no record {record_id} in this ledger. Check the id.")
+
+
 def _read_stored(db: apsw.Connection, tree: ProvenTree, seq: int) -> StoredEvent:
     if not 1 <= seq <= tree.size or (row := db.execute(_SELECT_ONE, (seq,)).get) is None:
         raise tampered(f"Event {seq} is missing")
@@ -197,7 +208,8 @@ class Snapshot:
         return self._accounted_for(_read_stored(self._db, self.head.tree, seq))
 
     def event(self, seq: int) -> Event:
-        return _decoded(self.stored(seq))
+        """To a confined caller, an event that is out of its sight has no body."""
+        return screened(_decoded(self.stored(seq)))
 
     def event_as_found(self, seq: int) -> Event:
         """Proved, but with or without a body whatever the erasures say. For the audit."""
@@ -219,7 +231,7 @@ class Snapshot:
     def by_id(self, record_id: str) -> Event:
         seq = seq_of(record_id)
         if seq > self.size or (event := self.event(seq)).id != record_id:
-            raise NotFound(f"There is no record {record_id} in this ledger. Check the id.")
+            raise no_record(record_id)
         return event
 
     def stored_range(self, first: int = 1, last: int | None = None) -> Iterator[StoredEvent]:
@@ -235,7 +247,7 @@ class Snapshot:
                 yield self._accounted_for(_proved(row, tree))
 
     def events(self, first: int = 1, last: int | None = None) -> Iterator[Event]:
-        return map(_decoded, self.stored_range(first, last))
+        return map(screened, map(_decoded, self.stored_range(first, last)))
 
     def unproved_bodies(self) -> Iterator[tuple[int, bytes]]:
         """Every (seq, stored body), only for ruling events out quickly."""

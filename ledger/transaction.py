@@ -31,7 +31,7 @@ from .kinds import BODIES
 from .kinds.base import Body, Control, Scope
 from .kinds.control import ErasureBody
 from .proven import ProvenTree
-from .snapshot import SELECT_EVENTS, Head, Snapshot, StoredEvent, bodies_among, load_head
+from .snapshot import SELECT_EVENTS, Head, Snapshot, StoredEvent, bodies_among, load_head, screened
 
 _INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (HEADER_WIDTH + 2))})"
 _INSERT_BODY = "INSERT INTO bodies VALUES (?, ?, CAST(? AS TEXT))"
@@ -162,11 +162,12 @@ class Transaction(Snapshot):
         if not self.head.tree.size < seq <= self.size:
             return super().event(seq)
         if seq > self._frontier.size:
-            return self._pending[seq - self._frontier.size - 1]
+            return screened(self._pending[seq - self._frontier.size - 1])
         # Written under the lock that this transaction still holds, so there is nothing to prove.
         row = self._db.execute(f"{SELECT_EVENTS} WHERE seq = ?", (seq,)).get
         header = Header(*row[:HEADER_WIDTH])
-        return Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
+        body = None if row[-1] is None else decode_body(header, row[-1])
+        return screened(Event(header, row[-3], body))
 
     def event_as_found(self, seq: int) -> Event:
         return self.event(seq) if seq > self.head.tree.size else super().event_as_found(seq)

@@ -66,12 +66,22 @@ def types_module() -> str:
 
 
 def methods_stub() -> str:
-    imported = {"Store": ("tallybook.ledger.store", "Store")}
-    methods = "\n".join(_method(one, imported) for one in OPERATIONS.values())
-    return f"# {_WRITTEN}\n\n{_imports(imported)}\n\nclass Methods:\n    _store: Store\n{methods}\n"
+    imported = {
+        "Bounds": ("tallybook.ledger.base.bounds", "Bounds"),
+        "Store": ("tallybook.ledger.store", "Store"),
+    }
+    blocking, awaited = (
+        "\n".join(_method(keyword, one, imported) for one in OPERATIONS.values())
+        for keyword in ("def", "async def")
+    )
+    return (
+        f"# {_WRITTEN}\n\n{_imports(imported)}\n\n"
+        f"class Methods:\n    _store: Store\n    _bounds: Bounds | None\n{blocking}\n\n"
+        f"class AsyncMethods:\n{awaited}\n"
+    )
 
 
-def _method(operation: Operation, imported: dict[str, tuple[str, str]]) -> str:
+def _method(keyword: str, operation: Operation, imported: dict[str, tuple[str, str]]) -> str:
     function = operation.function
     (declared,) = ast.parse(inspect.getsource(function)).body
     origins = _origins(function.__module__)
@@ -104,7 +114,7 @@ def _method(operation: Operation, imported: dict[str, tuple[str, str]]) -> str:
         parts.append(f"{one.arg}:\xa0{typed(one.annotation)}" + f"\xa0=\xa0{shown}" * bool(default))
     if shared := arguments.kwarg:
         parts.append(f"**{shared.arg}:\xa0{typed(shared.annotation)}")
-    line = f"def {operation.name}({', '.join(parts)})\xa0->\xa0{typed(declared.returns)}:"
+    line = f"{keyword} {operation.name}({', '.join(parts)})\xa0->\xa0{typed(declared.returns)}:"
     summary = operation.description.split("\n\n")[0]
     lines = _wrapped(line, "    ", "            "), _wrapped(f'"""{summary}"""', " " * 8, " " * 8)
     return "\n".join(lines).replace("\xa0", " ")

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
+from .bounds import Bounds
+
 
 class Caller(NamedTuple):
     """`surface` is python, cli, hook, mcp or http. A later version may store others."""
@@ -12,6 +14,8 @@ class Caller(NamedTuple):
     surface: str = "python"
     # Whether a server takes its clients' word that a person reviewed or confirmed something.
     speaks_for_people: bool = False
+    # The part of the ledger that every operation of this caller is kept to.
+    within: Bounds | None = None
 
     @property
     def via(self) -> str:

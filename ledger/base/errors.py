@@ -17,6 +17,10 @@ class Conflict(Error):
     """The request is well formed, but the ledger's state does not allow it."""
 
 
+class OutOfScope(Conflict):
+    """A scoped book, or a server for one user, was asked to reach beyond its scope."""
+
+
 class IntegrityError(Error):
     """The ledger is not what its signed head or its witness says that it is."""
 

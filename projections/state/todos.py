@@ -10,7 +10,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.todos import OPEN, TodoBody, TodoCommentBody, TodoListBody, TodoStatus
 from ...ledger.snapshot import Snapshot
-from ..tables import links, records, todos
+from ..tables import links, names, records, todos
 from ..tables.records import Moment
 from .standing import standing_of
 from .view import View, precedence
@@ -41,7 +41,7 @@ def _require_key(event: Event, key: str) -> None:
 
 def latest(snapshot: Snapshot, key: str, moment: Moment | None = None) -> Event | None:
     """The last version to have begun by the moment, whether or not it still holds."""
-    for seq in reversed(todos.with_key(snapshot.db, key)):
+    for seq in reversed(names.in_sight(snapshot.db, todos.with_key(snapshot.db, key))):
         if moment is None or seq <= moment.known:
             _require_key(event := snapshot.event(seq), key)
             if moment is None or moment.has_begun(event.header):

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import apsw
 
+from ...ledger.base import bounds
 from ...ledger.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -43,7 +44,9 @@ class Cache:
         size, value = values.pop(key, (-1, None))
         if size != self._size:
             can_extend = size >= max(self._size - _MOST_NEW_EVENTS, 0)
-            value = extend(value, size) if extend and can_extend else make()
+            # The next caller may be another user.
+            with bounds.screened_by(None):
+                value = extend(value, size) if extend and can_extend else make()
         values[key] = (self._size, value)
         if len(values) > most:
             del values[next(iter(values))]

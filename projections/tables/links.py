@@ -1,10 +1,12 @@
 """Headers' links, turned round: which later events point at a given one."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import apsw
 
 from ...ledger.event import Event
+from . import names
 from .projection import Projection, Table, json_list
 
 _SCHEMA = """
@@ -34,13 +36,15 @@ PROJECTION = Projection((Table("links", "target, type, seq", from_bodies=False),
 def sources(db: apsw.Connection, target: int, link_type: str) -> list[int]:
     """The events with such a link to the target, erased ones too, oldest first."""
     query = "SELECT seq FROM links WHERE target = ? AND type = ? ORDER BY seq"
-    return [seq for (seq,) in db.execute(query, (target, link_type))]
+    return names.in_sight(db, [seq for (seq,) in db.execute(query, (target, link_type))])
 
 
 def incoming(db: apsw.Connection, targets: Iterable[int]) -> list[tuple[int, str, int]]:
     """Every (target, link type, source) that points at the targets."""
     query = "SELECT target, type, seq FROM links WHERE target IN (SELECT value FROM json_each(?))"
-    return [(target, kind, seq) for target, kind, seq in db.execute(query, (json_list(targets),))]
+    rows: list[Any] = db.execute(query, (json_list(targets),)).fetchall()
+    seen = set(names.in_sight(db, [seq for _, _, seq in rows]))
+    return [(target, kind, seq) for target, kind, seq in rows if seq in seen]
 
 
 def any_sql(*link_types: str) -> str:

@@ -3,15 +3,16 @@
 A name stays while a surviving body holds it. After that, the same name gets a new number.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import apsw
 import msgspec
 
+from ...ledger.base import bounds
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scope, Scoped
 from . import records
-from .projection import Projection, Table
+from .projection import Projection, Table, json_list
 
 _SCHEMA = """
 CREATE TABLE {db}.scopes (
@@ -100,6 +101,23 @@ def episode_number(db: apsw.Connection, project: str, name: str) -> int | None:
 
 
 def scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:
+    """For a confined caller, only those in its sight."""
+    found, screen = _scopes(db, wanted), bounds.screen()
+    return {number: one for number, one in found.items() if screen.sees(one)} if screen else found
+
+
+def in_sight(db: apsw.Connection, seqs: Iterable[int]) -> list[int]:
+    """The events that the caller may see, in order: all of them unless it is confined."""
+    if (screen := bounds.screen()) is None:
+        return [*seqs]
+    query = """SELECT value, project, user, agent, run FROM json_each(?) AS given
+        CROSS JOIN events ON seq = value CROSS JOIN scopes ON scopes.id = scope
+        ORDER BY given.key"""
+    rows = db.execute(query, (json_list(seqs),))
+    return [seq for seq, *names in rows if screen.sees(Scope(*names))]
+
+
+def _scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:
     if wanted.inherits and wanted.project is not None:
         broader = {
             Scope(wanted.project, user, agent, run)
