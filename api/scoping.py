@@ -18,11 +18,12 @@ from .ledger.base.values import leaves
 from .ledger.event import Event, is_record_id
 from .ledger.kinds.base import Scoped
 from .ledger.kinds.reinforcement import ReinforcementBody
+from .ledger.kinds.todos import TodoBody
 from .ledger.snapshot import Snapshot, no_record
 from .ledger.transaction import Transaction
 from .memory.core.arguments import Name
 from .memory.core.operation import Operation
-from .projections.tables import names
+from .projections.tables import names, todos
 
 # Before adding one, see that tests/api/test_scoping.py reaches all that it can answer.
 _SAFE = frozenset(
@@ -96,8 +97,8 @@ def screened(bounds: Bounds, function: Callable[..., Any]) -> Callable[..., Any]
             _refuse_unseen_ids(snapshot, arguments)
             result = function(snapshot, **arguments)
         if isinstance(snapshot, Transaction):
-            for seq in range(size + 1, snapshot.size + 1):
-                _require_own(bounds, snapshot, snapshot.event(seq))
+            for event in map(snapshot.event, range(size + 1, snapshot.size + 1)):
+                _require_own(bounds, snapshot, event, is_placed=bool(arguments.get("parent")))
         return result
 
     return call
@@ -112,7 +113,7 @@ def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
             raise no_record(record_id)
 
 
-def _require_own(bounds: Bounds, transaction: Transaction, event: Event) -> None:
+def _require_own(bounds: Bounds, transaction: Transaction, event: Event, *, is_placed: bool) -> None:
     def owns(one: Event) -> bool:
         return isinstance(one.body, Scoped) and bounds.owns(one.body)
 
@@ -121,12 +122,15 @@ def _require_own(bounds: Bounds, transaction: Transaction, event: Event) -> None
     is_own = owns(event) or isinstance(body, ReinforcementBody)
     # An observation on a shared entity is seen only from its own scope.
     is_detail = isinstance(body, Scoped) and body.TRAITS.role == "detail"
-    changed = (
+    changed = [
         transaction.event(seq)
         for link, seqs in event.header.all_links().items()
         if link not in _MENTIONS and not (is_detail and link == "about")
         for seq in seqs
-    )
+    ]
+    # A to-do lists its subtasks, which name it by key and not by a link.
+    if is_placed and isinstance(body, TodoBody) and body.parent:
+        changed += map(transaction.event, todos.with_key(transaction.db, body.parent))
     if not (is_own and all(one.body is None or owns(one) for one in changed)):
         raise OutOfScope(
             f"That would change what is shared beyond {bounds}, so nothing was written. "

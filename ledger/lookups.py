@@ -14,20 +14,23 @@ _BODY = "iif(json_valid(body), body, '{}')"
 
 
 def listing(
-    db: apsw.Connection, kind: str, ids: Collection[str], last: int
+    db: apsw.Connection, kind: str, ids: Collection[str], last: int, scopes: Collection[int] | None
 ) -> dict[str, tuple[int, int, int]]:
     """For each id: how many events of a kind have it in their `ids`, the first and the last."""
     if not ids:
         return {}
     # Parsing is the cost, and a search for one id can skip most of it.
     sieve = "AND instr(body, :only)" if len(ids) == 1 else ""
+    if scopes is not None:
+        sieve += " AND scope IN (SELECT value FROM json_each(:scopes))"
     query = f"""SELECT value, count(*), min(seq), max(seq)
         FROM events JOIN bodies USING (seq), json_each({_BODY}, '$.ids')
         WHERE seq BETWEEN :first AND :last AND kind = :kind {sieve}
             AND value IN (SELECT value FROM json_each(:ids))
         GROUP BY value"""
     bindings = {"first": min(map(seq_of, ids)), "last": last, "kind": kind, "only": min(ids)}
-    rows = db.execute(query, bindings | {"ids": encode_json([*ids]).decode()})
+    lists = {"ids": encode_json([*ids]).decode(), "scopes": encode_json([*scopes or ()]).decode()}
+    rows = db.execute(query, bindings | lists)
     return {one: (count, first, latest) for one, count, first, latest in rows}
 
 

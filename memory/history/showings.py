@@ -13,6 +13,7 @@ from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...projections.state.standing import LIVE
+from ...projections.tables import names
 from ..core import writing
 from ..core.arguments import Actor, IdempotencyKey, InScope, Name, doc
 from ..core.operation import operation
@@ -74,7 +75,8 @@ def record_shown(
 def times_shown(snapshot: Snapshot, ids: Collection[str], known: int) -> dict[str, TimesShown]:
     """For those of the records that the first `known` events say were shown."""
     found = {}
-    for record_id, (times, *ends) in lookups.listing(snapshot.db, "shown", ids, known).items():
+    listing = lookups.listing(snapshot.db, "shown", ids, known, names.scopes_in_sight(snapshot.db))
+    for record_id, (times, *ends) in listing.items():
         first, last = sorted(map(snapshot.event, ends), key=lambda one: one.header.start)
         for event in (first, last):
             if not (isinstance(event.body, ShownBody) and record_id in event.body.ids):

@@ -106,6 +106,11 @@ def scopes(db: apsw.Connection, wanted: ScopeFilter) -> dict[int, Scope]:
     return {number: one for number, one in found.items() if screen.sees(one)} if screen else found
 
 
+def scopes_in_sight(db: apsw.Connection) -> list[int] | None:
+    """None if the caller is not confined."""
+    return [*scopes(db, ScopeFilter())] if bounds.screen() else None
+
+
 def in_sight(db: apsw.Connection, seqs: Iterable[int]) -> list[int]:
     """The events that the caller may see, in order: all of them unless it is confined."""
     if (screen := bounds.screen()) is None:
