@@ -113,7 +113,9 @@ def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
             raise no_record(record_id)
 
 
-def _require_own(bounds: Bounds, transaction: Transaction, event: Event, *, is_placed: bool) -> None:
+def _require_own(
+    bounds: Bounds, transaction: Transaction, event: Event, *, is_placed: bool
+) -> None:
     def owns(one: Event) -> bool:
         return isinstance(one.body, Scoped) and bounds.owns(one.body)
 

@@ -29,8 +29,8 @@ def listing(
             AND value IN (SELECT value FROM json_each(:ids))
         GROUP BY value"""
     bindings = {"first": min(map(seq_of, ids)), "last": last, "kind": kind, "only": min(ids)}
-    lists = {"ids": encode_json([*ids]).decode(), "scopes": encode_json([*scopes or ()]).decode()}
-    rows = db.execute(query, bindings | lists)
+    lists = {"ids": [*ids], "scopes": [*(scopes or ())]}
+    rows = db.execute(query, bindings | {k: encode_json(v).decode() for k, v in lists.items()})
     return {one: (count, first, latest) for one, count, first, latest in rows}
 
 

@@ -141,7 +141,7 @@ def samples(world):
     both = [True, False]
     return {
         "id": ids + keys,
-        **{name: ids[::2] + keys for name in ("record", "decision", "parent", "superseded_by")},
+        **dict.fromkeys(("record", "decision", "parent", "superseded_by"), ids[::2] + keys),
         **{
             name: [[one] for one in ids[::2] + keys]
             for name in ("ids", "evidence", "covers", "carries", "blocked_by")
