@@ -159,7 +159,7 @@ class Methods:
         """Build the memory block for a prompt: what is pinned, turns, values, decisions and
         memories."""
     def coverage(self, *, questions: Sequence[Text | Question] = ..., probe: Name | None = None,
-            top: Limit = 10, limit: Limit = 50, offset: Offset = 0,
+            top: Limit = 10, with_hits: bool = False, limit: Limit = 50, offset: Offset = 0,
             **reading: Unpack[Reading]) -> Coverage:
         """Ask many questions, and report which ones miss and which records none of them
         reaches."""
@@ -537,8 +537,8 @@ class AsyncMethods:
         """Build the memory block for a prompt: what is pinned, turns, values, decisions and
         memories."""
     async def coverage(self, *, questions: Sequence[Text | Question] = ...,
-            probe: Name | None = None, top: Limit = 10, limit: Limit = 50, offset: Offset = 0,
-            **reading: Unpack[Reading]) -> Coverage:
+            probe: Name | None = None, top: Limit = 10, with_hits: bool = False, limit: Limit = 50,
+            offset: Offset = 0, **reading: Unpack[Reading]) -> Coverage:
         """Ask many questions, and report which ones miss and which records none of them
         reaches."""
     async def reinforce(self, *, ids: Sequence[Name], helpful: bool = True, at: Time | None = None,

@@ -33,7 +33,7 @@ from .memory.erasure.receipt import Receipt
 from .memory.erasure.redact import Redaction
 from .memory.extraction.extract import Extraction
 from .memory.graph.census import GraphCounts
-from .memory.graph.checklist import Task, Tasks
+from .memory.graph.checklist import Fix, Task, Tasks
 from .memory.graph.entities import NewRelation
 from .memory.graph.nodes import Edge, Node
 from .memory.graph.overview import Overview
@@ -66,7 +66,9 @@ from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn, Turn
 from .memory.search.consolidation import Consolidation, NearCopy, StrengthChange, UseLink
 from .memory.search.context import Context
-from .memory.search.coverage import Coverage, Miss, Question, Reach, Unreached
+from .memory.search.coverage import (
+    AskedQuestion, Coverage, Miss, Question, QuestionHit, Reach, Unreached,
+)
 from .memory.search.embedding import Embeddings
 from .memory.search.recall import Hit, Recalled
 from .memory.search.reinforcement import Reinforced, Reinforcement
@@ -75,24 +77,24 @@ from .memory.todos.reminders import Reminder
 from .memory.todos.results import Todo, TodoComment, TodoList
 
 __all__ = [
-    "Adoption", "Alias", "Alternative", "AlternativeInput", "Attempt", "AttemptRecord", "Backup",
-    "Breach", "Change", "CheckResult", "CheckedExport", "Condition", "Confirmation", "Consistency",
-    "Consolidation", "Content", "Context", "Copy", "CopyState", "Coverage", "Decision",
-    "DecisionChange", "Dependent", "Detail", "Diff", "Dismissal", "DrawnFact", "DueDecision",
-    "Edge", "Embeddings", "Endorsement", "Entity", "EntityRecord", "Episode", "EpisodeAudit",
-    "ErasedRecord", "Erasure", "ErasureEntry", "ErasureList", "Evidence", "Explanation", "Export",
-    "Extraction", "Fact", "FileChange", "Finding", "GraphCounts", "Hit", "Hold", "Impact",
-    "ImportReport", "Inclusion", "Interval", "Key", "KeyedPage", "Keys", "Knowledge", "KnownFact",
-    "LedgerImport", "Lookalike", "MarkdownSync", "Memory", "Merge", "Miss", "NearCopy",
-    "Neighbors", "NewRelation", "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome",
-    "Outstanding", "Overview", "Page", "Pair", "PastErasure", "Period", "Proof", "Proved",
-    "ProvedErasure", "ProvedRecord", "Purge", "Question", "Reach", "Rebuilt", "Recalled",
-    "Receipt", "Record", "RecordedFact", "RecordedTurn", "Redaction", "Reinforced",
-    "Reinforcement", "Relation", "Reminder", "Repair", "Repairs", "Report", "ReportOverview",
-    "Restore", "RestoreEntry", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput",
-    "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step",
-    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
-    "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList",
-    "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk",
-    "WatchingRule", "Weighed", "Worklist",
+    "Adoption", "Alias", "Alternative", "AlternativeInput", "AskedQuestion", "Attempt",
+    "AttemptRecord", "Backup", "Breach", "Change", "CheckResult", "CheckedExport", "Condition",
+    "Confirmation", "Consistency", "Consolidation", "Content", "Context", "Copy", "CopyState",
+    "Coverage", "Decision", "DecisionChange", "Dependent", "Detail", "Diff", "Dismissal",
+    "DrawnFact", "DueDecision", "Edge", "Embeddings", "Endorsement", "Entity", "EntityRecord",
+    "Episode", "EpisodeAudit", "ErasedRecord", "Erasure", "ErasureEntry", "ErasureList",
+    "Evidence", "Explanation", "Export", "Extraction", "Fact", "FileChange", "Finding", "Fix",
+    "GraphCounts", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key",
+    "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike", "MarkdownSync",
+    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node",
+    "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview", "Page", "Pair",
+    "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord", "Purge",
+    "Question", "QuestionHit", "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact",
+    "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair",
+    "Repairs", "Report", "ReportOverview", "Restore", "RestoreEntry", "RetentionRule", "Review",
+    "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact",
+    "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
+    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment",
+    "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink",
+    "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

@@ -100,7 +100,8 @@ class Breach(Result, frozen=True, kw_only=True):
     """One reason why a decision is due.
 
     `id` is the record behind it: the fact, the failed outcome, or what set the review date. It is
-    null when the reason came from the caller.
+    null when the reason came from the caller. `disputed_by` is a fact from a stronger source that
+    says otherwise.
     """
 
     id: str | None
@@ -110,6 +111,7 @@ class Breach(Result, frozen=True, kw_only=True):
     alternative: str | None = None
     rule: Rule | str | None = None
     value: Any = None
+    disputed_by: str | None = None
 
 
 class DueDecision(Result, frozen=True, kw_only=True):
@@ -202,6 +204,7 @@ def _as_breach(state: DecisionState, breach: review.Breach) -> Breach:
         alternative=judgement.alternative if judgement else None,
         rule=judgement.rule if judgement else None,
         value=judgement.value if judgement else None,
+        disputed_by=judgement.disputed_by.id if judgement and judgement.disputed_by else None,
     )
 
 

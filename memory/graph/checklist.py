@@ -1,7 +1,8 @@
 """The worklist's sections, and their Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..core.results import Page, Result
 from .nodes import Node
@@ -23,17 +24,27 @@ _WORDING = {
 }
 
 
+class Fix(Result, frozen=True, kw_only=True):
+    """A call that takes a task off the list. Make it only if `when` is so."""
+
+    when: str
+    operation: str
+    arguments: dict[str, Any]
+
+
 class Task(Result, frozen=True, kw_only=True):
     """`score` is a likeness, a trust, a number of neighbors or an island's size.
 
     In `moved_on` the record comes first, then the code: `score` is 0 if that is gone, and else 1.
     In a conflict the current fact comes first, then the stronger one. Of a large island, only the
-    first nodes are listed; `traverse` from one of them gives the rest.
+    first nodes are listed; `traverse` from one of them gives the rest. `scope` is the first node's.
     """
 
     nodes: list[Node]
     score: float | None
     is_new: bool | None
+    scope: dict[str, str] = {}
+    fixes: Sequence[Fix] = ()
 
 
 class Tasks(Page[Task], frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ from ..core.arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Ti
 from ..core.operation import operation
 from ..core.results import Result, next_offset
 from .checklist import Task, Tasks, checklist
+from .fixes import Fixes, scope_fields
 from .nodes import Node, node_of_record, show_nodes
 from .overview import Kinds
 from .survey import Found, survey
@@ -60,7 +61,8 @@ def worklist(
     """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked records.
 
     Call it for upkeep, and after importing code: `moved_on` has what cites code that has changed.
-    It changes nothing. The scope is a filter that includes narrower scopes.
+    It changes nothing: each task's `fixes` are calls that would. The scope is a filter that
+    includes narrower scopes.
     """
     project = None if all_projects else scope.get("project", DEFAULT_PROJECT)
     scopes = ScopeFilter(project, scope.get("user"), scope.get("agent"), scope.get("run"))
@@ -75,8 +77,9 @@ def worklist(
         except InvalidInput as cause:
             raise InvalidInput(str(cause).replace("`known_at`", "`since`")) from None
         earlier = survey(Graph(View(snapshot, scopes, then)), kinds, days)._asdict()
+    fixes = Fixes(graph)
     sections = {
-        name: _tasks(graph, name, found, earlier.get(name), limit, offset)
+        name: _tasks(graph, fixes, name, found, earlier.get(name), limit, offset)
         for name, found in survey(graph, kinds, days)._asdict().items()
     }
     total = sum(tasks.total for tasks in sections.values())
@@ -85,6 +88,7 @@ def worklist(
 
 def _tasks(
     graph: Graph,
+    fixes: Fixes,
     name: str,
     found: list[Found],
     earlier: list[Found] | None,
@@ -100,6 +104,8 @@ def _tasks(
             nodes=[nodes[seq] for seq in one.seqs[:_ISLAND_NODES_SHOWN]],
             score=nodes[one.seqs[0]].trust if name == "stale" else one.score,
             is_new=None if earlier is None else _identity(name, one) not in before,
+            scope=scope_fields(graph.load(one.seqs[0], Scoped)[1]),
+            fixes=fixes.of(name, one),
         )
         for one in shown
     ]

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
@@ -12,10 +14,12 @@ from ...ledger.snapshot import Snapshot
 from ...projections.state.standing import moment_of
 from ...projections.state.subset import Subset
 from ...projections.tables import links
+from ...projections.tables.records import Moment
 from ..core.arguments import Limit, Name, Offset, OnlyEpisode, OnlyProject, OnlyUser, Time, doc
 from ..core.operation import operation
 from ..core.results import Page, Record, page
 from ..records.facts import describe_checked
+from .inventory import note_of
 
 
 @operation("read")
@@ -55,11 +59,14 @@ def events(
         )
     shown = (seqs[::-1] if newest_first else seqs)[offset : offset + limit]
     moment = moment_of(snapshot)
-    return page(
-        [describe_checked(snapshot, snapshot.event(seq), moment) for seq in shown],
-        len(seqs),
-        offset,
-    )
+    return page([_line(snapshot, snapshot.event(seq), moment) for seq in shown], len(seqs), offset)
+
+
+def _line(snapshot: Snapshot, event: Event, moment: Moment) -> Record:
+    record = describe_checked(snapshot, event, moment)
+    # A control event holds no user text, so its actor is in its note.
+    has_note = event.header.linked("note")
+    return replace(record, actor=note_of(snapshot, event.header).actor) if has_note else record
 
 
 def _is_among(seq: int, ordered: Sequence[int]) -> bool:

@@ -8,18 +8,24 @@ from msgspec import Meta
 from ...ledger.base import clock
 from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
+from ...ledger.kinds import RECORD_KINDS
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.decisions import AttemptBody, DecisionBody
 from ...ledger.snapshot import Snapshot
+from ...projections.state.conflicts import contradicted_by
+from ...projections.state.graph import Graph
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import Standing, moment_of, standing_of
+from ...projections.state.view import View
 from ...projections.tables import links, records
+from ...projections.tables.names import ScopeFilter
 from ...projections.tables.records import Moment
 from ..core.arguments import AsOf, KnownAt, Limit, Offset, RecordId
 from ..core.operation import operation
 from ..core.results import Page, Record, Result, describe, known_record, next_offset
 from ..decisions.grounds import Knowledge, knowledge_behind
 from ..decisions.results import Decision, attempt_at, decision_at
+from ..graph.results import weight
 from ..records.facts import describe_checked
 from .decision_showings import Shown, ShownBefore
 
@@ -31,6 +37,7 @@ class Explanation(Result, frozen=True, kw_only=True):
 
     For a decision, `knew` lists the facts that the ledger held when it was made, and `shown` the
     records that its maker had been shown. `shown` is null if no showing was recorded.
+    A record that holds has a `trust`, and a fact may be `disputed_by` one from a stronger source.
     """
 
     record: Record
@@ -43,6 +50,8 @@ class Explanation(Result, frozen=True, kw_only=True):
     related_total: int
     knew: Knowledge | None = None
     shown: Shown | None = None
+    trust: float | None = None
+    disputed_by: Record | None = None
 
 
 class Evidence(Page[Record], frozen=True, kw_only=True):
@@ -112,6 +121,9 @@ def explain(
             replaced_by = snapshot.by_id(record.superseded_by)
         if record.supersedes:
             replaced = snapshot.by_id(record.supersedes[-1])
+    trust, stronger = (
+        _weighed(snapshot, event, moment) if standing.state == "live" else (None, None)
+    )
     return Explanation(
         record=record,
         state=standing.state,
@@ -126,7 +138,18 @@ def explain(
         related_total=len(related),
         knew=knew,
         shown=before.page(limit, offset) if before else None,
+        trust=trust,
+        disputed_by=shown(stronger),
     )
+
+
+def _weighed(snapshot: Snapshot, event: Event, moment: Moment) -> tuple[float | None, Event | None]:
+    """Its trust, and the stronger fact that it contradicts, as its own scope sees them."""
+    if not isinstance(body := event.body, Scoped) or body.KIND not in RECORD_KINDS:
+        return None, None
+    own = ScopeFilter(body.project, body.user, body.agent, body.run, inherits=True)
+    view = View(snapshot, own, moment)
+    return weight(Graph(view), event)["trust"], contradicted_by(view, event)
 
 
 @operation("read", workflow=True)

@@ -25,6 +25,8 @@ from .proof import refusal
 
 # A restore names the backup that it read, and the copies recorded by the events that it dropped.
 COPY_KINDS = ("backup", "export", "import", "restore")
+# Erasures of these sorts do not search the other records for what they erased.
+_NOT_SEARCHING = frozenset({"retention", "reapplied", "redaction"})
 
 
 class Copy(Result, frozen=True, kw_only=True):
@@ -45,7 +47,8 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
 
     `still_citing` cite an erased record and were not erased with it. `outstanding` counts the
     records that it selected but had to leave. `note_withheld` means that the reference and the
-    operator were themselves erased, or hold an erased value.
+    operator were themselves erased, or hold an erased value. Unless `others_searched`, an empty
+    `remaining` says nothing. `erased_since` held an erased value, until a later erasure took them.
     """
 
     id: str
@@ -63,6 +66,8 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     still_citing: list[str]
     outstanding: int
     copies: list[Copy]
+    others_searched: bool = True
+    erased_since: Sequence[str] = ()
 
 
 def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
@@ -140,6 +145,8 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         still_citing=[event.id for event in citing if event.seq not in erased],
         outstanding=len(erasure.header.linked("outstanding")),
         copies=copies,
+        others_searched=_NOT_SEARCHING.isdisjoint(erasure.body.selectors),
+        erased_since=[event.id for event in mentions if event.seq in erased],
     )
 
 

@@ -111,9 +111,12 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
         remains.append(
             (tag("b", f"{count} still holding an erased value: "), codes(erasure.remaining))
         )
-    if not erasure.remaining and {"retention", "reapplied", "redaction"}.intersection(
-        erasure.selectors
-    ):
+    if erasure.erased_since:
+        count = counted(len(erasure.erased_since), "other record")
+        remains.append(
+            (f"{count} held an erased value until a later erasure: ", codes(erasure.erased_since))
+        )
+    if not erasure.remaining and not erasure.others_searched:
         remains.append("Any other records that repeat the erased content: none were looked for.")
     if erasure.still_citing:
         count = counted(len(erasure.still_citing), "other record")

@@ -2,24 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, NotRequired, TypedDict, Unpack
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from msgspec import Meta
 
 from ...ledger.base import progress
 from ...ledger.base.errors import InvalidInput
+from ...ledger.base.values import value_text
+from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.records import FactBody, TurnBody
 from ...ledger.snapshot import Snapshot
+from ...projections.state.outdated import changed_since
 from ...projections.state.view import View
 from ...recall import ranking
 from ...text.folding import Phrases
 from ..core.arguments import Limit, Name, Offset, Reading, Text, doc, view_of
 from ..core.operation import operation
 from ..core.results import Page, Result, page
+from ..graph.nodes import label_of
 
 _MOST_QUESTIONS = 10_000
 _LABEL_CHARS = 120
 _PROBE_WORDS = 12
+_WORST_FIRST = ("missed", "not_judged", "answered")
 
 
 class Question(TypedDict):
@@ -37,6 +43,25 @@ class Miss(Result, frozen=True, kw_only=True):
     top_ids: list[str]
 
 
+class QuestionHit(Result, frozen=True, kw_only=True):
+    """It is `outdated` if it is a turn, and something drawn from it no longer holds."""
+
+    id: str
+    kind: str
+    label: str
+    outdated: bool
+
+
+class AskedQuestion(Result, frozen=True, kw_only=True):
+    """Of what is `missing`, `outdated` has what is only in a turn that no longer holds."""
+
+    question: str
+    verdict: Literal["missed", "not_judged", "answered"]
+    missing: list[str]
+    outdated: list[str]
+    hits: list[QuestionHit]
+
+
 class Unreached(Result, frozen=True, kw_only=True):
     id: str
     kind: str
@@ -51,7 +76,8 @@ class Reach(Result, frozen=True, kw_only=True):
 class Coverage(Result, frozen=True, kw_only=True):
     """A question with no expected answer is not judged, unless it has no hit at all.
 
-    `hits` counts, for each record that was reached, the questions that reached it.
+    `hits` counts, for each record that was reached, the questions that reached it. `asked` has
+    every question, the missed ones first, if `with_hits` was set.
     """
 
     questions: int
@@ -62,6 +88,7 @@ class Coverage(Result, frozen=True, kw_only=True):
     unreached: Page[Unreached]
     hits: dict[str, int]
     notes: list[str]
+    asked: Page[AskedQuestion] | None = None
 
 
 @operation("read")
@@ -74,6 +101,7 @@ def coverage(
     ] = (),
     probe: Annotated[Name | None, doc("Ask for each record of this kind by its own words.")] = None,
     top: Annotated[Limit, doc("How many hits of each question count.")] = 10,
+    with_hits: Annotated[bool, doc("Also list every question with its hits.")] = False,
     limit: Limit = 50,
     offset: Offset = 0,
     **reading: Unpack[Reading],
@@ -90,21 +118,26 @@ def coverage(
     probes, notes = _probes(view, findable, probe)
     work = [(one, None) for one in asked] + probes
     hits: Counter[int] = Counter()
-    misses, not_judged = [], 0
+    judged = []
     for done, (question, target) in enumerate(work, 1):
         seqs = [seq for seq, _ in ranking.rank(view, question["question"], limit=top)]
         hits.update(seqs)
-        if miss := _judge(view, question, target, seqs):
-            misses.append(miss)
-        elif target is None and not question.get("expected"):
-            not_judged += 1
+        judged.append(_judge(view, question, target, seqs))
         progress.report("Asking", done, len(work))
+    judged.sort(key=lambda one: _WORST_FIRST.index(one.verdict))
+    verdicts = Counter(one.verdict for one in judged)
+    shown = judged[offset : offset + limit]
+    misses = [
+        Miss(question=one.question, missing=one.missing, top_ids=[hit.id for hit in one.hits[:3]])
+        for one in shown
+        if one.verdict == "missed"
+    ]
     unreached = sorted(seq for seqs in findable.values() for seq in seqs if seq not in hits)
     return Coverage(
         questions=len(work),
-        answered=len(work) - len(misses) - not_judged,
-        not_judged=not_judged,
-        misses=page(misses[offset : offset + limit], len(misses), offset),
+        answered=verdicts["answered"],
+        not_judged=verdicts["not_judged"],
+        misses=page(misses, verdicts["missed"], offset),
         reach={
             kind: Reach(reached=sum(seq in hits for seq in seqs), total=len(seqs))
             for kind, seqs in findable.items()
@@ -114,6 +147,7 @@ def coverage(
         ),
         hits={snapshot.event(seq).id: count for seq, count in hits.most_common()},
         notes=notes,
+        asked=page(shown, len(judged), offset) if with_hits else None,
     )
 
 
@@ -146,21 +180,66 @@ def _probes(
     ] if is_cut else []
 
 
-def _judge(view: View, question: Question, target: int | None, seqs: list[int]) -> Miss | None:
-    loaded = [view.load(seq, Scoped) for seq in seqs]
-    texts = [body.display_text() for _, body, _ in loaded]
-    ids = [event.id for event, _, _ in loaded]
+class _Found(NamedTuple):
+    """A hit, with the values drawn from it that no longer hold."""
+
+    id: str
+    body: Scoped
+    changed: list[str]
+
+    def has(self, answers: Sequence[str]) -> bool:
+        return self.id in answers or Phrases(answers).found_in(self.body.display_text())
+
+    def still_gives(self, answer: str) -> bool:
+        """The rest of a turn counts only where the part that has changed can be told from it."""
+        if answer == self.id or not self.has([answer]):
+            return answer == self.id
+        return all(
+            self.has([value])
+            and not Phrases([value]).found_in(answer)
+            and not Phrases([answer]).found_in(value)
+            for value in self.changed
+        )
+
+
+def _found(view: View, seq: int) -> _Found:
+    event, body, _ = view.load(seq, Scoped)
+    changed = changed_since(view, event) if isinstance(body, TurnBody) else ()
+    return _Found(event.id, body, [*map(_value_of, changed)])
+
+
+def _value_of(event: Event) -> str:
+    if isinstance(body := event.body, FactBody):
+        return value_text(body.value)
+    return body.display_text() if isinstance(body, Scoped) else ""
+
+
+def _judge(view: View, question: Question, target: int | None, seqs: list[int]) -> AskedQuestion:
+    found = [_found(view, seq) for seq in seqs]
     groups = [[one] if isinstance(one, str) else one for one in question.get("expected", ())]
-    missing = [
-        " or ".join(group)
-        for group in groups
-        if set(group).isdisjoint(ids) and not Phrases(group).found_in_any(texts)
+    unmet = [
+        group for group in groups if not any(hit.still_gives(one) for hit in found for one in group)
     ]
+    missing = [*map(" or ".join, unmet)]
     if target is not None and target not in seqs:
         missing.append(view.snapshot.event(target).id)
-    if missing or not seqs:
-        return Miss(question=question["question"], missing=missing, top_ids=ids[:3])
-    return None
+    is_judged = bool(groups) or target is not None
+    return AskedQuestion(
+        question=question["question"],
+        verdict="missed" if missing or not seqs else "answered" if is_judged else "not_judged",
+        missing=missing,
+        outdated=[" or ".join(group) for group in unmet if any(hit.has(group) for hit in found)],
+        hits=[
+            QuestionHit(
+                id=hit.id,
+                kind=hit.body.KIND,
+                label=label[:_LABEL_CHARS] + "…" * (len(label) > _LABEL_CHARS),
+                outdated=bool(hit.changed),
+            )
+            for hit in found
+            for label in [label_of(hit.body)]
+        ],
+    )
 
 
 def _unreached(view: View, seq: int) -> Unreached:

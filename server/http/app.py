@@ -28,6 +28,7 @@ from ..core.service import Service
 from ..mcp.server import build_server
 from ..mcp.tools import Tool
 from ..viewer import graph_page
+from ..viewer.pulse import Pulse
 from . import metrics, openapi
 from .failures import Forbidden, WrongMethod, as_json, as_response
 from .guard import Guard
@@ -68,6 +69,7 @@ def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIA
 class _Routes:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._pulse = Pulse(service)
         served = [f"/api/{one.name}" for one in service.access.operations()]
         self.counts = metrics.Metrics({*served, "/mcp", "/health", "/metrics"})
         files = (one for one in graph_page.STATIC.rglob("*") if one.suffix in _MEDIA_TYPES)
@@ -116,6 +118,9 @@ class _Routes:
             }
         )
 
+    async def pulse(self, request: Request) -> Response:
+        return as_json(await self._service.in_worker("lookup", self._pulse.take))
+
     async def graph_page(self, request: Request) -> Response:
         arguments = await _arguments(request)
         page = await self._service.in_worker(
@@ -156,6 +161,7 @@ ROUTES: dict[tuple[str, str], Handler | None] = {
     ("GET", "/openapi.json"): _Routes.openapi,
     ("GET", "/metrics"): _Routes.metrics,
     ("GET", "/about"): _Routes.about,
+    ("GET", "/pulse"): _Routes.pulse,
     ("POST", "/graph.html"): _Routes.graph_page,
     ("POST", "/receipt.html"): _Routes.receipt_page,
     ("POST", "/api/{name}"): _Routes.operation,

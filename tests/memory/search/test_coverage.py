@@ -94,3 +94,24 @@ def test_a_markdown_fence_is_no_question(tmp_path):
     file = tmp_path / "q.csv"
     file.write_text("```csv\nquestion\nWhich locker?\n```\n")
     assert [one["question"] for one in read_questions(file)] == ["Which locker?"]
+
+
+def test_an_answer_from_a_turn_that_no_longer_holds_is_a_miss(book):
+    said = "I live in Porto and my dog is Rex."
+    turn = book.record_turn(episode="e1", text=said, facts=[{"key": "city", "value": "Porto"}])
+    questions = [
+        {"question": "What is my dog called?", "expected": ["Rex"]},
+        "Which dog?",
+        {"question": "Where do I live?", "expected": ["Porto"]},
+    ]
+    assert book.coverage(questions=questions).answered == 2
+    book.record_fact(key="city", value="Ghent")
+    found = book.coverage(questions=questions, with_hits=True)
+    assert [(one.question, one.verdict, one.outdated) for one in found.asked.items] == [
+        ("Where do I live?", "missed", ["Porto"]),
+        ("Which dog?", "not_judged", []),
+        ("What is my dog called?", "answered", []),
+    ]
+    (hit,) = found.asked.items[1].hits
+    assert (hit.id, hit.label, hit.outdated) == (turn.id, said, True)
+    assert [miss.missing for miss in found.misses.items] == [["Porto"]]
