@@ -11,6 +11,7 @@ from .ledger.base.bounds import Bounds
 from .ledger.kinds.base import SourceClass
 from .ledger.kinds.decisions import AttemptResult, Status
 from .ledger.kinds.todos import CommentType, TodoPriority, TodoStatus
+from .ledger.kinds.tokens import TokenRole
 from .ledger.store import Store
 from .memory.backups.backup import Backup
 from .memory.backups.copies import CopyState, Purge
@@ -21,6 +22,7 @@ from .memory.backups.unseen import IfUnsureArgument
 from .memory.compliance.holds import Hold
 from .memory.compliance.retention import Days, RetentionRule
 from .memory.compliance.subject import Subject
+from .memory.compliance.tokens import NewToken, Token
 from .memory.compliance.verification import (
     EpisodeAudit, FindingsLimit, MinCompleteness, Only, OwnCheck,
 )
@@ -400,6 +402,15 @@ class Methods:
     def holds(self, *, include_released: bool = False, limit: Limit = 50,
             offset: Offset = 0) -> Page[Hold]:
         """List the legal holds that stand, oldest first."""
+    def create_token(self, *, name: Name, role: TokenRole, user: Name | None = None,
+            project: Name | None = None, expires: Time | None = None, reason: Reason = None,
+            actor: Actor = None) -> NewToken:
+        """Create a token for a server's client, with a name, a role and optionally a scope."""
+    def revoke_token(self, *, name: Name, reason: Reason = None,
+            actor: Actor = None) -> Page[Token]:
+        """Revoke a token. Running servers refuse its next call, and no restore brings it back."""
+    def tokens(self, *, limit: Limit = 100, offset: Offset = 0) -> Page[Token]:
+        """List the named tokens, oldest first, with those that have ended."""
     def set_retention(self, *, days: Days | None = None, remove: bool = False,
             project: Project = ..., kind: Name | None = None, reason: Reason = None,
             actor: Actor = None) -> RetentionRule:
@@ -780,6 +791,15 @@ class AsyncMethods:
     async def holds(self, *, include_released: bool = False, limit: Limit = 50,
             offset: Offset = 0) -> Page[Hold]:
         """List the legal holds that stand, oldest first."""
+    async def create_token(self, *, name: Name, role: TokenRole, user: Name | None = None,
+            project: Name | None = None, expires: Time | None = None, reason: Reason = None,
+            actor: Actor = None) -> NewToken:
+        """Create a token for a server's client, with a name, a role and optionally a scope."""
+    async def revoke_token(self, *, name: Name, reason: Reason = None,
+            actor: Actor = None) -> Page[Token]:
+        """Revoke a token. Running servers refuse its next call, and no restore brings it back."""
+    async def tokens(self, *, limit: Limit = 100, offset: Offset = 0) -> Page[Token]:
+        """List the named tokens, oldest first, with those that have ended."""
     async def set_retention(self, *, days: Days | None = None, remove: bool = False,
             project: Project = ..., kind: Name | None = None, reason: Reason = None,
             actor: Actor = None) -> RetentionRule:

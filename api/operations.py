@@ -53,6 +53,7 @@ _NAMES_BY_MODULE = {
     "memory.erasure.redact": "redact",
     "memory.erasure.log": "erasures",
     "memory.compliance.holds": "hold release_hold holds",
+    "memory.compliance.tokens": "create_token revoke_token tokens",
     "memory.compliance.retention": "set_retention retention_rules apply_retention",
     "exchange.intake.importing": "import_file",
     "exchange.exports.export": "export",

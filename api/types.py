@@ -17,6 +17,7 @@ from .memory.backups.restore import Restore
 from .memory.compliance.holds import Hold
 from .memory.compliance.retention import RetentionRule
 from .memory.compliance.subject import Subject, SubjectRecord
+from .memory.compliance.tokens import NewToken, Token
 from .memory.compliance.verification import EpisodeAudit
 from .memory.core.results import OtherRecord, Page, Record
 from .memory.decisions.grounds import Knowledge, KnownFact
@@ -86,15 +87,16 @@ __all__ = [
     "Evidence", "Explanation", "Export", "Extraction", "Fact", "FileChange", "Finding", "Fix",
     "GraphCounts", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key",
     "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike", "MarkdownSync",
-    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewVerifierKey", "Node",
-    "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview", "Page", "Pair",
-    "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord", "Purge",
-    "Question", "QuestionHit", "Reach", "Rebuilt", "Recalled", "Receipt", "Record", "RecordedFact",
-    "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation", "Reminder", "Repair",
-    "Repairs", "Report", "ReportOverview", "Restore", "RestoreEntry", "RetentionRule", "Review",
-    "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown", "ShownRecord", "SignedFact",
-    "SignedHead", "SkippedEntry", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
-    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Todo", "TodoComment",
-    "TodoCounts", "TodoList", "TodoPage", "Tombstone", "Turn", "Unknown", "Unreached", "UseLink",
-    "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
+    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewToken",
+    "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview",
+    "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
+    "Purge", "Question", "QuestionHit", "Reach", "Rebuilt", "Recalled", "Receipt", "Record",
+    "RecordedFact", "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation",
+    "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RestoreEntry",
+    "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown",
+    "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
+    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
+    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Token",
+    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule",
+    "Weighed", "Worklist",
 ]

@@ -13,6 +13,7 @@ imports belong inside the function.
 MODULES = {
     **dict.fromkeys(("verify", "diff", "coverage"), "audit"),
     **dict.fromkeys(("backups", "purge_backups"), "backups"),
+    "create_token": "tokens",
     "demo": "demo",
     "doctor": "doctor",
     "embed": "embed",

@@ -25,6 +25,8 @@ _FILED_ELSEWHERE: dict[str, Section] = {
     "dismiss": "Audit",
     "tombstones": "Audit",
     "rebuild": "Erase and repair",
+    "revoke_token": "Set up and serve",
+    "tokens": "Set up and serve",
 }
 
 

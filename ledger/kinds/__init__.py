@@ -15,6 +15,7 @@ from . import (
     reinforcement,
     showings,
     todos,
+    tokens,
 )
 from .base import Body, Role, Scoped, Traits
 
@@ -35,6 +36,7 @@ BODIES: dict[str, type[Body]] = {
         *reinforcement.BODIES,
         *todos.BODIES,
         *showings.BODIES,
+        *tokens.BODIES,
     )
 }
 # Of each kind that has a scope. One that does not declare its own fails here, at import.

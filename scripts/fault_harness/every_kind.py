@@ -13,6 +13,7 @@ import msgspec
 import tallybook
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
+from tallybook.ledger.kinds.tokens import AccessRequestBody
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.verifiers import create_verifier_key
 from tallybook.operations import OPERATIONS
@@ -112,6 +113,10 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     book.attest(id=book.current(key="users").items[0].id, key_file=key_file)
     book.trust_verifier(name="old", key=create_verifier_key(key_file=site.folder / "old.pem").key)
     book.revoke_verifier(verifier="old")
+    book.create_token(name="desk", role="officer", expires="2126-01-01")
+    book.revoke_token(name=book.create_token(name="phone", role="writer", project="other").id)
+    with book._store.write() as transaction:
+        transaction.append(AccessRequestBody(records=0))
     book.release_hold(id=book.hold(user="ana", reason="case-18").id)
     book.hold(key="city", reason="case-19")
     book.set_retention(days=36_500, kind="turn")
