@@ -197,6 +197,8 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     episodes: Sequence[int] | None = None
     key: str | None = None
     keyed: bool = False
+    # It must end in an ASCII character.
+    key_prefix: str | None = None
     holding_at: Moment | None = None
     begun_by: Moment | None = None
     without: Sequence[int] = ()
@@ -209,10 +211,10 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     def sql(self) -> tuple[str, dict[str, Any]]:
         """The `FROM ... WHERE ...` of the query, with the table as `r`, and its bindings."""
         terms, bindings = self.terms()
-        index = ""
+        index, has_key = "", self.key is not None or bool(self.key_prefix)
         if self.seqs is not None:
             index = "NOT INDEXED"
-        elif self.key is not None and self.scopes is not None and self.kinds is not None:
+        elif has_key and self.scopes is not None and self.kinds is not None:
             index = "INDEXED BY records_by_key"
         elif self.episodes:
             index = "INDEXED BY records_by_episode"
@@ -237,6 +239,9 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
         if self.key is not None:
             terms.append("r.key = :key")
             bindings["key"] = self.key
+        if prefix := self.key_prefix:
+            terms.append("r.key >= :prefix AND r.key < :past_prefix")
+            bindings |= {"prefix": prefix, "past_prefix": prefix[:-1] + chr(ord(prefix[-1]) + 1)}
         if self.keyed:
             terms.append("r.key IS NOT NULL")
         if self.without:
@@ -251,6 +256,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
 OLDEST_FIRST = "r.seq"
 NEWEST_FIRST = "r.seq DESC"
 BY_KEY = "r.key, r.seq"
+BY_FIRST_VERSION = "r.slot"
 BY_VALIDITY = "r.valid_from, r.seq"
 LATEST_FIRST = "r.valid_from DESC, r.seq DESC"
 
