@@ -85,9 +85,10 @@ from .text.times import DateOrder
 class Methods:
     _store: Store
     _bounds: Bounds | None
-    def record_turn(self, *, episode: Name, text: Text, role: Name = 'user',
+    def record_turn(self, *, episode: Name, text: str, role: Name = 'user',
             author: Name | None = None, at: Time | None = None, reply: Text | None = None,
-            facts: Sequence[DrawnFact] = ..., idempotency_key: IdempotencyKey = None,
+            facts: Sequence[DrawnFact] = ..., metadata: dict[str, Any] | None = None,
+            idempotency_key: IdempotencyKey = None,
             **recording: Unpack[Recording]) -> RecordedTurn:
         """Record a message, and optionally its reply and the facts drawn from it, in one
         commit."""
@@ -472,9 +473,10 @@ class Methods:
         """Remake every projection and the search index from the events."""
 
 class AsyncMethods:
-    async def record_turn(self, *, episode: Name, text: Text, role: Name = 'user',
+    async def record_turn(self, *, episode: Name, text: str, role: Name = 'user',
             author: Name | None = None, at: Time | None = None, reply: Text | None = None,
-            facts: Sequence[DrawnFact] = ..., idempotency_key: IdempotencyKey = None,
+            facts: Sequence[DrawnFact] = ..., metadata: dict[str, Any] | None = None,
+            idempotency_key: IdempotencyKey = None,
             **recording: Unpack[Recording]) -> RecordedTurn:
         """Record a message, and optionally its reply and the facts drawn from it, in one
         commit."""

@@ -206,11 +206,14 @@ class RecentTurns(Section):
 
     def find(self) -> None:
         sources, turns = self.sources, self.sources.in_episode(TurnBody.KIND)
-        seqs = sources.newest(turns)
+        seqs = filter(self._has_text, sources.newest(turns))
         if sources.request.had is not None:
             seqs = filter(self._is_news, seqs)
         self.seqs = [*islice(seqs, sources.request.recent_turns)]
         self.total = sources.count(TurnBody.KIND, turns)
+
+    def _has_text(self, seq: int) -> bool:
+        return bool(self.view.load_live(seq, TurnBody)[1].text)
 
     def _is_news(self, seq: int) -> bool:
         is_had = seq in self.sources.had

@@ -23,9 +23,14 @@ class TurnBody(Scoped, frozen=True, kw_only=True):
     role: str
     text: str
     author: str | None = None
+    metadata: dict[str, Any] = {}
 
     def display_text(self) -> str:
         return self.text
+
+    def search_text(self) -> str | None:
+        # A turn such as a tool call has only metadata, and would be an empty hit.
+        return None if self.metadata and not self.text else self.text
 
     def user_text(self) -> list[str]:
         text = super().user_text()

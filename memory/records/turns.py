@@ -1,11 +1,12 @@
 """Turns: the messages of an episode, verbatim. They are the evidence for everything else."""
 
 from collections.abc import Sequence
-from typing import Annotated, NotRequired, TypedDict, Unpack
+from typing import Annotated, Any, NotRequired, TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from ...ledger.base import clock
+from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.records import FactBody, TurnBody
 from ...ledger.transaction import Transaction
@@ -47,6 +48,7 @@ class Turn(Record, frozen=True, kw_only=True):
 
     role: str = ""
     author: str | None = None
+    metadata: dict[str, Any] = {}
 
 
 class RecordedTurn(Turn, frozen=True, kw_only=True):
@@ -68,12 +70,13 @@ def record_turn(
     transaction: Transaction,
     *,
     episode: Annotated[Name, doc("The conversation that it belongs to.")],
-    text: Annotated[Text, doc("The message, verbatim.")],
+    text: Annotated[str, doc("The message, verbatim. It may be empty if there is `metadata`.")],
     role: Annotated[Name, doc("Who spoke: user, assistant, tool or system.")] = "user",
     author: Annotated[Name | None, doc("The speaker's name.")] = None,
     at: Annotated[Time | None, doc("When it was said (ISO 8601). Default: now.")] = None,
     reply: Annotated[Text | None, doc("The assistant's answer, recorded as the next turn.")] = None,
     facts: Annotated[Sequence[DrawnFact], doc("Facts drawn from it, each {key, value}.")] = (),
+    metadata: Annotated[dict[str, Any] | None, doc("Any JSON object, such as a tool call.")] = None,
     idempotency_key: IdempotencyKey = None,
     **recording: Unpack[Recording],
 ) -> RecordedTurn:
@@ -83,19 +86,24 @@ def record_turn(
     traced to what was said.
     """
     clock.parse_optional("at", at)
+    if not (text or metadata):
+        raise InvalidInput("record_turn: `text` is empty. A turn with no text needs `metadata`.")
     size_before = transaction.size
 
     def origin(part: str = "") -> str | None:
         return writing.idempotency_origin(transaction, idempotency_key, part)
 
-    body = TurnBody(episode=episode, role=role, text=text, author=author, **recording)
+    kept = writing.json_value("metadata", metadata) if metadata else {}
+    body = TurnBody(
+        episode=episode, role=role, text=text, author=author, metadata=kept, **recording
+    )
     turn = writing.write(transaction, body, valid_from=at, origin=origin())
     standing = writing.standing_after_write(transaction, turn.header)
     if turn.body is None:
         return as_record(RecordedTurn, turn, standing)
     exchange = [turn]
     if reply is not None:
-        answer = replace(body, role="assistant", text=reply, author=None)
+        answer = replace(body, role="assistant", text=reply, author=None, metadata={})
         exchange.append(writing.write(transaction, answer, valid_from=at, origin=origin("/reply")))
     drawn = []
     for number, fact in enumerate(facts):
