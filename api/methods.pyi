@@ -124,8 +124,9 @@ class Methods:
             metadata: dict[str, Any] | None = None, include_past: bool = False, limit: Limit = 50,
             offset: Offset = 0, **reading: Unpack[Reading]) -> KeyedPage[Memory]:
         """List memories, newest first."""
-    def retract(self, *, id: RecordId, reason: Text | None = None, at: Time | None = None,
-            idempotency_key: IdempotencyKey = None, **provenance: Unpack[Provenance]) -> Record:
+    def retract(self, *, id: Name | None = None, key: Name | None = None,
+            reason: Text | None = None, at: Time | None = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Record:
         """Mark a record as no longer true, and return it. History keeps it; no older value comes
         back."""
     def temporal(self, *, key: Name | None = None, limit: Limit = 50, offset: Offset = 0,
@@ -182,6 +183,7 @@ class Methods:
     def record_decision(self, *, title: Name, chosen: Text,
             alternatives: Sequence[AlternativeInput | Name] = ..., goal: str = '',
             assumptions: Sequence[Text] = ..., confidence: Share = 0.5,
+            status: Literal['proposed', 'planned', 'in_progress', 'executed'] = 'proposed',
             review_after: ReviewAfter = None, at: HappenedAt = None, metadata: Metadata = None,
             episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
             **deciding: Unpack[Deciding]) -> Decision:
@@ -512,8 +514,9 @@ class AsyncMethods:
             metadata: dict[str, Any] | None = None, include_past: bool = False, limit: Limit = 50,
             offset: Offset = 0, **reading: Unpack[Reading]) -> KeyedPage[Memory]:
         """List memories, newest first."""
-    async def retract(self, *, id: RecordId, reason: Text | None = None, at: Time | None = None,
-            idempotency_key: IdempotencyKey = None, **provenance: Unpack[Provenance]) -> Record:
+    async def retract(self, *, id: Name | None = None, key: Name | None = None,
+            reason: Text | None = None, at: Time | None = None,
+            idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Record:
         """Mark a record as no longer true, and return it. History keeps it; no older value comes
         back."""
     async def temporal(self, *, key: Name | None = None, limit: Limit = 50, offset: Offset = 0,
@@ -570,6 +573,7 @@ class AsyncMethods:
     async def record_decision(self, *, title: Name, chosen: Text,
             alternatives: Sequence[AlternativeInput | Name] = ..., goal: str = '',
             assumptions: Sequence[Text] = ..., confidence: Share = 0.5,
+            status: Literal['proposed', 'planned', 'in_progress', 'executed'] = 'proposed',
             review_after: ReviewAfter = None, at: HappenedAt = None, metadata: Metadata = None,
             episode: InEpisode = None, idempotency_key: IdempotencyKey = None,
             **deciding: Unpack[Deciding]) -> Decision:

@@ -22,7 +22,7 @@ class Flags:
         self._operation = operation
         self._parameters = [p for p in operation.parameters.values() if p.name not in without]
         self._positional = [one for one in self._parameters if one.default is REQUIRED]
-        if operation.effect == "read" and not self._positional:
+        if (operation.effect == "read" or operation.name == "retract") and not self._positional:
             self._positional = [p for p in self._parameters[:1] if p.name in _OPTIONAL_SUBJECTS]
 
     def declare(self) -> list[click.Parameter]:

@@ -1,7 +1,7 @@
 """Recording what was chosen and what was tried."""
 
 from collections.abc import Sequence
-from typing import Annotated, Unpack
+from typing import Annotated, Literal, Unpack
 
 from msgspec.structs import replace
 
@@ -17,6 +17,15 @@ from ..core.operation import operation
 from . import inputs
 from .inputs import AlternativeInput, Deciding, HappenedAt, Metadata, ReviewAfter, RuleInput
 from .results import Attempt, Decision, attempt_at, decision_at
+from .updating import update_decision
+
+# The statuses that a new decision passes through on its way to each.
+_STEPS = {
+    "proposed": (),
+    "planned": ("planned",),
+    "in_progress": ("in_progress",),
+    "executed": ("in_progress", "executed"),
+}
 
 
 @operation("write", workflow=True)
@@ -32,6 +41,10 @@ def record_decision(
     goal: Annotated[str, doc("What the choice is meant to achieve.")] = "",
     assumptions: Annotated[Sequence[Text], doc("What it takes for granted.")] = (),
     confidence: Annotated[Share, doc("From 0 to 1. Outcomes and evidence move it.")] = 0.5,
+    status: Annotated[
+        Literal["proposed", "planned", "in_progress", "executed"],
+        doc("How far it has got: executed if it is already carried out."),
+    ] = "proposed",
     review_after: ReviewAfter = None,
     at: HappenedAt = None,
     metadata: Metadata = None,
@@ -42,7 +55,7 @@ def record_decision(
     """Record a choice, the alternatives that were rejected, and the facts that would reopen each.
 
     Call it when you choose between options. Give each alternative `reopen_when` rules on fact keys,
-    and cite the facts that you relied on in `evidence`. It starts as `proposed`.
+    and cite the facts that you relied on in `evidence`.
     """
     inputs.past_time(transaction, at)
     body = DecisionBody(
@@ -58,7 +71,17 @@ def record_decision(
         **deciding,
     )
     origin = writing.idempotency_origin(transaction, idempotency_key)
+    is_retry = origin is not None and writing.find_origin(transaction, origin) is not None
     event = writing.write(transaction, body, valid_from=at, origin=origin)
+    for step in () if is_retry else _STEPS[status]:
+        update_decision(
+            transaction,
+            id=event.id,
+            status=step,
+            at=at,
+            actor=body.actor,
+            source_class=body.source_class,
+        )
     # Reading it back flushes the batch, which is how later facts in it find these rules.
     moment = moment_of(transaction)
     decision = decision_at(transaction, event, moment)

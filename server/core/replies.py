@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-MAX_REPLY_CHARS = 40_000
+# Clients show the model the structured reply, nulls and all, and cut or spill it at about 48 KB.
+MAX_REPLY_BYTES = 40_000
 CUT_SCHEMA = {
     "type": "array",
     "items": {"type": "string"},
@@ -31,12 +32,9 @@ _MOST_FIELDS = 100
 
 def fitted(name: str, result: dict[str, Any], offset: int = 0) -> dict[str, Any]:
     """The result of the operation `name`, whole if it fits. `offset` is where its page began."""
-    # Measure with the nulls left in. It is quicker, and if that fits, so does the reply.
-    if len(msgspec.json.encode(result)) <= MAX_REPLY_CHARS:
-        return result
     reply = result
     for step in () if _WHOLE_RESULTS.search(name) else _STEPS:
-        if len(as_text(reply)) <= MAX_REPLY_CHARS:
+        if len(msgspec.json.encode(reply)) <= MAX_REPLY_BYTES:
             break
         cutter = _Cutter(*step, offset)
         reply = cutter.cut(result, "")

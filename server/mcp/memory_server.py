@@ -15,7 +15,7 @@ from ...memory.core.operation import Operation
 from ...memory.graph import flat
 from ...running import run
 from ..core.service import Service
-from .server import tool_handler
+from .server import tool_handler, unknown_tool
 
 GRAPH_URI = "memory://knowledge-graph"
 _WRITES = (
@@ -84,7 +84,7 @@ def build_memory_server(service: Service) -> Server[Any]:
 async def _call(service: Service, name: str, arguments: dict[str, Any]) -> Any:
     tool = _TOOLS.get(name)
     if tool is None:
-        raise NotFound(f"There is no tool `{name[:60]}`. List the tools to see which there are.")
+        raise unknown_tool(name, _TOOLS)
     if refusal := service.access.refusal(name, tool.effect):
         raise Conflict(refusal)
     if "project" in arguments:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 from ...ledger.base import caller
@@ -50,8 +50,10 @@ def build_server(
 
     async def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         if name not in allowed:
-            raise NotFound(_why_absent(service, name, allowed))
+            raise _absent(service, name, allowed)
         reply = await allowed[name].call(arguments)
+        if isinstance(reply, str):
+            return types.CallToolResult(content=[types.TextContent(type="text", text=reply)])
         text = types.TextContent(type="text", text=as_text(reply))
         return types.CallToolResult(content=[text], structured_content=reply)
 
@@ -69,12 +71,14 @@ def build_server(
 def tool_handler(
     answer: Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]],
 ) -> Callable[[Any, types.CallToolRequestParams], Awaitable[types.CallToolResult]]:
-    """Any failure of `answer` reaches the agent as a result that it can read."""
+    """Failures reach the agent as results that it can read, unless they are protocol errors."""
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             with caller.acting_as(caller.Caller("mcp")):
                 return await answer(params.name, params.arguments or {})
+        except MCPError:
+            raise
         except Error as cause:
             return _failure(f"{type(cause).__name__}: {cause}")
         except Exception as cause:
@@ -111,13 +115,18 @@ def _described(tool: Tool) -> types.Tool:
     )
 
 
-def _why_absent(service: Service, name: str, allowed: Collection[str]) -> str:
+def _absent(service: Service, name: str, allowed: Collection[str]) -> Exception:
+    """An operation that is withheld is refused in a result, which the agent can pass on."""
     known = OPERATIONS.get(name)
     if known and (refusal := service.access.refusal(name, known.effect, local=known.local)):
-        return refusal + (" Call `audit` instead." if name == "verify" else "")
+        return NotFound(refusal + (" Call `audit` instead." if name == "verify" else ""))
+    return unknown_tool(name, allowed)
+
+
+def unknown_tool(name: str, allowed: Collection[str]) -> MCPError:
     close = get_close_matches(name[:60], allowed, 1)
     advice = f"Did you mean `{close[0]}`?" if close else "List the tools to see which there are."
-    return f"There is no tool `{name[:60]}`. {advice}"
+    return MCPError(types.INVALID_PARAMS, f"There is no tool `{name[:60]}`. {advice}")
 
 
 def _failure(message: str) -> types.CallToolResult:

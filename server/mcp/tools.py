@@ -20,8 +20,9 @@ class Tool:
     description: str
     effect: Effect
     input_schema: Schema
-    output_schema: Schema
-    call: Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
+    # None for a tool that replies in plain text.
+    output_schema: Schema | None
+    call: Callable[[dict[str, Any]], Awaitable[dict[str, Any] | str]]
     # One that is not listed costs an agent no context, and still answers a client that knows it.
     listed: bool = True
 

@@ -81,7 +81,9 @@ async def test_every_read_tool_answers_as_python_does_and_changes_nothing(path, 
         assert "--allow-write" in await refusal(client, "record_fact", key="a", value=1)
         assert "--allow-erase" in await refusal(client, "erase", key="city")
         assert "command line" in await refusal(client, "verify", expect="facts.json")
-        assert "Did you mean `recall`" in await refusal(client, "recal")
+        with pytest.raises(MCPError, match="Did you mean `recall`") as unknown:
+            await client.call_tool("recal", {})
+        assert unknown.value.code == -32602
         assert "Did you mean `key`" in await refusal(client, "current", keys="city")
     assert raw_bytes(path) == before
 

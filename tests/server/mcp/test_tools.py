@@ -5,6 +5,7 @@ import threading
 
 import anyio
 import jsonschema
+import msgspec
 import pytest
 
 import tallybook
@@ -85,7 +86,7 @@ def test_cut_pages_continue_without_gaps(service, book):
     keys, offset = [], 0
     while offset is not None:
         reply = call(service, "current", offset=offset)
-        assert len(replies.as_text(reply)) <= replies.MAX_REPLY_CHARS
+        assert len(msgspec.json.encode(reply)) <= replies.MAX_REPLY_BYTES
         assert reply["cut"] and reply["items"][0]["value"].endswith("characters]")
         keys += [one["key"] for one in reply["items"]]
         offset = reply["next_offset"]
