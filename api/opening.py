@@ -17,7 +17,7 @@ from .memory.core.operation import Operation
 from .projections.tables.catalog import open_store
 
 # Of the operations that take the whole store, only these have a use for a new, empty ledger.
-_FILL_A_NEW_LEDGER = {"import_file"}
+_FILL_A_NEW_LEDGER = {"import_file", "batch"}
 _LARGEST_PAGE_BYTES = 65_536
 
 
@@ -37,7 +37,7 @@ def run_once(path: Path, operation: Operation, arguments: dict[str, Any]) -> Any
             return rehearsed
         book = Book(path)
     with book:
-        return getattr(book, operation.name)(**arguments)
+        return running.run(book._store, operation, arguments)
 
 
 def is_missing(path: Path) -> bool:
@@ -93,7 +93,7 @@ def _rehearse(path: Path, operation: Operation, arguments: dict[str, Any]) -> An
             return running.run(store, operation, arguments | {"dry_run": True})
         if _saves_a_choice(operation, arguments):
             running.run(store, operation, arguments)
-        if operation.runs_on is Transaction:
+        if operation.runs_on is Transaction or operation.name == "batch":
             try:
                 with suppress(_Rehearsed), store.write():
                     running.run(store, operation, arguments)

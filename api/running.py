@@ -1,6 +1,8 @@
 """Running an operation on a store."""
 
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import apsw
@@ -15,6 +17,7 @@ from .ledger.snapshot import Snapshot, read_checkpoint
 from .ledger.sqlite.file import explain_failure
 from .ledger.store import Store
 from .ledger.transaction import Transaction
+from .memory.core.episodes import flagged
 from .memory.core.operation import Operation
 from .memory.erasure.completion import finish_in_passing
 from .projections.tables.catalog import open_store
@@ -40,7 +43,7 @@ def run(
         check_request(arguments)
         if within:
             arguments = scoping.confined(within, operation, arguments)
-            function = scoping.screened(within, function)
+            function = scoping.screened(within, operation)
         checked = operation.validate(arguments)
         with store.lock:
             if names := _holding_short_keys(checked):
@@ -53,6 +56,8 @@ def run(
                     return function(snapshot, **checked)
             if runs_on is not Transaction:
                 return function(store, **checked)
+            if "episode" in checked and "user" in checked and checked["user"] is None:
+                function = partial(_flagging, function)
             if (transaction := store.open_transaction) is not None:
                 # The same as `store.write`, which would cost too much for each record of a batch.
                 with transaction.nested():
@@ -75,6 +80,10 @@ def run(
             raise tampered(f"The ledger at {store.path} is damaged") from cause
         cause.add_note("If the ledger may be damaged, `tallybook verify` will say so.")
         raise
+
+
+def _flagging(write: Callable[..., Any], transaction: Transaction, /, **arguments: Any) -> Any:
+    return flagged(transaction, write(transaction, **arguments))
 
 
 def _holding_short_keys(arguments: dict[str, Any]) -> list[str]:

@@ -7,11 +7,14 @@
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
 
+from . import scoped_stores
 from .ledger.base import bounds as screening
+from .ledger.base import caller
 from .ledger.base.bounds import Bounds
 from .ledger.base.errors import InvalidInput, OutOfScope
 from .ledger.base.values import leaves
@@ -20,6 +23,7 @@ from .ledger.kinds.base import Scoped
 from .ledger.kinds.reinforcement import ReinforcementBody
 from .ledger.kinds.todos import TodoBody
 from .ledger.snapshot import Snapshot, no_record
+from .ledger.store import Store
 from .ledger.transaction import Transaction
 from .memory.core.arguments import Name
 from .memory.core.operation import Operation
@@ -35,13 +39,14 @@ _SAFE = frozenset(
     record_todo update_todo todos record_todo_list record_reminder reminders
     record_entity retract_entity merge link unlink confirm entities observations
     neighbors traverse path graph worklist
-    list_episodes events diff
+    list_episodes events diff audit audit_summary dismiss erase batch
     """.split()  # noqa: SIM905
 )
 # An id in one of these is the caller's own text, and names nothing.
 _FREE_TEXT = frozenset(
     {"text", "reply", "value", "facts", "query", "metadata", "properties", "sources", "notes"}
 )
+_SELECTORS = ("ids", "key", "text", "episode", *Bounds._fields)
 # Links that leave their target as it was for everyone else.
 _MENTIONS = frozenset({"cites", "carries", "from", "to", "attempts"})
 
@@ -68,13 +73,16 @@ def allows(bounds: Bounds, operation: Operation) -> bool:
 def confined(bounds: Bounds, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
     """A call's arguments, with its scope filled in."""
     if not allows(bounds, operation):
-        raise OutOfScope(f"`{operation.name}` reaches beyond {bounds}, so it is not offered here.")
+        raise _beyond(bounds, operation)
     wide = ["all_projects"] if bounds.project is not None else []
     if bounds != Bounds(bounds.project):
         wide.append("all_scopes")
     for name in wide:
         if arguments.get(name):
             raise OutOfScope(f"`{name}` reaches beyond {bounds}. Leave it out.")
+    if operation.name == "erase" and all(arguments.get(one) is None for one in _SELECTORS):
+        # The scope is itself a selector, so filling it in would erase all of it.
+        raise InvalidInput(f"Say what to erase. To erase everything, name {bounds} again.")
     return _fixed(bounds, arguments) if "project" in operation.parameters else arguments
 
 
@@ -85,23 +93,54 @@ def _fixed(bounds: Bounds, arguments: dict[str, Any]) -> dict[str, Any]:
     return arguments | bounds.fixed()
 
 
-def screened(bounds: Bounds, function: Callable[..., Any]) -> Callable[..., Any]:
-    """An operation's function, kept to the bounds. A transaction must undo it if it raises."""
+def screened(bounds: Bounds, operation: Operation) -> Callable[..., Any]:
+    """The operation's function, kept to the bounds."""
+    if operation.runs_on is not Store:
+        return partial(_on_snapshot, bounds, operation.function)
+    return partial(_on_store, bounds, operation)
 
-    def call(snapshot: Snapshot, /, **arguments: Any) -> Any:
-        if key := arguments.get("idempotency_key"):
-            # Or one user's "message-1" would find another's.
-            arguments["idempotency_key"] = msgspec.json.encode([*bounds, key]).decode()
-        size = snapshot.size
-        with screening.screened_by(bounds):
-            _refuse_unseen_ids(snapshot, arguments)
-            result = function(snapshot, **arguments)
-        if isinstance(snapshot, Transaction):
-            for event in map(snapshot.event, range(size + 1, snapshot.size + 1)):
-                _require_own(bounds, snapshot, event, is_placed=bool(arguments.get("parent")))
-        return result
 
-    return call
+def _on_store(bounds: Bounds, operation: Operation, store: Store, /, **arguments: Any) -> Any:
+    function = operation.function
+    match operation.name:
+        case "audit":
+            return scoped_stores.audit(bounds, function, store, **arguments)
+        case "audit_summary":
+            return function(store, **arguments)
+        case "erase":
+            with store.read() as snapshot:
+                with screening.screened_by(bounds):
+                    _refuse_unseen_ids(snapshot, arguments)
+                named = (snapshot.by_id(one).body for one in arguments["ids"] or ())
+                if any(isinstance(body, Scoped) and not bounds.owns(body) for body in named):
+                    raise _shared(bounds)
+            return scoped_stores.erase(bounds, function, store, **arguments)
+        case "dismiss":
+            with store.write() as transaction:
+                about = arguments["finding"].partition(":")[2]
+                dismiss = partial(function, store, **arguments)
+                return _on_snapshot(bounds, lambda _, id: dismiss(), transaction, id=about)
+        case "batch":
+            with caller.acting_as(caller.current()._replace(within=bounds)):
+                return function(store, **arguments)
+    raise _beyond(bounds, operation)
+
+
+def _on_snapshot(
+    bounds: Bounds, function: Callable[..., Any], snapshot: Snapshot, /, **arguments: Any
+) -> Any:
+    """A transaction must undo the writes if this raises."""
+    if key := arguments.get("idempotency_key"):
+        # Or one user's "message-1" would find another's.
+        arguments["idempotency_key"] = msgspec.json.encode([*bounds, key]).decode()
+    size = snapshot.size
+    with screening.screened_by(bounds):
+        _refuse_unseen_ids(snapshot, arguments)
+        result = function(snapshot, **arguments)
+    if isinstance(snapshot, Transaction):
+        for event in map(snapshot.event, range(size + 1, snapshot.size + 1)):
+            _require_own(bounds, snapshot, event, is_placed=bool(arguments.get("parent")))
+    return result
 
 
 def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
@@ -134,7 +173,15 @@ def _require_own(
     if is_placed and isinstance(body, TodoBody) and body.parent:
         changed += map(transaction.event, todos.with_key(transaction.db, body.parent))
     if not (is_own and all(one.body is None or owns(one) for one in changed)):
-        raise OutOfScope(
-            f"That would change what is shared beyond {bounds}, so nothing was written. "
-            "Record a value of your own instead: it takes the shared one's place for you."
-        )
+        raise _shared(bounds)
+
+
+def _shared(bounds: Bounds) -> OutOfScope:
+    return OutOfScope(
+        f"That would change what is shared beyond {bounds}, so nothing was done. "
+        "You can cite a shared record, or record a value of your own under its key."
+    )
+
+
+def _beyond(bounds: Bounds, operation: Operation) -> OutOfScope:
+    return OutOfScope(f"`{operation.name}` reaches beyond {bounds}, so it is not offered here.")

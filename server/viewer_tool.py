@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from ..ledger.base.errors import InvalidInput
+from ..ledger.base.errors import InvalidInput, OutOfScope
 from ..memory.core.arguments import AsOf, KnownAt, Name, doc
 from ..memory.core.operation import Operation
 from ..memory.core.results import Result
@@ -63,6 +63,8 @@ def open_viewer(
 
     Call it when the user wants to see the memory, or why it holds something. Give them `url`.
     """
+    if within := viewer.service.client().within:
+        raise OutOfScope(f"The viewer shows more than {within}, so it is not offered here.")
     if question is not None and view not in (None, "graph"):
         raise InvalidInput("A `question` is shown on the graph. Leave out `view`.")
     moment = {"as_of": as_of, "known_at": known_at}
@@ -87,4 +89,5 @@ def viewer_tool(service: Service) -> Tool:
 
 
 def tools_with_viewer(service: Service, *, list_all: bool = True) -> list[Tool]:
-    return [*operation_tools(service, list_all=list_all), viewer_tool(service)]
+    viewer = [] if service.access.within else [viewer_tool(service)]
+    return [*operation_tools(service, list_all=list_all), *viewer]

@@ -4,6 +4,7 @@ import signal
 
 import click
 
+from ...ledger.base.errors import InvalidInput
 from ..core.command import Invocation, command
 from ..core.options import serving_options
 
@@ -19,13 +20,15 @@ _SECONDS_TO_FINISH = 2.0
     help="With --allow-write, list the everyday tools (the default) or all. "
     "Or offer the tools of the official MCP memory server instead.",
 )
-def mcp(invocation: Invocation, project: str, tools: str, **rights: bool) -> None:
+@click.option("--user", help="Read and write only this user's records, and read what is shared.")
+def mcp(invocation: Invocation, project: str, tools: str, user: str | None, **rights: bool) -> None:
     """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.
 
     A client starts this command itself. `tallybook mcp-config` prints the set-up.
     """
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
+    from ... import scoping
     from ...server.core.access import Access
     from ...server.core.service import STOPPING_SIGNALS, Service
     from ...server.mcp import stdio
@@ -33,7 +36,9 @@ def mcp(invocation: Invocation, project: str, tools: str, **rights: bool) -> Non
     from ...server.mcp.server import build_server
     from ...server.viewer_tool import tools_with_viewer
 
-    access = Access(**rights)
+    if user is not None and tools == "memory-server":
+        raise InvalidInput("The memory server's tools know no users. Leave out --user, or --tools.")
+    access = Access(within=None if user is None else scoping.narrowed(None, user=user), **rights)
     with Service(invocation.path, access, project) as service:
 
         def stop(number: int, frame: object) -> None:

@@ -60,6 +60,8 @@ class Invocation:
         from .. import views  # Here, because the hook shows no result and must start quickly.
 
         terminal.say(terminal.as_json(result) if self.as_json else views.render(result))
+        if not self.as_json and (warning := getattr(result, "warning", None)):
+            terminal.note(warning)
         return views.exit_status(result)
 
 

@@ -66,6 +66,8 @@ class Record(Result, frozen=True, kw_only=True):
     evidence: Sequence[str] = ()
     sources: Sequence[str] = ()
     via: str | None = None
+    # Only in the reply to a write, and then seldom. Left unset, it is in no JSON.
+    warning: str | msgspec.UnsetType = msgspec.UNSET
 
 
 class OtherRecord(Record, frozen=True, kw_only=True):

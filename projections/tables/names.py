@@ -157,6 +157,17 @@ def episodes(
     return {number: (held_project, held_name) for number, held_project, held_name in rows}
 
 
+def any_user(db: apsw.Connection) -> bool:
+    return bool(db.execute("SELECT EXISTS (SELECT 1 FROM scopes WHERE user IS NOT NULL)").get)
+
+
+def recent_users(db: apsw.Connection, episode: int) -> list[str]:
+    """Among some of an episode's records, its latest turns first, so that its length is no cost."""
+    query = """SELECT DISTINCT user FROM scopes WHERE user IS NOT NULL AND id IN (
+        SELECT scope FROM records WHERE episode = ? ORDER BY kind DESC, seq DESC LIMIT 200)"""
+    return [user for (user,) in db.execute(query, (episode,))]
+
+
 def any_scope(db: apsw.Connection, project: str, **named: str) -> bool:
     """Whether the project has a scope with that `user`, `agent` or `run`."""
     terms = "".join(f" AND {column} = :{column}" for column in named)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import apsw
 import msgspec
 
+from ...ledger.base import bounds
 from ...ledger.base.clock import FOREVER
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import Scoped
@@ -189,7 +190,10 @@ class Moment(msgspec.Struct, frozen=True):
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
-    """A query on `records`. A field left as None does not narrow it."""
+    """A query on `records`. A field left as None does not narrow it.
+
+    A confined caller finds only what is in its sight.
+    """
 
     seqs: Sequence[int] | None = None
     scopes: Sequence[int] | None = None
@@ -236,6 +240,11 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
             elif values is not None:
                 terms.append(f"r.{column} IN (SELECT value FROM json_each(:{column}))")
                 bindings[column] = json_list(values)
+        if self.scopes is None and (screen := bounds.screen()):
+            fixed = screen.fixed()
+            seen = " AND ".join(f"coalesce(s.{field} = :own_{field}, 1)" for field in fixed)
+            terms.append(f"EXISTS (SELECT 1 FROM scopes AS s WHERE s.id = r.scope AND {seen})")
+            bindings |= {f"own_{field}": name for field, name in fixed.items()}
         if self.key is not None:
             terms.append("r.key = :key")
             bindings["key"] = self.key

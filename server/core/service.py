@@ -8,27 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import anyio
-import anyio.to_thread
 import apsw
 
+from ... import running, scoping
+from ...lanes import Lane, Lanes, lane_of
 from ...ledger.base import caller
 from ...ledger.base.errors import Conflict, InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.sqlite import file, wal
-from ...ledger.store import Store
 from ...memory.core.operation import REQUIRED, Operation
 from ...opening import is_missing, read_empty, run_once
 from ...pool import BookPool
 from ...shapes import Shape, parse_json, shape_of
 from .access import Access
+from .batch import BATCH, batch_operation
 from .shown_recorder import Given, Recorder
 
 T = TypeVar("T")
 
-# Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
-_THREADS = {"lookup": 4, "audit": 2, "write": 1}
 STOPPING_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGINT", "SIGHUP")]
 _FIRST_QUESTIONS = ("context", "recall", "current", "history", "review", "attempts")
 _SHOWING = ("context", "recall")
@@ -53,7 +51,8 @@ class Service:
         self._has_had_ledger = not is_missing(path)
         # Held during a write, so that `stop` can let that one finish and keep the next out.
         self._writing = threading.RLock()
-        self._lanes = {lane: anyio.CapacityLimiter(count) for lane, count in _THREADS.items()}
+        self._lanes = Lanes()
+        self._batch = batch_operation(self._admitted)
         self._recorder = (
             Recorder(path) if access.record_shown or access.reinforce_recalled else None
         )
@@ -62,6 +61,7 @@ class Service:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._lanes.close()
         if self._recorder:
             self._recorder.close()
         self.books.close()
@@ -72,13 +72,19 @@ class Service:
 
     async def call(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         """`run`, on a worker thread."""
-        return await self.in_worker(_lane(operation), partial(self.run, operation, arguments))
+        return await self.in_worker(lane_of(operation), partial(self.run, operation, arguments))
 
-    async def in_worker(self, lane: str, work: Callable[[], T]) -> T:
+    async def in_worker(self, lane: Lane, work: Callable[[], T]) -> T:
         """Blocking work in the lane `lookup`, `audit` or `write`."""
-        client = caller.current()._replace(speaks_for_people=self.access.allow_review)
-        with caller.acting_as(client):
-            return await anyio.to_thread.run_sync(work, limiter=self._lanes[lane])
+        with caller.acting_as(self.client()._replace(speaks_for_people=self.access.allow_review)):
+            return await self._lanes.run(lane, work)
+
+    def client(self) -> caller.Caller:
+        """Who is calling, confined to this server's bounds as well as to its own."""
+        client, within = caller.current(), self.access.within
+        if within is None:
+            return client
+        return client._replace(within=scoping.narrowed(client.within, **within.fixed()))
 
     def gave(
         self, operation: Operation, arguments: dict[str, Any], result: Any, most: int | None = None
@@ -87,6 +93,8 @@ class Service:
         if self._recorder is None or operation.name not in _SHOWING:
             return
         asked = {"project": self.project} | _as_meant(operation, arguments)
+        if within := self.client().within:
+            asked |= within.fixed()
         reader: dict[str, Any] = {
             name: asked.get(name) for name in ("project", "user", "agent", "run")
         }
@@ -98,7 +106,7 @@ class Service:
             ids = [hit.id for hit in hits]
             is_ordinary = not any(map(asked.get, ("offset", "as_of", "known_at", "include_past")))
             if self.access.reinforce_recalled and is_ordinary and asked.get("query"):
-                first = hits[:_MOST_TOGETHER]
+                first = [hit for hit in hits[:_MOST_TOGETHER] if not within or within.owns(hit)]
                 together = [hit.id for hit in first if hit.score >= _NEARLY * first[0].score]
         # That nothing was shown is worth knowing too, but is no reason to create a ledger.
         if self._opened is not None and (self.access.record_shown or together):
@@ -107,11 +115,21 @@ class Service:
 
     def run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         """Run an operation on arguments as a client sent them, and give its typed result."""
+        with caller.acting_as(self.client()):
+            arguments = self._admitted(operation, arguments)
+            return self._in_turn(self._batch if operation is BATCH else operation, arguments)
+
+    def _admitted(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+        """For each call, and for each write of a batch."""
         if refusal := self.access.refusal(operation.name, operation.effect, local=operation.local):
             raise Conflict(refusal)
         arguments = _as_meant(operation, arguments)
         if "project" not in arguments and _takes_default_project(operation, arguments):
-            arguments["project"] = self.project
+            within = caller.current().within
+            arguments["project"] = (within and within.project) or self.project
+        return arguments
+
+    def _in_turn(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         if self._recorder and (operation.effect != "read" or operation.name in _READ_SHOWINGS):
             self._recorder.settle(behind_writers=operation.effect != "read")
         if operation.effect == "read":
@@ -119,7 +137,7 @@ class Service:
         with self._writing:
             result = self._run(operation, arguments)
             self._has_had_ledger |= not is_missing(self.path)
-            if not self._lanes["write"].statistics().tasks_waiting:
+            if not self._lanes.has_waiting_write:
                 self.books.settle()
             return result
 
@@ -152,7 +170,7 @@ class Service:
             return result
         with self.books.borrow() as book:
             self._opened, self._has_had_ledger = identity, True
-            return getattr(book, operation.name)(**arguments)
+            return running.run(book._store, operation, arguments)
 
 
 def is_scoped_by_project(operation: Operation) -> bool:
@@ -167,12 +185,6 @@ def _takes_default_project(operation: Operation, arguments: dict[str, Any]) -> b
     # A project is itself a selector: added to a call that has none, it would erase the project.
     has_selector = any(name in arguments for name in _ERASE_SELECTORS)
     return has_selector and "ids" not in arguments and not arguments.get("all_projects")
-
-
-def _lane(operation: Operation) -> str:
-    if operation.effect != "read":
-        return "write"
-    return "audit" if operation.runs_on is Store and operation.name != "store_info" else "lookup"
 
 
 def _as_meant(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:

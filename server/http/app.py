@@ -24,6 +24,7 @@ from ...memory.graph.overview import NODE_KINDS
 from ...memory.proofs import receipt_page
 from ...operations import OPERATIONS
 from ...shapes import parse_json
+from ..core.access import SERVED
 from ..core.service import Service
 from ..mcp.server import build_server
 from ..mcp.tools import Tool
@@ -145,7 +146,7 @@ class _Routes:
 
     def _allowed(self, name: str) -> Operation:
         access = self._service.access
-        if (operation := OPERATIONS.get(name)) is None:
+        if (operation := SERVED.get(name)) is None:
             close = get_close_matches(name[:60], [one.name for one in access.operations()], 1)
             advice = f"Did you mean `{close[0]}`?" if close else "/openapi.json lists them."
             raise NotFound(f"There is no such operation. {advice}")

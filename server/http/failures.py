@@ -6,7 +6,14 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput, NotFound
+from ...ledger.base.errors import (
+    Conflict,
+    Error,
+    IntegrityError,
+    InvalidInput,
+    NotFound,
+    OutOfScope,
+)
 from ...text.decoding import without_surrogates
 
 log = logging.getLogger("tallybook")
@@ -32,6 +39,7 @@ STATUSES: dict[type[Error], int] = {
     InvalidInput: 400,
     Unauthorized: 401,
     Forbidden: 403,
+    OutOfScope: 403,
     NotFound: 404,
     WrongMethod: 405,
     Conflict: 409,
