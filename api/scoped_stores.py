@@ -28,7 +28,9 @@ def _among(snapshot: Snapshot, test: Callable[[Scoped], bool], ids: Iterable[str
     return [one for one, body in bodies.items() if isinstance(body, Scoped) and test(body)]
 
 
-def audit(bounds: Bounds, run: Callable[..., "Report"], store: Store, **arguments: Any) -> "Report":
+def audit(
+    bounds: Bounds, run: Callable[..., "Report"], store: Store, /, **arguments: Any
+) -> "Report":
     """The verdict stands, since damage anywhere touches everyone. Only the details are cut."""
     report = run(store, **arguments)
 
@@ -60,7 +62,7 @@ def audit(bounds: Bounds, run: Callable[..., "Report"], store: Store, **argument
 
 
 def erase(
-    bounds: Bounds, run: Callable[..., "Erasure"], store: Store, **arguments: Any
+    bounds: Bounds, run: Callable[..., "Erasure"], store: Store, /, **arguments: Any
 ) -> "Erasure":
     """Only the caller's own records go. Who else mentions a value is not its to learn."""
     preview = run(store, **arguments | {"dry_run": True})

@@ -59,7 +59,7 @@ def serve(
     from ...server.viewer.browser import open_browser
     from ...server.viewer_tool import tools_with_viewer
 
-    access = Access(**rights)
+    access = Access(within=None, **rights)
     token = configured_token()
     with (MaskedService if mask else Service)(invocation.path, access, project) as service:
         if not is_missing(invocation.path):

@@ -7,7 +7,7 @@ answers mean that no text, id, count or error message gives anything away.
 import os
 import random
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import count
 from unittest import mock
 
@@ -26,6 +26,7 @@ from tallybook.operations import OPERATIONS
 SECRET = "zanzibar"
 START = 1_780_000_000 * 10**9
 RECORD_ID = re.compile(r"r\d+-[0-9a-f]{8}")
+HARMLESS = {"evidence", "agent", "idempotency_key"}
 RULES = [{"key": "city", "operator": "equals", "value": "Ghent"}]
 
 
@@ -151,6 +152,8 @@ def samples(world):
         **dict.fromkeys(("text", "query", "title", "chosen", "approach"), ("tea", SECRET[:-1])),
         **dict.fromkeys(("include_past", "include_acknowledged", "all_projects"), both),
         "key": ["city", "drink", f"city {SECRET[:-1]}"],
+        "finding": [f"unsupported_claim:{one}" for one in ids],
+        "reason": ["tea"],
         "value": ["Ghent"],
         "type": ["knows"],
         "result": ["failed"],
@@ -179,6 +182,7 @@ def calls(operation, values):
     plain |= {
         "record_reminder": {"keywords": ["tea"]},
         "update_decision": {"status": "abandoned"},
+        "erase": {"user": "ana"},
         "update_todo": {"comment": "tea"},
         "merge": {"entity": "annecy Inc", "into": "annecy"},
     }.get(operation.name, {})
@@ -196,14 +200,18 @@ class Undone(Exception):
 def answer(book, name, arguments, then=lambda: None):
     """What the call gives, as text. Whatever it wrote is undone."""
     reply = None
-    with suppress(Undone), book.batch():
+    # These cannot run in a batch. test_scoped_book.py erases for real.
+    is_alone = name in ("audit", "audit_summary", "erase")
+    arguments = arguments | {"dry_run": True} if name == "erase" else arguments
+    with suppress(Undone), nullcontext() if is_alone else book.batch():
+        size = book.events(limit=1).total
         try:
             reply = msgspec.to_builtins(getattr(book.scoped(user="ana"), name)(**arguments))
         except tallybook.IntegrityError:
             raise
         except tallybook.Error as cause:
             reply = f"{type(cause).__name__}: {cause}"
-        else:
+        if book.events(limit=1).total != size:
             then()
         raise Undone
     return reply
@@ -214,6 +222,8 @@ def comparable(reply, size):
     text = msgspec.json.format(msgspec.json.encode(reply).decode(), indent=1)
     text = RECORD_ID.sub(lambda m: m[0] if int(m[0][1:-9]) <= size else "new", text)
     text = re.sub(r'"(seq|until_seq|head|known_at)": \d+', "", text)
+    # An audit goes through the whole ledger, and says how long that is.
+    text = re.sub(r'"(events|examined|path|checkpoint|covers)": .*', "", text)
     return re.sub(r"([A-Z]+)-\d+", r"\1", text).splitlines()
 
 
@@ -250,14 +260,17 @@ def as_others_see_it(book):
 @pytest.mark.parametrize("name", [name for name, one in OPERATIONS.items() if one.effect != "read"])
 def test_no_write_changes_what_others_see(name, world, books):
     book, operation = books[0], OPERATIONS[name]
-    before = as_others_see_it(book)
+    before, tried = as_others_see_it(book), set()
 
     def unchanged():
         assert as_others_see_it(book) == before, arguments
 
     allowed = scoping.allows(Bounds(user="ana"), operation)
+    # Whom a write touches depends on the records that it names, and not on what it cites.
     for arguments in calls(operation, samples(world)) if allowed else [{}]:
-        answer(book, name, arguments, then=unchanged)
+        if str(arguments) not in tried and not HARMLESS & arguments.keys():
+            tried.add(str(arguments))
+            answer(book, name, arguments, then=unchanged)
 
 
 def test_a_server_confines_a_call_by_naming_its_caller(books):
