@@ -131,6 +131,11 @@ def _is_plainly_stated(fact: FactBody, cited: Event) -> bool:
     return isinstance(value, str) and occurs_verbatim(value, turn.text) and not may_deny(turn.text)
 
 
+def _is_edit(body: Scoped, cited: Sequence[Event]) -> bool:
+    """A memory edited in a file cites the version that it replaces. Its support is the file."""
+    return "markdown-sync" in body.sources and [one.header.kind for one in cited] == [body.KIND]
+
+
 def _prose_of(body: Scoped) -> str | None:
     """What a record says in sentences. A short value has to be found whole instead."""
     if isinstance(body, FactBody):
@@ -178,7 +183,9 @@ class Provenance(Check):
             if is_fact or event.header.links:
                 self.examined += 1
                 cited = self._resolve(event, body)
-                if cited is not None and (is_fact or isinstance(body, _PROSE)):
+                if cited is not None and (
+                    is_fact or (isinstance(body, _PROSE) and not _is_edit(body, cited))
+                ):
                     self._weigh(event, body, cited)
             if isinstance(body, MemoryBody) and not body.evidence and not body.sources:
                 self.counts["memories_without_evidence"] += 1

@@ -122,6 +122,9 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     book.set_retention(days=36_500, kind="turn")
     source.write_text("key,value\nplan,Starter\n")
     book.import_file(path=source)
+    (code := site.folder / "code").mkdir()
+    (code / "tiny.py").write_text("def greet(): pass\n")
+    book.import_file(path=code, format="code")
     book.export(file=site.folder / "ledger.jsonl")
     with book._store.write() as transaction:
         transaction.db.execute("DELETE FROM tags")

@@ -34,14 +34,15 @@ def test_a_server_writes_to_a_file_that_is_being_created(being_created):
         assert service.run(OPERATIONS["memories"], {}).total == 1
 
 
-def test_a_server_starts_a_new_ledger_when_its_own_is_deleted(book, path):
+def test_a_server_whose_ledger_was_deleted_starts_no_new_one(book, path):
     book.close()
     with Service(path, Access(allow_write=True)) as service:
         service.run(OPERATIONS["remember"], {"text": "tea"})
         for file in path.parent.glob(f"{path.name}*"):
             file.unlink()
-        service.run(OPERATIONS["remember"], {"text": "coffee"})
-        assert [one.text for one in service.run(OPERATIONS["memories"], {}).items] == ["coffee"]
+        with pytest.raises(tallybook.Conflict, match="moved or deleted"):
+            service.run(OPERATIONS["remember"], {"text": "coffee"})
+    assert not path.exists()
 
 
 def test_another_file_is_neither_missing_nor_changed(tmp_path):

@@ -41,7 +41,8 @@ def test_every_operation_is_a_command_with_its_flags(name):
     assert flags >= {"--db", "--json"}
     assert f"  {command_name(name)} " in group.get_help(context)
     if found.help == OPERATIONS[name].description:
-        assert flags >= set(map(flag_of, OPERATIONS[name].parameters))
+        # Only Python can pass a function.
+        assert flags >= set(map(flag_of, OPERATIONS[name].parameters.keys() - {"function"}))
     assert "--db" in found.get_help(click.Context(found))
 
 

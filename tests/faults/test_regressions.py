@@ -38,8 +38,8 @@ def test_rebuild_mends_what_verify_tells_it_to(path, healthy, damage):
 def test_a_body_that_became_null_is_no_traceback(path, healthy):
     edit_schema(path, "UPDATE sqlite_schema SET sql = replace(sql, 'TEXT NOT NULL)', 'TEXT)')")
     sql(path, "UPDATE bodies SET body = NULL WHERE seq = ?", healthy.plan.seq)
-    with tallybook.open(path) as book:
-        assert book.erase(text="tea", dry_run=True).total == 1
+    with tallybook.open(path) as book, pytest.raises(tallybook.IntegrityError, match="is gone"):
+        book.erase(text="tea", dry_run=True)
     assert verify(path).verdict == "fail"
 
 

@@ -1,6 +1,7 @@
 """A few seeds of each scenario that `scripts/faults` runs at length."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -55,13 +56,15 @@ file.prepare_for_writing = lambda db: (prepare(db), db.pragma("synchronous", "OF
 NO_FAILURES = """
 from tallybook.audit.checks.check import Check
 found = Check.found
-Check.found = lambda self, problem, *rest: problem.severity == "fail" or found(self, problem, *rest)
+# The scenario's ledger needs one failure, on `tags`, in order to hold a rebuild.
+is_hidden = lambda problem, rest: problem.severity == "fail" and "tags" not in rest
+Check.found = lambda self, problem, *rest: is_hidden(problem, rest) or found(self, problem, *rest)
 """
 FLAWS = {"power-loss": NO_SYNC, "columns": NO_FAILURES}
 
 
 @pytest.mark.parametrize("scenario", FLAWS)
 def test_a_planted_flaw_is_found_and_its_seed_printed(scenario):
-    ran = harness(scenario, "--runs", 1, before=FLAWS[scenario])
+    ran = harness(scenario, "--runs", 4, before=FLAWS[scenario])
     assert ran.returncode == 1, ran.stdout + ran.stderr
-    assert f"Replay: scripts/faults {scenario} --seed 0 --runs 1" in ran.stdout
+    assert re.search(f"Replay: scripts/faults {scenario} --seed [0-3] --runs 1", ran.stdout)

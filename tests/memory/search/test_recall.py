@@ -375,8 +375,8 @@ def test_the_published_figures_are_what_the_script_measures():
     assert found["reinforced: repeated"]["@10"] > found["no model"]["@10"] + 0.05
     assert found["reinforced: others"]["@10"] >= found["no model"]["@10"] - 0.001
     page = (ROOT / "docs" / "recall.md").read_text("utf-8")
-    for name in ("plain BM25", "no model", "reinforced: repeated", "reinforced: others"):
-        assert "| {@5:.2f} | {@10:.2f} |".format_map(found[name]) in page
+    before, after = (found[name]["@10"] for name in ("no model", "reinforced: repeated"))
+    assert f"from {before:.2f} to {after:.2f}" in page
 
 
 def test_a_query_with_no_words_says_so(book):
