@@ -3,8 +3,10 @@
 It is a small SQLite file, which makes updates locked and atomic on every platform.
 """
 
+import os
+import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,12 +73,23 @@ class WitnessUnavailable(Error):
     pass
 
 
+def _folded(path: bytes) -> str:
+    return unicodedata.normalize("NFD", os.fsdecode(path)).casefold()
+
+
+def _is_same_file(one: Path, other: Path | bytes) -> bool:
+    with suppress(OSError):
+        return os.path.samefile(one, other)
+    return False
+
+
 class Witness:
     def __init__(self, home: Path) -> None:
         self.path = home / "witness.db"
         self._db: apsw.Connection | None = None
         self._identity: tuple[int, int] | None = None
         self._writable = False
+        self._known_spellings: dict[Path, list[bytes]] = {}
 
     def close(self) -> None:
         if self._db is not None:
@@ -85,9 +98,29 @@ class Witness:
 
     def head(self, ledger_path: Path) -> WitnessedHead | None:
         query = "SELECT ledger_id, size, root, recorded_at FROM heads WHERE path = ?"
-        for ledger_id, size, root, recorded_at in self._rows(query, bytes(ledger_path)):
-            return WitnessedHead(HeadRef(ledger_id, size, root), recorded_at)
-        return None
+        heads = [
+            WitnessedHead(HeadRef(ledger_id, size, root), recorded_at)
+            for spelling in self._spellings(ledger_path)
+            for ledger_id, size, root, recorded_at in self._rows(query, spelling)
+        ]
+        return max(heads, key=lambda one: one.recorded_at, default=None)
+
+    def _spellings(self, ledger_path: Path) -> list[bytes]:
+        """The paths that this file is known by. A disk may ignore case, and accents' encoding."""
+        if known := self._known_spellings.get(ledger_path):
+            return known
+        found = [bytes(ledger_path)]
+        if _is_same_file(ledger_path, ledger_path.with_name(ledger_path.name.swapcase())):
+            wanted = _folded(found[0])
+            alike = (
+                one for (one,) in self._rows("SELECT path FROM heads") if _folded(one) == wanted
+            )
+            if not (found := [one for one in alike if _is_same_file(ledger_path, one)]):
+                return [bytes(ledger_path)]
+        elif not os.path.exists(ledger_path):
+            return found
+        self._known_spellings[ledger_path] = found
+        return found
 
     def accepted_keys(self, ledger_id: str) -> set[str]:
         query = "SELECT key FROM accepted_keys WHERE ledger_id = ?"
@@ -131,16 +164,18 @@ class Witness:
 
         It is not synced. A witness that lags behind its ledger raises no alarm.
         """
-        row = (bytes(ledger_path), head.ledger_id, head.size, head.root, recorded_at)
+        row = (head.ledger_id, head.size, head.root, recorded_at)
         try:
-            self._writer().execute(_ADVANCE, row)
+            db = self._writer()
+            for spelling in self._spellings(ledger_path):
+                db.execute(_ADVANCE, (spelling, *row))
         except (apsw.Error, OSError) as cause:
             raise self._unwritable(cause) from None
 
     def archive(self, ledger_path: Path) -> None:
         with self._synced() as db:
             query = "INSERT INTO archived_heads SELECT * FROM heads WHERE path = ?"
-            db.execute(query, (bytes(ledger_path),))
+            db.executemany(query, [(one,) for one in self._spellings(ledger_path)])
 
     def accept_keys(self, ledger_id: str, keys: Iterable[str]) -> None:
         with self._synced() as db:

@@ -8,6 +8,7 @@ Exit status: 0 if it holds, 1 if it does not, 2 if there was nothing to check.
 
 import argparse
 import json
+import re
 import sqlite3
 import sys
 from base64 import b64decode
@@ -140,7 +141,9 @@ def verify(db, key, kept):
 
 def main():
     def text(name):
-        return Path(name).read_text("utf-8-sig").strip() + "\n"
+        # PowerShell's > saves UTF-16, and garbles the dash that begins a signature line.
+        encoding = "utf-16" if Path(name).read_bytes()[:2] == b"\xff\xfe" else "utf-8-sig"
+        return re.sub(r"(?m)^[^ -~\n]+ ", "\u2014 ", Path(name).read_text(encoding)).strip() + "\n"
 
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("ledger", type=Path)
@@ -151,7 +154,9 @@ def main():
         with given.ledger.open("rb") as file:
             start = file.read(72)
         require(start[60:64] + start[68:] == b"\0\0\0\1Taly", "not a ledger of format version 1")
-        db = sqlite3.connect(f"{given.ledger.resolve().as_uri()}?mode=ro", uri=True)
+        # SQLite refuses a host, so a Windows share's server goes into the path.
+        uri = re.sub("^file://(?!/)", "file:////", given.ledger.resolve().as_uri())
+        db = sqlite3.connect(f"{uri}?mode=ro", uri=True)
         db.execute("BEGIN")
     except (OSError, ValueError, sqlite3.Error) as cause:
         parser.error(str(cause))

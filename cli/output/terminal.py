@@ -1,6 +1,7 @@
 """The standard streams. Stored text reaches a terminal only as text."""
 
 import io
+import json
 import logging
 import re
 import sys
@@ -20,6 +21,7 @@ _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 5.0
 _REDRAW_SECONDS = 0.1
 _BAR_WIDTH = 20
+_IS_WINDOWS = sys.platform == "win32"
 
 
 def use_utf8() -> None:
@@ -38,7 +40,14 @@ def one_line(text: str) -> str:
 
 
 def as_json(value: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    return safe_to_save(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
+
+
+def safe_to_save(json_text: str) -> str:
+    """The same JSON in ASCII on Windows, where PowerShell's > garbles all else."""
+    if not _IS_WINDOWS:
+        return json_text
+    return re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], json_text)
 
 
 def say(text: str = "") -> None:

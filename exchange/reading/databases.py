@@ -7,6 +7,7 @@ from typing import Any
 
 import apsw
 
+from ...ledger.base.disk import sqlite_uri
 from ...ledger.base.errors import InvalidInput
 
 Row = dict[str, Any]
@@ -27,7 +28,7 @@ def is_database(path: Path) -> bool:
 def uri(path: Path) -> str:
     # Even a read-only connection makes -wal and -shm files, unless told that nothing can change.
     is_at_rest = _header(path)[18:19] == _WAL_VERSION and not Path(f"{path}-wal").exists()
-    return f"{path.as_uri()}?{'immutable=1' if is_at_rest else 'mode=ro'}"
+    return f"{sqlite_uri(path)}?{'immutable=1' if is_at_rest else 'mode=ro'}"
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """Files that must stay private, and survive a crash."""
 
 import os
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
+from urllib.parse import quote
 
 
 def create_private(path: Path) -> BinaryIO:
@@ -17,3 +18,9 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """Unlike `as_uri`, it keeps a Windows share's server in the path: SQLite refuses a host."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"

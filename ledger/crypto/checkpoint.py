@@ -1,5 +1,6 @@
 """Signed heads as C2SP tlog-checkpoint v1.0.0 notes. Pure functions on text."""
 
+import re
 from collections.abc import Iterable
 
 import msgspec
@@ -8,6 +9,8 @@ from ..base.errors import InvalidInput
 from .keys import Signer, VerifierKey, decode_base64, encode_base64, is_key_name
 
 _SIGNATURE_MARK = "\u2014"
+# PowerShell's > and | read the mark in the console's code page, which may swallow its space too.
+_GARBLED_MARK = r"(?m)^(?!\u2014 )(?:[^\x00-\x7f]|\?){1,6} ?(?=\S+ \S+$)"
 _MAX_SIGNATURES = 100
 _ORIGIN_PREFIX = "tallybook/"
 
@@ -69,7 +72,11 @@ def sign(signer: Signer, size: int, root: bytes) -> Checkpoint:
 def tidied(saved: str) -> str:
     """A note as it was before an editor, a mail program or a shell handled it."""
     lines = saved.removeprefix("\ufeff").strip().replace("\r\n", "\n").split("\n")
-    return "".join(line.rstrip(" \t\r") + "\n" for line in lines)
+    note = "".join(line.rstrip(" \t\r") + "\n" for line in lines)
+    text, blank_line, signatures = note.rpartition("\n\n")
+    if not blank_line:
+        return note
+    return text + blank_line + re.sub(_GARBLED_MARK, f"{_SIGNATURE_MARK} ", signatures)
 
 
 def split_note(note: str) -> tuple[str, tuple[Signature, ...]]:
