@@ -215,6 +215,10 @@ class Snapshot:
         """Proved, but with or without a body whatever the erasures say. For the audit."""
         return _decoded(_read_stored(self._db, self.head.tree, seq))
 
+    def unmasked(self, event: Event) -> Event:
+        """The event as written, where a subclass shows it masked. To judge by, never to show."""
+        return event
+
     def header(self, seq: int) -> Header:
         return self.event(seq).header
 

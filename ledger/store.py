@@ -262,6 +262,9 @@ class Store:
                 transaction.append(KeyBody(key=signer.key_text))
         return signer
 
+    def _first_signer(self, ledger_id: str) -> Signer:
+        return home.create_signer(self.home, ledger_id)
+
     def _create(self, db: apsw.Connection) -> None:
         self._require_writable(db)
         try:
@@ -269,7 +272,7 @@ class Store:
             if not file.is_blank(db):
                 return
             ledger_id = os.urandom(16).hex()
-            signer = home.create_signer(self.home, ledger_id)
+            signer = self._first_signer(ledger_id)
             witnessed = self.witnessed_head()
             file.lay_out(db)
             transaction = self._transaction(db, before_genesis(db), witnessed)

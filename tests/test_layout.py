@@ -17,7 +17,7 @@ from support import ROOT
 # Lowest first. A module imports only from its own folder and those before it.
 FOLDERS = [
     *("ledger/base", "ledger/crypto", "ledger/kinds", "ledger/sqlite", "ledger"),
-    "text",
+    *("text/masking", "text"),
     *("projections/tables", "projections/state", "projections"),
     "recall",
     *("audit/reports", "audit/language", "audit/evidence", "audit/checks", "audit"),
@@ -35,7 +35,8 @@ FOLDERS = [
     *("exchange/intake", "exchange/ledgers"),
     *("exchange/exports", "exchange/markdown", "exchange"),
     "api",
-    *("server/core", "server/viewer", "server/mcp", "server/http", "server/hooks", "server"),
+    *("server/core", "server/sources"),
+    *("server/viewer", "server/mcp", "server/http", "server/hooks", "server"),
     *("cli/output", "cli/views", "cli/core", "cli/commands", "cli"),
 ]
 # A result's public `render()` imports the code that draws that result.
@@ -124,7 +125,7 @@ def test_text_needs_only_the_base():
         if source.startswith("text/")
         for target in sources_imported(source)
     }
-    assert used == {"text", "ledger/base"}
+    assert used == {"text", "text/masking", "ledger/base"}
 
 
 def test_cryptography_does_no_input_or_output():

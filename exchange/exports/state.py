@@ -14,10 +14,12 @@ from ...memory.core.results import describe
 from ...memory.decisions.results import decision_at
 from ...memory.graph.profile import show_entity
 from ...projections.state.graph import Graph
+from ...projections.state.known_secrets import known_in
 from ...projections.state.view import View
 from ...projections.tables import records
 from ...projections.tables.names import ScopeFilter
 from ...text.masking import mask_text, mask_value
+from ...text.masking.known import KnownValues
 
 # Dialogue comes last, so that a file begins with what was learnt.
 _EXPORTED = sorted(
@@ -51,6 +53,7 @@ class State:
         # One user's observation may be of an entity that the whole project shares.
         everywhere = ScopeFilter(view.scope_filter.project)
         self._whole = Graph(View(view.snapshot, everywhere, view.moment))
+        self._known = known_in(view.snapshot) if masked else KnownValues()
         self._shown_names: dict[str, str] = {}
         self._marks: Counter[str] = Counter()
 
@@ -79,13 +82,13 @@ class State:
         names = {
             field: self._mask_name(item[field]) for field in sorted(NAME_FIELDS) if item.get(field)
         }
-        masked: Item = mask_value(item)
+        masked: Item = self._known.mask_value(mask_value(item))
         return masked | names
 
     def _mask_name(self, name: str) -> str:
         """Numbered, so that two people's addresses do not become one user or one entity."""
         if name not in self._shown_names:
-            if (mark := mask_text(name)) == name:
+            if (mark := self._known.mask_text(mask_text(name))) == name:
                 return name
             self._marks[mark] += 1
             self._shown_names[name] = f"{mark} ({self._marks[mark]})"

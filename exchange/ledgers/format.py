@@ -10,7 +10,9 @@ from ...ledger.event import Header, encode_json
 from ...ledger.kinds import BODIES
 from ...ledger.kinds.base import Control
 from ...ledger.snapshot import Snapshot, StoredEvent
+from ...projections.state.known_secrets import known_in
 from ...text.masking import mask_value
+from ...text.masking.known import KnownValues
 
 FORMAT = "tallybook-ledger"
 VERSION = 1
@@ -60,6 +62,7 @@ class LedgerLines:
     def __init__(self, snapshot: Snapshot, content: Content) -> None:
         self._snapshot = snapshot
         self._content = content
+        self._known = known_in(snapshot) if content == "masked" else KnownValues()
         self.withheld = 0
 
     def __iter__(self) -> Iterator[str]:
@@ -90,4 +93,4 @@ class LedgerLines:
             return False
         # A changed body would no longer match its commitment, so it is whole or absent.
         value = msgspec.json.decode(body)
-        return bool(mask_value(value) == value)
+        return bool(self._known.mask_value(mask_value(value)) == value)

@@ -10,7 +10,7 @@ from ...ledger.kinds.base import Scope
 from ...ledger.kinds.decisions import DecisionBody
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
-from ...projections.state.conflicts import is_same_value
+from ...projections.state.conflicts import has_same_value
 from ...projections.state.review import Reviewer
 from ...projections.state.standing import standing_in, standing_of
 from ...projections.state.view import View
@@ -121,7 +121,7 @@ def _known_fact(
         since = state
     elif state == "scheduled" or (found and found[0].seq == fact.seq):
         since = "unchanged"
-    elif found and is_same_value(found[1].value, body.value):
+    elif found and has_same_value(snapshot, found[0], fact):
         since = "restated"
     return KnownFact(
         id=fact.id,

@@ -14,6 +14,8 @@ class Claim(NamedTuple):
     value: Any
     strength: Strength
     id: str
+    # To compare by. It differs from `value` under a mask.
+    real: Any
 
 
 def settle(graph: Graph, node: int) -> tuple[dict[str | None, Claim], list[str]]:
@@ -27,17 +29,17 @@ def settle(graph: Graph, node: int) -> tuple[dict[str | None, Claim], list[str]]
         own: dict[str | None, Claim] = {}
         revised = [event for event in revisions if event.header.linked("about") == [member]]
         for event in (graph.snapshot.event(member), *revised):
-            for field, claim in _claims(graph, event).items():
+            for field, claim in claims_of(graph, event).items():
                 held = own.get(field)
                 if held is None or not claim.strength.is_weaker_than(held.strength):
                     own[field] = claim
-                elif not is_same_value(claim.value, held.value):
+                elif not is_same_value(claim.real, held.real):
                     overruled.append(claim.id)
         for field, claim in own.items():
             kept = merged.setdefault(field, claim)
             if claim.strength > kept.strength:
                 merged[field], claim = claim, kept
-            if not is_same_value(claim.value, merged[field].value):
+            if not is_same_value(claim.real, merged[field].real):
                 overruled.append(claim.id)
     return merged, [*dict.fromkeys(overruled)]
 
@@ -49,8 +51,12 @@ def said_by(body: EntityBody | RevisionBody) -> dict[str | None, Any]:
     return said
 
 
-def _claims(graph: Graph, event: Event) -> dict[str | None, Claim]:
-    if not isinstance(event.body, EntityBody | RevisionBody):
+def claims_of(graph: Graph, event: Event) -> dict[str | None, Claim]:
+    body, real = event.body, graph.snapshot.unmasked(event).body
+    kinds = (EntityBody, RevisionBody)
+    if not (isinstance(body, kinds) and isinstance(real, kinds)):
         raise misplaced(event.id)
     strength = strength_of(graph.snapshot, event, graph.view.moment)
-    return {field: Claim(value, strength, event.id) for field, value in said_by(event.body).items()}
+    # A mask may change a property's name, and keeps their order.
+    said = zip(said_by(body).items(), said_by(real).values(), strict=True)
+    return {field: Claim(shown, strength, event.id, value) for (field, shown), value in said}

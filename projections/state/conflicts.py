@@ -14,6 +14,7 @@ from ...ledger.base.errors import misplaced
 from ...ledger.event import Event, Header
 from ...ledger.kinds.base import Scope
 from ...ledger.kinds.records import FactBody
+from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ..tables import names, records, strong_claims, trust
 from ..tables.names import ScopeFilter
@@ -78,10 +79,10 @@ def stronger_fact(view: View, event: Event) -> Event | None:
             raise misplaced(rival.id)
         strength = trust.strength_of(snapshot, rival, view.moment)
         if strongest is None or strength > strongest[0]:
-            strongest = strength, rival, held
+            strongest = strength, rival
     if (
         strongest is None
-        or is_same_value(body.value, strongest[2].value)
+        or has_same_value(snapshot, event, strongest[1])
         or not trust.strength_of(snapshot, event, view.moment).is_weaker_than(strongest[0])
     ):
         return None
@@ -102,6 +103,17 @@ def in_view(view: View) -> list[Contradiction]:
             if stronger := stronger_fact(view, event):
                 found.append(Contradiction(event, stronger))
     return found
+
+
+def real_value(snapshot: Snapshot, fact: Event) -> object:
+    """To judge by, and never to show: under a mask, it is what the mask hides."""
+    if not isinstance(body := snapshot.unmasked(fact).body, FactBody):
+        raise misplaced(fact.id)
+    return body.value
+
+
+def has_same_value(snapshot: Snapshot, fact: Event, other: Event) -> bool:
+    return is_same_value(real_value(snapshot, fact), real_value(snapshot, other))
 
 
 def is_same_value(one: object, other: object) -> bool:

@@ -11,7 +11,7 @@ from ...ledger.kinds.graph import RevisionBody
 from ...ledger.kinds.records import FactBody, MemoryBody
 from ..tables import links, records
 from . import decisions
-from .claims import Claim, said_by, settle
+from .claims import Claim, claims_of, settle
 from .conflicts import is_same_value
 from .graph import Graph
 from .standing import standing_of
@@ -36,10 +36,10 @@ class Outdated:
         node = self._graph.node_of(self._view.snapshot.by_id(body.about).seq)
         if node not in self._claims:
             self._claims[node] = settle(self._graph, node)[0]
-        claims, said = self._claims[node], said_by(body)
+        claims, said = self._claims[node], claims_of(self._graph, event)
         lost = sum(
-            field not in claims or not is_same_value(value, claims[field].value)
-            for field, value in said.items()
+            field not in claims or not is_same_value(claim.real, claims[field].real)
+            for field, claim in said.items()
         )
         return lost / max(len(said), 1)
 
@@ -90,9 +90,10 @@ def _has_changed(view: View, event: Event) -> bool:
     if state != "superseded" or not isinstance(body, FactBody | MemoryBody):
         return state == "retracted"
     same_key = replace(view.holding(header.kind, key=body.key), scopes=[header.scope or 0])
+    stated = _stated(snapshot.unmasked(event))
     holding = map(snapshot.event, records.find(snapshot.db, same_key))
     return not any(
-        one.header.slot == header.slot and is_same_value(_stated(one), _stated(event))
+        one.header.slot == header.slot and is_same_value(_stated(snapshot.unmasked(one)), stated)
         for one in holding
     )
 

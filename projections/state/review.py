@@ -1,7 +1,7 @@
 """Rules against stored facts: which decisions are due, and which attempts may be tried again."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -14,12 +14,13 @@ from ...ledger.snapshot import Snapshot
 from ..tables import records
 from ..tables.names import ScopeFilter
 from ..tables.records import Moment
-from .conflicts import contradicted_by, is_same_value
+from .conflicts import contradicted_by, has_same_value, real_value
 from .decisions import CLOSED, DecisionState, state_of
 from .rules import Verdict, judge
 from .view import View
 
 Cause = Literal["rule", "review_date", "outcome"]
+B = TypeVar("B", DecisionBody, AttemptBody)
 
 
 class Judgement(msgspec.Struct, frozen=True, kw_only=True):
@@ -103,21 +104,25 @@ class Reviewer:
             self._views[scope] = View(self._snapshot, scopes, self.moment)
         return self._views[scope]
 
-    def judge(self, scope: Scope, rule: Rule | str) -> Judgement:
-        if isinstance(rule, str):
+    def judge(self, scope: Scope, rule: Rule | str, real: Rule | str) -> Judgement:
+        """`rule` is shown and `real` is judged. They differ only under a mask."""
+        if isinstance(rule, str) or isinstance(real, str):
             if rule in self._changed:
                 return Judgement(rule=rule, verdict="true")
             why = "A rule in words is true only when you list it in `changed_facts`."
             return Judgement(rule=rule, verdict="unknown", why=why)
         if rule.key in self._supplied:
+            if real.value != rule.value:
+                why = "The rule's value is masked, and judging a supplied one would give it away."
+                return Judgement(rule=rule, verdict="unknown", why=why)
             event, value = None, self._supplied[rule.key]
         elif found := self.fact(scope, rule.key):
             event, value = found[0], found[1].value
         else:
             return Judgement(rule=rule, verdict="unknown", why="No fact with this key holds.")
-        verdict, doubt = judge(rule, value)
+        verdict, doubt = judge(real, real_value(self._snapshot, event) if event else value)
         judgement = Judgement(rule=rule, verdict=verdict, why=doubt, value=value, fact=event)
-        return self._weighed(scope, rule, judgement)
+        return self._weighed(scope, real, judgement)
 
     def _weighed(self, scope: Scope, rule: Rule, judgement: Judgement) -> Judgement:
         """A weaker source can call for a review, but cannot by itself rule one out."""
@@ -128,7 +133,7 @@ class Reviewer:
         stronger = self._stronger[scope, fact.seq]
         if stronger is None or not isinstance(stronger.body, FactBody):
             return judgement
-        if judge(rule, stronger.body.value)[0] == judgement.verdict:
+        if judge(rule, real_value(self._snapshot, stronger))[0] == judgement.verdict:
             return judgement
         return replace(
             judgement,
@@ -142,9 +147,10 @@ class Reviewer:
         assessment = Assessment(state, [], [])
         if state.status in CLOSED:
             return assessment
-        for alternative in body.alternatives:
-            for rule in alternative.reopen_when:
-                one = replace(self.judge(body.scope(), rule), alternative=alternative.label)
+        unmasked = self._unmasked(event, body).alternatives
+        for alternative, real in zip(body.alternatives, unmasked, strict=True):
+            for rules in zip(alternative.reopen_when, real.reopen_when, strict=True):
+                one = replace(self.judge(body.scope(), *rules), alternative=alternative.label)
                 if one.verdict == "true":
                     is_seen = one.fact is not None and self._is_acknowledged(state, one.fact)
                     assessment.breaches.append(Breach("rule", one.fact, is_seen, one))
@@ -160,8 +166,12 @@ class Reviewer:
         return assessment
 
     def attempt(self, event: Event, body: AttemptBody) -> JudgedAttempt:
-        judgements = [self.judge(body.scope(), rule) for rule in body.reusable_when]
-        return JudgedAttempt(event, body, judgements)
+        pairs = zip(body.reusable_when, self._unmasked(event, body).reusable_when, strict=True)
+        return JudgedAttempt(event, body, [self.judge(body.scope(), *rules) for rules in pairs])
+
+    def _unmasked(self, event: Event, body: B) -> B:
+        real = self._snapshot.unmasked(event).body
+        return real if isinstance(real, type(body)) else body
 
     def _is_acknowledged(self, state: DecisionState, fact: Event) -> bool:
         """Recording the same value again, while it still holds, is no new breach."""
@@ -182,7 +192,7 @@ class Reviewer:
             and isinstance(later.body, FactBody)
             and earlier.header.slot == later.header.slot
             and (earlier.header.start, earlier.seq) < (start, later.seq)
-            and is_same_value(earlier.body.value, later.body.value)
+            and has_same_value(self._snapshot, earlier, later)
             and (end is None or end >= start)
             and (retraction is None or retraction[1] > start)
         )

@@ -1,8 +1,8 @@
 """A read-only service whose every reply and error holds only masked text."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from ...pool import BookPool
 from ...text.masking import mask_text
 from .access import Access
 from .masked_store import MaskedStore
+from .masks import Masks
 from .service import Service
 
 # Any other operation that takes the whole store may read the file past the mask.
@@ -49,22 +50,23 @@ class _MaskedAccess(Access):
 
 
 class _MaskedBook(Book):
-    def __init__(self, path: Path) -> None:
-        self._store = self.store = MaskedStore(path)
+    def __init__(self, path: Path, masks: Masks) -> None:
+        self._store = MaskedStore(path, masks)
 
 
 class _OneBook(BookPool):
     """Calls take turns on one book, since each would have to index the ledger for itself."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, masks: Masks) -> None:
         super().__init__(path, read_only=True)
+        self._masks = masks
         self._book: _MaskedBook | None = None
         self._turn = threading.RLock()
 
     @contextmanager
     def borrow(self) -> Iterator[_MaskedBook]:
         with self._turn:
-            self._book = self._book or _MaskedBook(self._path)
+            self._book = self._book or _MaskedBook(self._path, self._masks)
             yield self._book
 
     def close(self) -> None:
@@ -75,14 +77,22 @@ class _OneBook(BookPool):
 class MaskedService(Service):
     is_masked = True
 
-    def __init__(self, path: Path, access: Access, project: str = DEFAULT_PROJECT) -> None:
+    def __init__(
+        self,
+        path: Path,
+        access: Access,
+        project: str = DEFAULT_PROJECT,
+        patterns: Sequence[str] = (),
+    ) -> None:
+        """`patterns` are the user's own, which are masked as well."""
         if not access.read_only:
             raise Conflict(
                 "--mask is read-only, because a write or an erasure's preview would show whether "
                 "a value is there. Leave out --allow-write and --allow-erase, or --mask."
             )
         super().__init__(path, _MaskedAccess(), project)
-        self.books = self._masked = _OneBook(path)
+        self.masks = Masks(patterns)
+        self.books = self._masked = _OneBook(path, self.masks)
         self._plain = Service(path, access, project)
 
     def __exit__(self, *exception: object) -> None:
@@ -91,7 +101,7 @@ class MaskedService(Service):
 
     @property
     def ledger_name(self) -> str:
-        return mask_text(self.path.name)
+        return self.masks.text(self.path.name)
 
     def run(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         try:
@@ -101,11 +111,12 @@ class MaskedService(Service):
             if isinstance(result, Proof):
                 self._require_nothing_masked(result)
         except Error as cause:
+            # By shape alone: a message may repeat a guess, and masking that would confirm it.
             raise type(cause)(mask_text(str(cause))) from None
         except Exception as cause:
             raise Error(f"`{operation.name}` failed with a {type(cause).__name__}.") from None
         if isinstance(result, StoreInfo):
-            return replace(result, path=mask_text(result.path))
+            return replace(result, path=self.masks.text(result.path))
         return result
 
     def _audit(self, operation: Operation, arguments: dict[str, Any]) -> Report:
@@ -115,21 +126,26 @@ class MaskedService(Service):
         if subset:
             with self._masked.borrow() as book:
                 book.events(limit=1, **subset)
-                names = book.store.masks.real_names
+                names = self.masks.real_names
                 real = {field: names.get(name, name) for field, name in subset.items()}
+        else:
+            # Its findings may quote a value that only the masked records give away. A damaged
+            # ledger refuses the read, and is still audited.
+            with suppress(Error), self._masked.borrow() as book:
+                book.events(limit=1)
         report: Report = self._plain.run(operation, arguments | real)
         checks = [
             replace(
                 check,
-                findings=[_masked_finding(one) for one in check.findings],
-                notes=[mask_text(note) for note in check.notes],
-                dismissals=[_masked_dismissal(one) for one in check.dismissals],
+                findings=[_masked_finding(one, self.masks) for one in check.findings],
+                notes=[self.masks.text(note) for note in check.notes],
+                dismissals=[_masked_dismissal(one, self.masks) for one in check.dismissals],
             )
             for check in report.checks
         ]
         named = ", ".join(f"{field} {name}" for field, name in subset.items())
-        covers = named if real != subset else mask_text(report.covers)
-        return replace(report, checks=checks, covers=covers, path=mask_text(report.path))
+        covers = named if real != subset else self.masks.text(report.covers)
+        return replace(report, checks=checks, covers=covers, path=self.masks.text(report.path))
 
     def _require_nothing_masked(self, proof: Proof) -> None:
         # A body that is shown has its salt, unless the mask has changed it.
@@ -140,15 +156,15 @@ class MaskedService(Service):
             )
 
 
-def _masked_dismissal(one: Dismissal) -> Dismissal:
-    actor, reason = (text and mask_text(text) for text in (one.actor, one.reason))
+def _masked_dismissal(one: Dismissal, masks: Masks) -> Dismissal:
+    actor, reason = (text and masks.text(text) for text in (one.actor, one.reason))
     return replace(one, actor=actor, reason=reason)
 
 
-def _masked_finding(finding: Finding) -> Finding:
+def _masked_finding(finding: Finding, masks: Masks) -> Finding:
     return replace(
         finding,
-        expected=mask_text(finding.expected),
-        found=mask_text(_WITHOUT_QUOTES.get(finding.code, finding.found)),
-        action=mask_text(finding.action),
+        expected=masks.text(finding.expected),
+        found=masks.text(_WITHOUT_QUOTES.get(finding.code, finding.found)),
+        action=masks.text(finding.action),
     )

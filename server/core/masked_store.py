@@ -12,61 +12,29 @@ from pathlib import Path
 from typing import Any
 
 import apsw
-import msgspec
 
-from ...ledger.event import Event, decode_body, encode_json
-from ...ledger.kinds import BODIES, NAME_FIELDS
-from ...ledger.kinds.base import Control
-from ...ledger.kinds.records import NoteBody
+from ...ledger.event import Event, decode_body
 from ...ledger.snapshot import Head, Snapshot, StoredEvent
 from ...ledger.store import Store
 from ...projections.tables import cache, catalog
-from ...text.masking import mask_text, mask_value
+from .masks import Masks
 
 _EVENTS_PER_BATCH = 256
-
-
-class Masks:
-    """The masked form of each body that has one, and the stand-ins for masked names."""
-
-    def __init__(self) -> None:
-        self.bodies: dict[int, bytes] = {}
-        self.real_names: dict[str, str] = {}
-        self._stand_ins: dict[str, str] = {}
-
-    def learn(self, stored: StoredEvent) -> None:
-        if stored.body is None or issubclass(BODIES.get(stored.header.kind, NoteBody), Control):
-            return
-        fields = msgspec.json.decode(stored.body)
-        masked = mask_value(fields)
-        if masked != fields:
-            self._keep_names_apart(fields, masked)
-            self.bodies[stored.header.seq] = encode_json(masked)
-
-    def _keep_names_apart(self, fields: dict[str, Any], masked: dict[str, Any]) -> None:
-        for field in NAME_FIELDS.intersection(fields):
-            name = fields[field]
-            if isinstance(name, str) and masked[field] != name:
-                if name not in self._stand_ins:
-                    self._stand_ins[name] = f"{mask_text(name)} #{len(self._stand_ins) + 1}"
-                    self.real_names[self._stand_ins[name]] = name
-                masked[field] = self._stand_ins[name]
-
-    def applied(self, stored: StoredEvent) -> StoredEvent:
-        body = self.bodies.get(stored.header.seq)
-        return stored if body is None else msgspec.structs.replace(stored, body=body, salt=None)
 
 
 class _MaskedSnapshot(Snapshot):
     def __init__(self, plain: Snapshot, masks: Masks) -> None:
         super().__init__(plain.db, plain.head, anchored=plain.anchored)
-        self._masks = masks
+        self._plain, self._masks = plain, masks
 
     def stored(self, seq: int) -> StoredEvent:
         return self._masks.applied(super().stored(seq))
 
     def stored_range(self, first: int = 1, last: int | None = None) -> Iterator[StoredEvent]:
         return map(self._masks.applied, super().stored_range(first, last))
+
+    def unmasked(self, event: Event) -> Event:
+        return self._plain.event(event.seq) if event.seq in self._masks.bodies else event
 
     def event_as_found(self, seq: int) -> Event:
         return self.event(seq)
@@ -83,7 +51,7 @@ class _MaskedSnapshot(Snapshot):
         given = signature(plain).bind(*filters, **named).arguments
         if (actor := given.get("actor")) in self._masks.real_names:
             given["actor"] = self._masks.real_names[actor]
-        elif actor and mask_text(actor) != actor:
+        elif actor and self._masks.text(actor) != actor:
             return []
         return plain(**given)
 
@@ -95,14 +63,24 @@ def _hide_projections(action: int, table: str | None, _: Any, schema: str | None
 
 
 class MaskedStore(Store):
-    def __init__(self, path: Path) -> None:
-        self.masks = Masks()
-        # The connection that holds the masked projections, and the head that they have reached.
-        self._projected: tuple[apsw.Connection, Head] | None = None
+    def __init__(self, path: Path, masks: Masks) -> None:
+        self._view = MaskedView(masks)
         super().__init__(path, catalog.Projector(), read_only=True, create=False)
 
     def prepared(self, plain: Snapshot) -> Snapshot:
-        db, size = plain.db, 0
+        return self._view.of(plain)
+
+
+class MaskedView:
+    """One connection's masked projections, kept in step with its ledger."""
+
+    def __init__(self, masks: Masks) -> None:
+        self.masks = masks
+        # The connection that holds the masked projections, and the head that they have reached.
+        self._projected: tuple[apsw.Connection, Head] | None = None
+
+    def of(self, plain: Snapshot) -> Snapshot:
+        db, size, masks = plain.db, 0, self.masks
         if self._projected:
             last_db, head = self._projected
             if last_db is db and plain.has_only_grown_since(head):
@@ -110,7 +88,13 @@ class MaskedStore(Store):
         # If the replay fails half way, the next read must start afresh.
         self._projected = None
         if not size:
-            self.masks = Masks()
+            masks.forget_events()
+        # A later event may show that a bare number in an earlier one is a secret.
+        if masks.learn(plain.stored_range(size + 1)) and size:
+            earlier = plain.stored_range(1, size)
+            if any(map(masks.is_outdated, earlier)):
+                size = 0
+        if not size:
             cache.drop(db)
             db.authorizer = _hide_projections
             for name in catalog.TABLES:
@@ -120,10 +104,10 @@ class MaskedStore(Store):
         while batch := list(islice(unseen, _EVENTS_PER_BATCH)):
             catalog.apply(db, [self._masked_event(stored) for stored in batch])
         self._projected = (db, plain.head)
-        return _MaskedSnapshot(plain, self.masks)
+        return _MaskedSnapshot(plain, masks)
 
     def _masked_event(self, stored: StoredEvent) -> Event:
-        self.masks.learn(stored)
+        self.masks.settle(stored)
         body = self.masks.applied(stored).body
         decoded = None if body is None else decode_body(stored.header, body)
         return Event(stored.header, stored.hash, decoded)

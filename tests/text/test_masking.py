@@ -1,6 +1,8 @@
 import base64
 import copy
 import hashlib
+import subprocess
+import sys
 import uuid
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tallybook.text.masking import mask_secrets, mask_text, mask_value
+from tallybook.text.masking.known import KnownValues
 
 SECRET = "[masked secret]"
 FILLER = "a1B2" * 9
@@ -202,3 +205,67 @@ def test_a_facts_text_hides_whatever_its_value_hides():
 def test_a_key_that_only_looks_telling_hides_nothing(key, value):
     fact = {"key": key, "value": value, "text": f"{key} = {value}"}
     assert mask_value(fact) == fact
+
+
+@pytest.mark.parametrize(
+    ("template", "personal", "kind"),
+    [
+        ("phone_home = {}", "4155550188", "phone"),
+        ('{{"workPhone": "{}"}}', "91200011", "phone"),
+        ("Try {} after six.", "0044 7700 900789", "phone"),
+        ("Büro: {}", "030/1234567", "phone"),
+        ("It is {}, I think.", "4155550188", "phone"),
+        ("Ask Bia ({}).", "11 96123-4567", "phone"),
+        ("请打{}找我", "13812345678", "phone"),
+        ("https://example.com/?to={}&x=1", "uma%40example.com", "email"),
+        ("Write to {}.", "张伟@example.cn", "email"),
+        ("请联系{}谢谢", "wei@example.cn", "email"),
+        ("{} है", "संपर्क@डाटामेल.भारत", "email"),
+    ],
+)
+def test_identifiers_as_people_write_them(template, personal, kind):
+    assert mask_text(template.format(personal)) == template.format(f"[masked {kind}]")
+
+
+def test_every_countrys_example_number_is_masked():
+    import phonenumbers
+
+    for region in phonenumbers.SUPPORTED_REGIONS:
+        number = phonenumbers.example_number(region)
+        written = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+        if sum(map(str.isdigit, written)) >= 8:
+            for form in (written, written.replace("+", "00")):
+                assert mask_text(f"Try {form} today") == "Try [masked phone] today"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "on 03/04/2026 or 03.04.2026 10:15",
+        "at 1772000000, 20260309 or 2026/03/09",
+        "order #4155550188 for $4155550188",
+        "serial 0000012345, ISBN 978-3-16-148410-0",
+        "1 200 000 people, 100 200 300 400, 50%40 of it",
+    ],
+)
+def test_other_numbers_are_no_phone_numbers(text):
+    assert mask_text(text) == text
+
+
+def test_a_known_value_is_masked_however_it_recurs():
+    known = KnownValues()
+    mask_value({"phone_home": "+351 912 000 111", "password": "p@ss w0rd", "pin": 2026}, known.add)
+    text = "912000111, 91-200-0111 or p@ss w0rd! PIN 2026 since 2026-03-09; 912000112, p@ss word"
+    assert known.mask_text(text) == (
+        f"[masked phone], [masked phone] or {SECRET}! PIN {SECRET} since 2026-03-09; "
+        "912000112, p@ss word"
+    )
+    assert known.mask_value({"n": [912000111, 5]}) == {"n": ["[masked phone]", 5]}
+
+
+def test_masking_secrets_does_not_load_the_numbering_plans():
+    code = (
+        "import sys; from tallybook.text.masking import mask_secrets; "
+        "mask_secrets('call 4155550188'); sys.exit('phonenumbers' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

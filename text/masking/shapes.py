@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..ledger.base.values import fact_text
+from ...ledger.base.values import fact_text, leaves
+from .phones import is_phone_number
 
 SECRET = "[masked secret]"
 EMAIL = "[masked email]"
@@ -16,6 +17,10 @@ PHONE = "[masked phone]"
 CARD = "[masked card]"
 IBAN = "[masked iban]"
 SSN = "[masked ssn]"
+
+Span = tuple[int, int]
+# Told of each value that is hidden, and of the mark in its place.
+Notice = Callable[[str, str], None]
 
 # Patterns stay strings until first use. To keep scans linear, each one is bounded in length,
 # starts only where a run of its characters starts, or cannot fail once it is under way.
@@ -34,10 +39,11 @@ _TOKEN = r"""(?ax)(?<![\w-])(?:
     | (?:hooks\.slack\.com/services|discord\.com/api/webhooks)/[\w/-]{20,}
 )"""
 _AUTHORIZATION = (
-    r"(?ai)(authorization[\"']?[ ]?[:=][ ]?[\"']?(?:basic|bearer|token) +"
-    r"|\bbearer +(?=[\w.~+/-]{20}|(?=[\w.~+/-]{8})[\w.~+/-]{0,19}\d))[\w.~+/-]*[\w~+/-]=*"
+    r"(?ai)(?:authorization[\"']?[ ]?[:=][ ]?[\"']?(?:basic|bearer|token) +"
+    r"|\bbearer +(?=[\w.~+/-]{20}|(?=[\w.~+/-]{8})[\w.~+/-]{0,19}\d))"
+    r"(?P<value>[\w.~+/-]*[\w~+/-]=*)"
 )
-_URL_CREDENTIALS = r"://[^\s/:\[]{0,256}+:[^\s/]{1,256}@"
+_URL_CREDENTIALS = r"://(?P<value>[^\s/:\[]{0,256}+:[^\s/]{1,256})@"
 _PASSWORD = r"pass(?:word|wd|phrase|code)"
 _SECRET_NAME = (
     rf"{_PASSWORD}|pwd|secret|token|credentials?|(?<=_)pass"
@@ -71,21 +77,38 @@ _SECRET_FIELD = (
     rf"(?i)(?:{_SECRET_NAME}|(?:passwords|secrets|api[ _-]?keys)"
     rf"|{_CODE_NAME}|(?<![a-z])(?:authorization|cookie))(?:[ _-]?(?:hash|value))?(?:{_PURPOSE})?$"
 )
-_PHONE_WORD = r"(?:tele)?phone|mobile|cell|tel|fax|whatsapp"
+_PHONE_WORD = r"(?:tele|cell|smart)?phone|telefon[eo]?|mobile|cell|tel|fax|whatsapp|landline|msisdn"
+# Which of a person's numbers it is, as in `phone_home` or `mobile2`.
+_WHICH_PHONE = (
+    r"s?(?:[ _.-]?(?:number|home|work|office|business|private|personal|mobile|cell|main|primary"
+    r"|secondary|alt|other|day|evening|emergency|contact|old|new)s?){0,2}(?:[_-]?\d(?!\d))??"
+)
 # Under such a name, that many digits need neither the usual shape nor a checksum.
 _NAMED_NUMBERS = (
     (SSN, r"ssn|social[ _-]?security", 9),
     (CARD, r"(?:credit|debit)?card|cc", 12),
     (IBAN, r"iban", 10),
-    (PHONE, _PHONE_WORD, 7),
+    (PHONE, rf"(?:{_PHONE_WORD}){_WHICH_PHONE}", 7),
 )
-_NUMBER_NAME = r"(?i)(?<![a-z])(?:{})(?:[ _-]?(?:number|num|no\.?))?(?:{})?"
+# It starts a word, or the second word of one such as `workPhone`.
+_NUMBER_NAME = (
+    r"(?i)(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?:{})(?:[ _-]?(?:number|num|no\.?))?(?:{})?"
+)
 
 _LOCAL_PART = r"A-Za-z0-9\u00c0-\u052f._%+\-"
 _LABEL = r"A-Za-z0-9\u00c0-\u052f\-"
+# The letters and marks of the other scripts, without their punctuation.
+_OTHER_SCRIPTS = r"\u0530-\u1fff\u3040-\ud7ff"
+_DOMAIN = (
+    rf"(?:[{_LABEL}{_OTHER_SCRIPTS}]{{1,63}}+\.){{1,8}}"
+    rf"(?:[A-Za-z\u0400-\u04ff]{{2,24}}|[{_OTHER_SCRIPTS}]{{2,8}})"
+)
+# Chinese has no spaces, so an address in Latin letters does not take in the words before it.
 _EMAIL = (
-    rf"(?<![{_LOCAL_PART}])(?:[A-Za-z]{{1,20}}')?[{_LOCAL_PART}]++@(?!\dx\.)"
-    rf"(?:[{_LABEL}]{{1,63}}+\.){{1,8}}[A-Za-z\u0400-\u04ff]{{2,24}}"
+    rf"(?:(?<![{_LOCAL_PART}])(?:[A-Za-z]{{1,20}}')?[{_LOCAL_PART}]+?"
+    rf"|(?<![{_OTHER_SCRIPTS}])[{_OTHER_SCRIPTS}]++"
+    rf"(?:[._-][{_OTHER_SCRIPTS}]{{1,32}}+){{0,3}}[\d._-]{{0,16}})"
+    rf"(?:[@\uff20]|%(?:25)?40)(?!\dx\.){_DOMAIN}"
 )
 # Dates, times, UUIDs, record ids, IP addresses and tree hashes, set aside before numbers are read.
 _SHIELDED = r"""(?ax)(?<![\w.+-])(
@@ -101,12 +124,15 @@ _CARD = (
     r"(?:\d{9,15}|(?:[ -]\d{4,6}){2}(?:[ -]\d{1,4}){0,2})(?![A-Za-z0-9]|\.\d)"
 )
 _SSN = (
-    rf"(?ai)(\b(?:ssn|social security(?: number)?)(?: is|:|=)? ?)\d{{3}} ?\d\d ?\d{{4}}{_END}"
+    rf"(?ai)\b(?:ssn|social security(?: number)?)(?: is|:|=)? ?"
+    rf"(?P<value>\d{{3}} ?\d\d ?\d{{4}}){_END}"
     rf"|(?<![\w-])(?!000|666|9)\d{{3}}-(?!00)\d\d-(?!0000)\d{{4}}(?!-\d){_END}"
 )
+# The usual shapes, which also catch numbers that no numbering plan has given out.
 _PHONE = rf"""(?aix)
-    (\b(?:{_PHONE_WORD}|(?:call|text|reach)[ ](?:me|us)|my[ ]number)
-        (?:[ ](?:number|no\.?|is|at|on)){{0,2}}[.:=]?[ ]?)\(?\d(?:[ ().-]{{0,2}}\d){{6,14}}{_END}
+    \b(?:{_PHONE_WORD}|(?:call|text|reach)[ ](?:me|us)|my[ ]number)
+        (?:[ ](?:number|no\.?|is|at|on)){{0,2}}[.:=]?[ ]?
+        (?P<value>\(?\d(?:[ ()./-]{{0,2}}\d){{6,14}}){_END}
     | {_START}(?:
         \+(?!\d+\.\d+(?![.\d]))[1-9](?:[ ().-]{{0,2}}\d){{7,14}}
         | (?<![\w]-)(?:1[ .-])?(?:\(\d{{3}}\)[ ]?|[2-9]\d\d[ .-])\d{{3}}[ .-]\d{{4}}
@@ -114,6 +140,11 @@ _PHONE = rf"""(?aix)
             (?:0[1-9]\d{{0,3}}[ -]|\(0[1-9]\d{{0,3}}\)[ ]?)\d{{3,4}}[ -]?\d{{3,4}}
             | 0[1-9](?:[ .]\d\d){{4}})
     ){_END}"""
+# What the numbering plans are asked about.
+_DIALLED = (
+    rf"(?a){_START}(?<![\w][-/#_])(?<![$€£#])(?!\d\d?[./-]\d\d?[./-](?:19|20)?\d\d\b(?![./-]\d))"
+    rf"\(?\+?\d(?:[ ()./-]{{0,3}}\d){{7,16}}{_END}"
+)
 
 
 @cache
@@ -121,29 +152,37 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def mask_secrets(text: str) -> str:
+def _unnoticed(value: str, mark: str) -> None:
+    pass
+
+
+def mask_secrets(text: str, notice: Notice = _unnoticed) -> str:
     """Mask likely keys, tokens and passwords, and nothing else."""
     if "-----BEGIN" in text:
-        text = _compiled(_PRIVATE_KEY).sub(SECRET, text)
+        text = _mask_spans(text, _PRIVATE_KEY, SECRET, notice)
     if "://" in text:
-        text = _compiled(_URL_CREDENTIALS).sub(f"://{SECRET}@", text)
-    text = _compiled(_TOKEN).sub(SECRET, text)
-    text = _compiled(_AUTHORIZATION).sub(rf"\1{SECRET}", text)
-    text = _mask_spans(text, _ASSIGNED, _assigned_span, SECRET)
-    return _mask_spans(text, _SPOKEN, _spoken_span, SECRET)
+        text = _mask_spans(text, _URL_CREDENTIALS, SECRET, notice)
+    text = _mask_spans(text, _TOKEN, SECRET, notice)
+    text = _mask_spans(text, _AUTHORIZATION, SECRET, notice)
+    text = _mask_spans(text, _ASSIGNED, SECRET, notice, _assigned_span)
+    return _mask_spans(text, _SPOKEN, SECRET, notice, _spoken_span)
 
 
-def mask_text(text: str) -> str:
+def mask_text(text: str, notice: Notice = _unnoticed) -> str:
     """Mask secrets, e-mail addresses, phone and card numbers, IBANs and US SSNs."""
-    text = mask_secrets(text)
-    if "@" in text:
-        text = _compiled(_EMAIL).sub(EMAIL, text)
+    text = mask_secrets(text, notice)
+    if "@" in text or "%" in text or "\uff20" in text:
+        text = _mask_spans(text, _EMAIL, EMAIL, notice)
+    return outside_dates_and_ids(text, lambda piece: _mask_numbers(piece, notice))
+
+
+def outside_dates_and_ids(text: str, change: Callable[[str], str]) -> str:
     pieces = _compiled(_SHIELDED).split(text)
-    pieces[::2] = map(_mask_numbers, pieces[::2])
+    pieces[::2] = map(change, pieces[::2])
     return "".join(pieces)
 
 
-def mask_value(value: Any) -> Any:
+def mask_value(value: Any, notice: Notice = _unnoticed) -> Any:
     """Return a masked copy of a JSON value, however deeply it nests."""
     root = [value]
     pending: list[tuple[Any, Any]] = [(root, 0)]
@@ -152,9 +191,9 @@ def mask_value(value: Any) -> Any:
         parent, place = pending.pop()
         item = parent[place]
         if isinstance(item, str):
-            parent[place] = mask_text(item)
+            parent[place] = mask_text(item, notice)
         elif isinstance(item, dict):
-            parent[place] = fields = _mask_fields(item)
+            parent[place] = fields = _mask_fields(item, notice)
             pending.extend((fields, name) for name in fields)
             if _is_shown_fact(item):
                 facts.append((item, fields))
@@ -162,6 +201,7 @@ def mask_value(value: Any) -> Any:
             parent[place] = items = list(item)
             pending.extend((items, index) for index in range(len(items)))
         elif isinstance(item, int) and 10**12 <= item < 10**19 and _is_card(str(item)):
+            notice(str(item), CARD)
             parent[place] = CARD
     for plain, masked in reversed(facts):
         if masked["value"] != plain["value"] or masked["text"] == SECRET:
@@ -175,15 +215,15 @@ def _is_shown_fact(fields: dict[Any, Any]) -> bool:
     return "value" in fields and isinstance(text, str) and text.startswith(f"{key} = ")
 
 
-def _mask_fields(fields: dict[Any, Any]) -> dict[Any, Any]:
+def _mask_fields(fields: dict[Any, Any], notice: Notice) -> dict[Any, Any]:
     """Mask an object's names, and the values that those names give away."""
     masked = {}
     repeats: dict[str, int] = {}
     for name, item in fields.items():
-        item = _mask_named(name, item)
+        item = _mask_named(name, item, notice)
         if name in ("value", "text"):
-            item = _mask_named(fields.get("key"), item)
-        shown = mask_text(name) if isinstance(name, str) else name
+            item = _mask_named(fields.get("key"), item, notice)
+        shown = mask_text(name, notice) if isinstance(name, str) else name
         if shown != name:
             stem = shown
             while shown in masked or shown in fields:
@@ -193,30 +233,44 @@ def _mask_fields(fields: dict[Any, Any]) -> dict[Any, Any]:
     return masked
 
 
-def _mask_named(name: object, item: Any) -> Any:
+def _mask_named(name: object, item: Any, notice: Notice) -> Any:
     if not isinstance(name, str) or item is None or isinstance(item, bool) or item == "":
         return item
     if _compiled(_SECRET_FIELD).search(name):
+        # Not the parts of an object, which has the user's name beside the password.
+        for leaf in () if isinstance(item, dict) else leaves(item):
+            notice(leaf, SECRET)
         return SECRET
     for mark, words, least in _NAMED_NUMBERS:
         if _compiled(_NUMBER_NAME.format(words, _PURPOSE) + "$").search(name):
-            return _mask_long_numbers(item, least, mark)
+            return _mask_long_numbers(item, least, mark, notice)
     return item
 
 
-def _mask_long_numbers(item: Any, least: int, mark: str) -> Any:
+def _mask_long_numbers(item: Any, least: int, mark: str, notice: Notice) -> Any:
     def masked(one: Any) -> Any:
-        is_long = isinstance(one, str | int) and sum(map(str.isdigit, str(one))) >= least
-        return mark if is_long else one
+        if not isinstance(one, str | int) or _compiled(_SHIELDED).fullmatch(str(one)):
+            return one
+        if sum(map(str.isdigit, str(one))) < least:
+            return one
+        notice(str(one), mark)
+        return mark
 
+    if isinstance(item, dict):
+        return {name: masked(one) for name, one in item.items()}
     return [masked(one) for one in item] if isinstance(item, list) else masked(item)
 
 
-Span = tuple[int, int]
+def _matched_span(match: re.Match[str]) -> Span:
+    return match.span("value" if match.groupdict().get("value") else 0)
 
 
 def _mask_spans(
-    text: str, pattern: str, locate: Callable[[re.Match[str]], Span | None], mark: str
+    text: str,
+    pattern: str,
+    mark: str,
+    notice: Notice,
+    locate: Callable[[re.Match[str]], Span | None] = _matched_span,
 ) -> str:
     """Mask what `locate` confirms. Unlike `re.sub`, a refusal hides no overlapping candidate."""
     search = _compiled(pattern).search
@@ -224,6 +278,7 @@ def _mask_spans(
     copied_to = position = 0
     while match := search(text, position):
         if span := locate(match):
+            notice(text[span[0] : span[1]], mark)
             pieces += [text[copied_to : span[0]], mark]
             copied_to = position = span[1]
         else:
@@ -270,18 +325,34 @@ def _spoken_span(match: re.Match[str]) -> Span | None:
     return start, max(end, phrase.end())
 
 
-def _mask_numbers(text: str) -> str:
+def _mask_numbers(text: str, notice: Notice) -> str:
     if not _compiled(r"\d\d").search(text):
         return text
-    text = _mask_spans(text, _IBAN, lambda match: _longest(match, _is_iban), IBAN)
-    text = _mask_spans(text, _CARD, lambda match: _longest(match, _is_card), CARD)
-    text = _compiled(_SSN).sub(rf"\1{SSN}", text)
-    text = _compiled(_PHONE).sub(rf"\1{PHONE}", text)
+    text = _mask_spans(text, _IBAN, IBAN, notice, lambda match: _longest(match, _is_iban))
+    text = _mask_spans(text, _CARD, CARD, notice, lambda match: _longest(match, _is_card))
+    text = _mask_spans(text, _SSN, SSN, notice)
+    text = _mask_spans(text, _DIALLED, PHONE, notice, _dialled_span)
+    text = _mask_spans(text, _PHONE, PHONE, notice)
     for mark, words, least in _NAMED_NUMBERS:
         lead = rf"{_NUMBER_NAME.format(words, _PURPOSE)}[\"']?(?: is|:| ?=)? ?[\"']?"
-        number = rf"(?P<number>(?:[A-Z]{{2}})?\d(?:[ -]?\d){{{least - 1},33}}){_END}"
-        text = _mask_spans(text, lead + number, lambda match: match.span("number"), mark)
+        number = rf"(?P<value>(?:[A-Z]{{2}})?\d(?:[ -]?\d){{{least - 1},33}}){_END}"
+        text = _mask_spans(text, lead + number, mark, notice)
     return text
+
+
+def _dialled_span(match: re.Match[str]) -> Span | None:
+    """Another number may follow it, but the middle of a longer one is no telephone number."""
+    start, written = match.start(), match[0]
+    before = match.string[max(start - 2, 0) : start]
+    if written[0] not in "+(" and _compiled(r"\d[ )]|.?\+").fullmatch(before):
+        return None
+    if written[0] == "(" and ")" not in written:
+        start, written = start + 1, written[1:]
+    while not is_phone_number(written):
+        written = written.rpartition(" ")[0].rstrip(" (./-")
+        if not written.startswith(("+", "0", "(")) or len(written) < 9:
+            return None
+    return start, start + len(written)
 
 
 def _longest(match: re.Match[str], is_valid: Callable[[str], bool]) -> Span | None:

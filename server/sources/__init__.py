@@ -1,0 +1,1 @@
+"""Viewing other programs' memories in place, and the viewer's own settings."""
