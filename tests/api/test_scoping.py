@@ -93,7 +93,7 @@ def opened(path):
         return tallybook.open(path)
 
 
-def write_ledger(path, with_other):
+def write_ledger(path, other=None):
     with (
         mock.patch.object(os, "urandom", random.Random(0).randbytes),
         mock.patch("time.time_ns", count(START, 10**6).__next__),
@@ -102,18 +102,19 @@ def write_ledger(path, with_other):
         shared = fill(book, "common", {})
         fill(book, "annecy", {"user": "ana"}, shared)
         size = book.store_info().events
-        if with_other:
-            fill(book, SECRET, {"user": "bo"}, shared)
+        if other:
+            user = other["user"]
+            fill(book, SECRET, other, shared)
             book.remember(text=f"tea {SECRET}", user="bo", project=SECRET)
-            book.hold(user="bo", reason=SECRET)
+            book.release_hold(id=book.hold(user=user, reason=SECRET).id)
     return size
 
 
 class World:
-    def __init__(self, folder):
+    def __init__(self, folder, other):
         self.paths = [folder / "crowded.db", folder / "alone.db"]
-        self.size = write_ledger(self.paths[0], True)
-        write_ledger(self.paths[1], False)
+        self.size = write_ledger(self.paths[0], other)
+        write_ledger(self.paths[1])
         with opened(self.paths[0]) as book:
             self.events = book.events(limit=1000).items
         self.others = [one for one in self.events if one.seq > self.size]
@@ -121,7 +122,7 @@ class World:
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    return World(tmp_path_factory.mktemp("world"))
+    return World(tmp_path_factory.mktemp("world"), {"user": "bo"})
 
 
 @pytest.fixture
@@ -166,6 +167,9 @@ def samples(world):
         "questions": [["tea", "city"]],
         "observations": [["tea"]],
         "since": [1],
+        "known_at": [world.size],
+        "as_of": ["2100-01-01"],
+        "min_trust": [0.1],
         "kind": ["note", "fact", "erasure"],
         "idempotency_key": [SECRET],
         "user": ["bo"],
@@ -182,6 +186,7 @@ def calls(operation, values):
     plain |= {
         "record_reminder": {"keywords": ["tea"]},
         "update_decision": {"status": "abandoned"},
+        "retract": {"id": values["id"][0]},
         "erase": {"user": "ana"},
         "update_todo": {"comment": "tea"},
         "merge": {"entity": "annecy Inc", "into": "annecy"},
