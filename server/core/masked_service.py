@@ -18,10 +18,9 @@ from ...ledger.store import Store
 from ...memory.core.operation import Effect, Operation
 from ...memory.history.inventory import StoreInfo
 from ...memory.proofs.proof import Proof
-from ...operations import OPERATIONS
 from ...pool import BookPool
 from ...text.masking import mask_text
-from .access import Access
+from .access import SERVED, Access
 from .masked_store import MaskedStore
 from .masks import Masks
 from .service import Service
@@ -40,7 +39,7 @@ _WITHOUT_QUOTES = {
 
 class _MaskedAccess(Access):
     def refusal(self, name: str, effect: Effect, *, local: bool = False) -> str | None:
-        takes_store = OPERATIONS[name].runs_on is Store and name not in _MASKED_BY_HAND
+        takes_store = SERVED[name].runs_on is Store and name not in _MASKED_BY_HAND
         if not local and (effect != "read" or takes_store):
             return f"`{name}` is not served with --mask."
         return super().refusal(name, effect, local=local)
