@@ -6,6 +6,7 @@ It needs no model or key. To use one, pass your own function as `model`.
 """
 
 import asyncio
+import re
 import sys
 from collections.abc import Awaitable, Callable
 
@@ -17,7 +18,8 @@ Model = Callable[[str, str], Awaitable[str]]
 async def stand_in(memory: str, message: str) -> str:
     """Says what it was told of the user. A real model would get `memory` in its system prompt."""
     await asyncio.sleep(0.01)
-    return f"I remember:\n{memory}" if message.endswith("?") else f"You said: {message}"
+    remembered = re.findall(r'^- "([^"]*)" \[', memory, re.MULTILINE)
+    return " ".join(remembered) if message.endswith("?") else f"You said: {message}"
 
 
 async def answer(
