@@ -11,7 +11,9 @@ import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,7 @@ Entries = Iterator[tuple[str, list[str]]]
 SCRIPTS = Path(__file__).resolve().parent
 RELEASED = SCRIPTS.parent / "tests" / "fixtures" / "surface.json"
 USERS_SCRIPTS = ("erasure_request", "periodic_review", "production_policy")
+ADAPTERS = ("anthropic", "langgraph", "openai_agents")
 MCP_FLAGS = (
     "",
     "--allow-write",
@@ -48,7 +51,9 @@ MCP_FLAGS = (
 
 def today() -> Surface:
     parts = (_python(), _operations(), _types(), _commands(), _scripts(), _servers(), _findings())
-    return {name: sorted(set(promises)) for part in parts for name, promises in part}
+    return {
+        name: sorted(set(promises)) for part in (*parts, _adapters()) for name, promises in part
+    }
 
 
 def released() -> Surface:
@@ -104,6 +109,22 @@ def _python() -> Entries:
             yield f"error {name}", [f"is a {base.__name__}" for base in value.__mro__[1:-1]]
     members = [name for name in dir(tallybook.Book) if not name.startswith("_")]
     yield "class Book", [*members, *_signature(tallybook.Book)]
+
+
+def _adapters() -> Entries:
+    """What a class inherits is its framework's to promise."""
+    settings = tomllib.loads((SCRIPTS.parent / "pyproject.toml").read_text("utf-8"))
+    yield "extras", [*settings["project"]["optional-dependencies"].keys() - {"dev"}]
+    for name in ADAPTERS:
+        module = import_module(f"tallybook.adapters.{name}")
+        yield f"package adapters.{name}", list(module.__all__)
+        for cls in (getattr(module, one) for one in module.__all__):
+            promises = _signature(cls)
+            for member, value in vars(cls).items():
+                if not member.startswith("_"):
+                    arguments = _signature(value) if inspect.isfunction(value) else []
+                    promises += [member, *(f"{member}(): {one}" for one in arguments)]
+            yield f"class {cls.__name__}", promises
 
 
 def _operations() -> Entries:

@@ -34,7 +34,7 @@ FOLDERS = [
     *("exchange/reading", "exchange/importers", "exchange/code"),
     *("exchange/intake", "exchange/ledgers"),
     *("exchange/exports", "exchange/markdown", "exchange"),
-    "api",
+    *("api", "adapters"),
     *("server/core", "server/sources"),
     *("server/viewer", "server/mcp", "server/http", "server/hooks", "server"),
     *("cli/output", "cli/views", "cli/core", "cli/commands", "cli"),

@@ -7,7 +7,10 @@ RELEASED = released()
 
 
 def test_todays_surface_includes_every_released_one():
-    assert breaks(RELEASED, today()) == []
+    surface = today()
+    assert breaks(RELEASED, surface) == []
+    assert "user_of = None" in surface["class TallybookStore"]
+    assert "history(): path at 1" in surface["class TallybookMemoryTool"]
 
 
 @pytest.mark.parametrize(
