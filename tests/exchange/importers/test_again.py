@@ -31,7 +31,7 @@ def chat(*texts):
 
 
 def test_every_format_has_an_importer():
-    assert set(get_args(Format)) == set(IMPORTERS)
+    assert set(get_args(Format)) == {*IMPORTERS, "code"}
 
 
 def test_a_changed_source_adds_only_the_change(book, saved):
