@@ -19,7 +19,7 @@ _DEFAULTS = {"kinds": NODE_KINDS, "evidence": True, "max_nodes": 5_000}
 _STYLES = ("theme", "controls", "shell", "graph", "record")
 # The file holds only what it shows.
 _NODE_FIELDS = ("id", "kind", "label", "source_class", "trust", "recorded_at")
-_EDGE_FIELDS = ("id", "kind", "subject", "type", "object")
+_EDGE_FIELDS = ("id", "kind", "subject", "type", "object", "recorded_at")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 

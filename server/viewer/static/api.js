@@ -7,15 +7,21 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
   }
+
+  /** The server is away, or no longer takes the token. */
+  get isOutOfTouch() {
+    return this.status === 0 || this.status === 401;
+  }
 }
 
-export async function request(path, body) {
+export async function request(path, body, { token: bearer = token(), signal } = {}) {
   let response;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
-      headers: { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" },
+      headers: { Authorization: `Bearer ${bearer}`, "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
+      signal,
     });
   } catch {
     throw new ApiError("The server does not answer. Start it again with `tallybook serve`.", 0);
@@ -28,7 +34,7 @@ export async function request(path, body) {
 // A stored integer beyond 2^53 would be shown rounded.
 function exactly(_name, value, context) {
   const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
-  return isRounded && context ? context.source : value;
+  return isRounded && context ? JSON.rawJSON(context.source) : value;
 }
 
 export async function call(operation, given = {}) {

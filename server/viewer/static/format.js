@@ -21,7 +21,16 @@ export const number = (value) => numbers.format(value);
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const words = (name) => String(name).replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const kindName = (kind) => capital(words(kind)).replace("Todo", "To-do");
 export const valueText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Such as "project north · user ana". */
+export function scopeText(scope, names = ["project", "user", "agent", "run"]) {
+  const named = names.filter((name) => scope[name]);
+  return named.map((name) => `${name} ${cut(scope[name], 40)}`).join(" · ");
+}
 
 export function count(amount, noun) {
   const plural = /[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : `${noun}s`;

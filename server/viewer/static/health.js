@@ -3,6 +3,7 @@
 
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
+import { paced } from "./live.js";
 import { href } from "./route.js";
 import { statusMark } from "./widgets.js";
 
@@ -11,11 +12,15 @@ const WARNINGS = {
   unknown: "This ledger could not be audited, so records may be missing here.",
 };
 
+// After a change, audits take no more than a sixth of the time, however large the ledger.
+export const AUDIT_REST = 5;
+
 export function createHealth() {
   const element = h("div.notice.health", { role: "status", hidden: true });
   let verdict = null;
   let isOnScreen = false;
   let asked = null;
+  let isInDoubt = true;
 
   function draw() {
     element.dataset.verdict = verdict ?? "";
@@ -28,10 +33,12 @@ export function createHealth() {
 
   /** `report` is an audit of the whole ledger, under way. */
   function follow(report) {
-    asked = report;
-    report
+    [asked, isInDoubt] = [report, false];
+    return report
       .then((done) => done.verdict)
-      .catch((error) => (error.status === 404 ? "missing" : "unknown"))
+      .catch((error) =>
+        error.isOutOfTouch ? verdict : error.status === 404 ? "missing" : "unknown",
+      )
       .then((latest) => {
         if (asked === report) verdict = latest;
         draw();
@@ -43,5 +50,17 @@ export function createHealth() {
     draw();
   }
 
-  return { element, update, follow, audit: () => asked ?? follow(call("audit", { limit: 1 })) };
+  // The audit view runs its own, and hands it to `follow`.
+  const audit = paced(
+    async () => isInDoubt && !isOnScreen && follow(call("audit", { limit: 1 })),
+    () => AUDIT_REST,
+  );
+
+  /** The file has changed. */
+  function doubt() {
+    isInDoubt = true;
+    audit();
+  }
+
+  return { element, update, follow, audit, doubt };
 }

@@ -13,6 +13,8 @@ const PATHS = {
   worklist: "M4 6l1.5 1.5L8 5M4 12.5L5.5 14L8 11.5M12 6.5h8M12 13h8M12 19h8M5 19h2",
   coverage: `${ring(12, 12, 8.5)}${ring(12, 12, 4.5)}M12 12h.01`,
   events: "M4 6h.01M4 12h.01M4 18h.01M9 6h11M9 12h11M9 18h7",
+  todos: "M5 5h14v14H5zM8.5 12l2.5 2.5l4.5-5",
+  copy: "M9 9h11v11H9zM15 9V4H4v11h5",
   pass: "M5.5 12.5l4.5 4.5l8.5-9.5",
   warn: "M12 6v7.5M12 18h.01",
   fail: "M7 7l10 10M17 7L7 17",

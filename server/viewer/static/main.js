@@ -1,15 +1,15 @@
-// Starts the viewer, and keeps the screen in step with the address.
-//
-// A view has a `title` and `render(params, app)`, which resolves to {element, update?, dispose?}.
-// It is rendered again when a parameter changes, except those that it lists in `live`.
+// Starts the viewer, and keeps the screen in step with the address and the ledger.
 
 import { call, request } from "./api.js";
 import { fill, h } from "./dom.js";
 import { createHealth } from "./health.js";
+import { followLedger, paced, takePulse } from "./live.js";
+import { createOutlet } from "./outlet.js";
 import { createPanel } from "./record/panel.js";
 import { go, refreshLinks, route } from "./route.js";
 import { createSidebar, signInPage } from "./shell.js";
 import { createTimeTravel } from "./time_travel.js";
+import { forgetTitles, keepFillingTitles } from "./titles.js";
 import { askOtherTabs, takeTokenFromAddress, token } from "./token.js";
 import { audit } from "./views/audit.js";
 import { coverage } from "./views/coverage.js";
@@ -17,10 +17,13 @@ import { decisions } from "./views/decisions.js";
 import { erasures } from "./views/erasures.js";
 import { events } from "./views/events.js";
 import { graph } from "./views/graph.js";
+import { todos } from "./views/todos.js";
 import { worklist } from "./views/worklist.js";
-import { emptyState, errorBox, loading } from "./widgets.js";
+import { emptyState, errorBox } from "./widgets.js";
 
-const VIEWS = { audit, graph, decisions, erasures, worklist, coverage, events };
+const VIEWS = { audit, graph, decisions, erasures, worklist, coverage, events, todos };
+// Review dates and reminders come due, and trust fades, with nothing written.
+const CLOCK_MILLISECONDS = 60_000;
 
 const missing = {
   title: "Not found",
@@ -29,39 +32,7 @@ const missing = {
   }),
 };
 
-function createOutlet(app) {
-  const element = h("main", { tabindex: "-1" });
-  let shownKey = null;
-  let shown = null;
-  let turn = 0;
-
-  async function show(name, view, params) {
-    const live = ["record", ...(view.live ?? [])];
-    const key = JSON.stringify([
-      name,
-      Object.entries(params)
-        .filter(([one]) => !live.includes(one))
-        .sort(),
-    ]);
-    if (key === shownKey) return shown?.update?.(params);
-    const mine = ++turn;
-    const focused = element.contains(document.activeElement) && document.activeElement.name;
-    shown?.dispose?.();
-    [shownKey, shown] = [key, null];
-    element.ariaBusy = "true";
-    fill(element, loading(view.waiting));
-    const made = await view
-      .render(params, app)
-      .catch((error) => ({ element: h("div.page", errorBox(error)) }));
-    if (mine !== turn) return made.dispose?.();
-    shown = made;
-    fill(element, made.element).ariaBusy = "false";
-    if (focused) element.querySelector(`[name="${focused}"]`)?.focus();
-    return made.update?.(route().params);
-  }
-
-  return { element, show };
-}
+const viewNamed = (name) => (Object.hasOwn(VIEWS, name) ? VIEWS[name] : missing);
 
 function onShortcut(event) {
   const isTyping = event.target.closest("input, select, textarea");
@@ -78,7 +49,7 @@ function onShortcut(event) {
   }
 }
 
-function start(about) {
+function start(about, pulse) {
   const health = createHealth();
   const app = { about, health, info: null };
   const sidebar = createSidebar(VIEWS, about);
@@ -87,19 +58,45 @@ function start(about) {
   const panel = createPanel();
   const skip = h("button.skip", { onclick: () => outlet.element.focus() }, "Skip to the content");
   const body = h("div.workspace", outlet.element, panel.element);
-  const column = h("div.column", health.element, time.element, body);
+  const live = followLedger(pulse, { onChange, onContact: time.setInTouch });
+  const column = h("div.column", live.element, health.element, time.element, body);
   fill(document.body, h("div.shell", skip, sidebar.element, column));
+  let projects = [];
 
-  function refresh() {
-    const { view: name, params } = route();
-    const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : missing;
-    document.title = `${view.title} · Tallybook`;
+  function describeLedger() {
     // A damaged ledger refuses this call, and the audit must still show.
     app.info = call("store_info").catch(() => null);
     app.info.then((info) => {
       sidebar.describe(info);
-      time.offerProjects(info?.projects ?? [], route().params.project);
+      projects = info?.projects ?? [];
+      time.offerProjects(projects, route().params.project);
     });
+    return app.info;
+  }
+
+  const describeAgain = paced(describeLedger, () => 1);
+
+  function onChange(isWithdrawn) {
+    forgetTitles();
+    if (isWithdrawn) describeLedger();
+    else describeAgain();
+    for (const part of [outlet, panel]) {
+      if (isWithdrawn) part.withdraw();
+      else part.refresh();
+    }
+    health.doubt();
+  }
+
+  function onMinute() {
+    if (viewNamed(route().view).followsClock) outlet.refresh();
+    panel.refresh();
+  }
+
+  function onAddress() {
+    const { view: name, params } = route();
+    const view = viewNamed(name);
+    document.title = `${view.title} · Tallybook`;
+    time.offerProjects(projects, params.project);
     refreshLinks();
     sidebar.update(name);
     time.update(params, view.aboutTime);
@@ -109,16 +106,19 @@ function start(about) {
     panel.update(params);
   }
 
-  addEventListener("hashchange", refresh);
+  addEventListener("hashchange", onAddress);
   addEventListener("keydown", onShortcut);
-  refresh();
+  setInterval(onMinute, CLOCK_MILLISECONDS);
+  keepFillingTitles(body);
+  describeLedger();
+  onAddress();
 }
 
 addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
 takeTokenFromAddress();
 if (!token()) await askOtherTabs();
 try {
-  start(await (await request("about")).json());
+  start(await (await request("about")).json(), await takePulse());
 } catch (error) {
   fill(
     document.body,

@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { parseTime } from "./format.js";
 import { icon } from "./icons.js";
-import { go } from "./route.js";
+import { go, route } from "./route.js";
 
 const AXES = [
   ["as_of", "True at", "as_of: what was true at this time (UTC)"],
@@ -27,6 +27,8 @@ function axisInput(name) {
   input.addEventListener("change", () => {
     if (!input.value.startsWith("0") && !input.validity.badInput) go({ [name]: input.value });
   });
+  // A time that was left half typed is not the one that is shown.
+  input.addEventListener("blur", () => (input.value = inputValue(route().params[name] ?? "")));
   return input;
 }
 
@@ -50,7 +52,12 @@ export function createTimeTravel() {
     project,
   );
 
+  let [offered, described, isInTouch] = ["", "", true];
+
   function offerProjects(names, chosen) {
+    // Refilling the list would close it under the pointer.
+    if (offered === JSON.stringify([names, chosen])) return;
+    offered = JSON.stringify([names, chosen]);
     const option = (value) => h("option", { value, selected: value === chosen }, value);
     const options = [...new Set([...names, chosen])].filter(Boolean).map(option);
     fill(project, h("option", { value: "" }, "All projects"), options).hidden =
@@ -61,16 +68,22 @@ export function createTimeTravel() {
   function update(params, ignored) {
     const isTravelling = Boolean(params.as_of || params.known_at);
     for (const [name, input] of Object.entries(inputs)) {
-      if (document.activeElement !== input) input.value = inputValue(params[name] ?? "");
-      input.classList.toggle("unset", !inputValue(params[name] ?? ""));
+      // Setting the value that it already has would interrupt typing.
+      const value = inputValue(params[name] ?? "");
+      if (input.value !== value) input.value = value;
+      input.classList.toggle("unset", !value);
       input.parentElement.dataset.unset = insteadOfTime(params[name], params);
     }
     element.classList.toggle("travelling", isTravelling);
     back.hidden = !isTravelling;
-    status.textContent = isTravelling
-      ? (ignored ?? "Showing another moment")
-      : "Showing the present";
+    described = isTravelling ? (ignored ?? "Showing another moment") : "Showing the present";
+    setInTouch(isInTouch);
   }
 
-  return { element, update, offerProjects };
+  function setInTouch(isNow) {
+    isInTouch = isNow;
+    status.textContent = isInTouch ? described : "Not following the ledger";
+  }
+
+  return { element, update, offerProjects, setInTouch };
 }

@@ -86,6 +86,9 @@ def viewer(page, path):
     """Call it, once the ledger is written, for a viewer of that ledger."""
     with ExitStack() as stack:
         yield lambda **options: Viewer(page, stack.enter_context(serving(path, **options)))
+        # An open page would go on asking for the pulse of a server that has gone.
+        for one in page.context.pages:
+            one.close()
 
 
 @pytest.fixture

@@ -69,7 +69,7 @@ def test_the_shortest_path_by_keyboard(story, viewer, expect):
     shown = viewer()
     page = shown.visit("graph", record=story["Atlas"])
     page.get_by_role("button", name="Path").press("Enter")
-    expect(page.locator(".focus")).to_contain_text("where it ends")
+    expect(page.get_by_label("Where the path ends")).to_be_focused()
     for _ in range(9):
         page.locator("canvas").press("n")
         if page.inner_text(".tip bdi") == "Cirrus":

@@ -6,7 +6,7 @@ from support import sql
 from tallybook.audit.reports import plain_words
 from tallybook.memory.proofs.checking import check_proof
 
-VIEWS = ("audit", "graph", "decisions", "erasures", "worklist", "coverage", "events")
+VIEWS = ("audit", "graph", "decisions", "erasures", "worklist", "coverage", "events", "todos")
 
 
 def test_the_audit_comes_first_with_its_checks_and_balance(book, story, viewer, expect):
@@ -22,12 +22,13 @@ def test_the_audit_comes_first_with_its_checks_and_balance(book, story, viewer, 
 
 
 def test_a_finding_leads_to_its_record(book, viewer, expect):
-    facts = [book.record_fact(key=f"unfounded {n}", value="claim") for n in range(23)]
+    for number in range(23):
+        book.record_fact(key=f"unfounded {number}", value="claim")
     page = viewer().visit("audit")
     expect(page.locator("h1")).to_have_text("The audit needs a look")
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".finding")).to_have_count(23)
-    page.get_by_role("link", name=facts[22].id).click()
+    page.get_by_role("link", name="unfounded 22 = claim").click()
     expect(page.locator(".panel")).to_contain_text("unfounded 22")
     expect(page.locator(".panel")).to_contain_text("It cites no evidence")
 
@@ -69,7 +70,7 @@ def test_the_panel_says_why_a_fact_is_believed(story, viewer, expect):
     resting = panel.locator("section", has_text="What rests on it")
     expect(resting.locator(".kind")).to_have_text(["Summary", "Decision"])
     panel.locator(".timeline a").first.click()
-    expect(panel.locator(".why")).to_contain_text(f"superseded by {story['Ghent']}")
+    expect(panel.locator(".why")).to_contain_text("superseded by city = Ghent")
     page.go_back()
     expect(panel.locator("mark")).to_have_text("GHENT")
 
@@ -118,9 +119,10 @@ def test_the_log_filters_pages_and_travels(book, story, viewer, expect):
     page.get_by_label("Actor").fill("scribe")
     page.keyboard.press("Enter")
     expect(page.locator("caption")).to_have_text("60 events")
+    page.get_by_role("link", name="Older").click()
     book.remember(text="a late note", actor="scribe")
-    page.get_by_role("button", name="Show more").click()
-    expect(page.locator("td.wide")).to_have_text([f"note {n}" for n in reversed(range(60))])
+    expect(page.locator("caption")).to_have_text("61 events")
+    expect(page.locator("td.wide")).to_have_text([f"note {n}" for n in reversed(range(10))])
     page.get_by_label("Actor").fill("")
     page.get_by_label("Kind").select_option("fact")
     expect(page.locator("td.wide a")).to_have_text(["city = Ghent", "city = Porto"])
@@ -148,11 +150,11 @@ def test_the_worklist_and_coverage(book, story, viewer, expect):
     book.record_fact(key="tier", value="tin")
     page = viewer().visit("worklist")
     conflicts = page.locator("section", has_text="A weaker source")
-    expect(conflicts.locator("bdi")).to_have_text(["tier = tin", "tier = gold"])
+    expect(conflicts.locator(".record-row bdi")).to_have_text(["tier = tin", "tier = gold"])
     page.get_by_role("link", name="Coverage").click()
     page.get_by_label("Questions").fill("Which city? => Ghent\nWhat pet? => axolotl\n")
     page.get_by_role("button", name="Measure").click()
-    expect(page.locator(".task bdi")).to_have_text(["What pet?", "axolotl"])
+    expect(page.locator(".question").first.locator("bdi")).to_have_text(["What pet?", "axolotl"])
     expect(page.locator(".record-row", has_text="Vim")).to_be_visible()
     page.get_by_role("link", name="See it on the graph").click()
     expect(page.locator(".legend")).to_contain_text("By your 2 questions")
@@ -172,7 +174,7 @@ def test_an_empty_ledger_explains_each_view_by_keyboard(book, viewer, expect):
     page = viewer().visit("audit")
     expect(page.locator("main .notice")).to_contain_text("no records yet")
     advice = ["Nothing to draw", "No decisions", "Nothing has been erased", "Nothing to tidy"]
-    for key, text in enumerate([*advice, "Ask what your users", "The ledger was created"], 2):
+    for key, text in enumerate([*advice, "Ask what your users", "was created", "Nothing to do"], 2):
         page.keyboard.press(str(key))
         expect(page.locator("main")).to_contain_text(text)
         assert page.url.endswith(f"#/{VIEWS[key - 1]}")

@@ -40,6 +40,8 @@ def write_everywhere(book, text):
     book.update_decision(id=decision.id, outcome="failed", reason=text, lessons=[text], actor=text)
     tried = dict.fromkeys(("approach", "observed", "environment", "lesson"), text)
     book.record_attempt(result="failed", reusable_when=rules, **tried, **more)
+    book.record_todo(text=text, list=text, blocked_on=text, **more)
+    book.record_reminder(text=text, keywords=[text], **more)
     book.erase(ids=[book.remember(text="Gone for good").id], reason=text, actor=text)
     return [event.id for event in book.events(limit=1000).items]
 
@@ -47,7 +49,7 @@ def write_everywhere(book, text):
 def every_screen(shown, ids):
     """Each view, and then each record's panel. Yields whether stored text must be on it."""
     views = {"audit": {}, "graph": {"q": "name stored write"}, "coverage": {"probe": "fact"}}
-    for view in ("audit", "graph", "coverage", "decisions", "erasures", "worklist", "events"):
+    for view in (*views, "decisions", "erasures", "worklist", "events", "todos"):
         shown.visit(view, **views.get(view, {}))
         yield "main", view not in ("audit", "coverage")
     for record in ids:

@@ -1,6 +1,6 @@
 // The ways to colour nodes. Each puts a node in a group, whose colour is a variable of the theme.
 
-import { capital, words } from "../format.js";
+import { capital, kindName, words } from "../format.js";
 
 const KINDS = [
   "entity",
@@ -23,7 +23,7 @@ const position = (names, name) => (names.includes(name) ? names.indexOf(name) : 
 export const COLOURINGS = {
   kind: {
     label: "Kind",
-    groups: [...KINDS.map((kind) => [capital(words(kind)), `--kind-${kind}`]), ["Other", "--kind-other"]],
+    groups: [...KINDS.map((kind) => [kindName(kind), `--kind-${kind}`]), ["Other", "--kind-other"]],
     groupOf: (node) => position(KINDS, node.kind),
   },
   source: {
@@ -53,6 +53,9 @@ export const COLOURINGS = {
       ["Never reached", "--rank-3"],
       ["Not measured", GREY],
     ],
-    groupOf: (node) => (node.reached === undefined ? 2 : node.reached ? 0 : 1),
+    groupOf: (node, measured) => {
+      const isReached = measured?.isReached(node);
+      return isReached === undefined ? 2 : isReached ? 0 : 1;
+    },
   },
 };

@@ -2,7 +2,9 @@
 //
 //   go(changes)        change the parameters; `update` is then called with them
 //   ask(question)      resolves to {items: [{id, kind, text, reasons, nodes?}], total}
-//   reached()          optional; resolves to {isReached(node), note}, for colouring by coverage
+//   noHits             what to say when a question finds nothing
+//   locate(id)         optional; resolves to a record that is not drawn, with the `nodes` for it
+//   reached(nodes)     optional; resolves to {isReached(node), note}, for colouring by coverage
 //   path(from, to)     optional; resolves to the records on a path beyond what is drawn, or null
 //   actions            more buttons for the toolbar
 
@@ -18,6 +20,8 @@ import { Stage } from "./stage.js";
 import { createTimeLapse } from "./time_lapse.js";
 
 export const EXPLORER_PARAMS = ["q", "dim", "colour", "from", "to", "pick"];
+// Room for the glow of a record at the graph's edge.
+const MARGIN = 16;
 
 function iconButton(name, label, onclick) {
   return h("button.square", { onclick, title: label, "aria-label": label }, icon(name));
@@ -85,8 +89,7 @@ function createLegend(stage, host) {
     role: "group",
     "aria-label": "Colours. Press one to hide its records.",
   });
-  const { nodes } = stage.scene.model;
-  let current = null;
+  let [current, measured, turn] = [null, null, 0];
 
   function entry([label, colour], group, amount) {
     const onclick = () => {
@@ -97,7 +100,7 @@ function createLegend(stage, host) {
     const dot = h("span.dot", { style: { background: `var(${colour})` } });
     const button = h(
       "button",
-      { onclick, "aria-pressed": "true" },
+      { onclick, "aria-pressed": String(!stage.hiddenGroups.has(group)) },
       dot,
       h("span.grow", label),
       h("span.muted", number(amount)),
@@ -107,9 +110,8 @@ function createLegend(stage, host) {
 
   function draw(name, note) {
     const { groups, groupOf: groupOfNode } = COLOURINGS[name];
-    const groupOf = nodes.map(groupOfNode);
+    const groupOf = stage.scene.model.nodes.map((node) => groupOfNode(node, measured));
     const amounts = groups.map((_, group) => groupOf.filter((one) => one === group).length);
-    stage.hiddenGroups.clear();
     stage.set({ groups, groupOf });
     fill(
       element,
@@ -118,23 +120,25 @@ function createLegend(stage, host) {
     );
   }
 
-  async function update(name) {
-    if (name === current) return;
-    current = name;
-    if (name !== "coverage") return draw(name);
-    draw(name, h("p.muted", "Measuring…"));
-    let note;
-    try {
-      const measured = await host.reached();
-      for (const node of nodes) node.reached = measured.isReached(node);
-      note = h("p.muted", measured.note);
-    } catch (error) {
-      note = errorBox(error);
-    }
-    if (current === name) draw(name, note);
+  /** An earlier measurement stays on screen until the next one is in. */
+  async function refresh() {
+    const mine = ++turn;
+    if (current !== "coverage") return draw(current);
+    draw(current, h("p.muted", measured?.note ?? "Measuring…"));
+    const found = await host.reached(stage.scene.model.nodes).catch((error) => ({ error }));
+    if (mine !== turn) return undefined;
+    measured = found.error ? null : found;
+    return draw(current, found.error ? errorBox(found.error) : h("p.muted", found.note));
   }
 
-  return { element, update };
+  function update(name) {
+    if (name === current) return;
+    [current, measured] = [name, null];
+    stage.hiddenGroups.clear();
+    refresh();
+  }
+
+  return { element, update, refresh };
 }
 
 function describe(model) {
@@ -154,10 +158,7 @@ function describe(model) {
 }
 
 export function createExplorer(reply, host) {
-  const model = buildModel(reply);
-  const stage = new Stage(model, () =>
-    focus.element.hidden || stage.scene.width < 700 ? 0 : focus.element.offsetWidth + 16,
-  );
+  const stage = new Stage(buildModel(reply), covered);
   const focus = createFocus(stage, host);
   const toolbar = createToolbar(host);
   const legend = createLegend(stage, host);
@@ -185,7 +186,9 @@ export function createExplorer(reply, host) {
       move((camera) => camera.fit()),
     ),
   );
-  const key = h("div.key.floating", legend.element, h("p.census.muted", describe(model)));
+  const census = h("p.census.muted", describe(stage.scene.model));
+  const key = h("div.key.floating", legend.element, census);
+  const footer = h("div.footer", key, timeLapse.element, zoom);
   const element = h(
     "div.explorer",
     h("h1.unseen", "Graph"),
@@ -193,14 +196,40 @@ export function createExplorer(reply, host) {
     focus.element,
     stage.canvas,
     stage.tip,
-    h("div.footer", key, timeLapse.element, zoom),
+    footer,
   );
   // The list beside the graph stops above the key, whose height depends on the colouring.
-  const measure = new ResizeObserver(() =>
-    element.style.setProperty("--key-height", `${key.offsetHeight}px`),
-  );
+  const measure = new ResizeObserver(() => {
+    element.style.setProperty("--key-height", `${key.offsetHeight}px`);
+    stage.redraw();
+  });
   measure.observe(key);
-  listen(stage, (node) => host.go(focus.choosing(model.nodes[node]?.id)));
+  measure.observe(focus.element);
+  listen(stage, (node) => host.go(focus.choosing(stage.scene.model.nodes[node]?.id)));
+
+  /** How far the controls reach into the canvas. On a narrow one they lie above and below. */
+  function covered() {
+    const list = focus.element;
+    const top = toolbar.element.offsetTop + toolbar.element.offsetHeight + MARGIN;
+    if (key.offsetWidth < footer.offsetWidth) {
+      return { left: list.hidden ? 0 : list.offsetLeft + list.offsetWidth, top, bottom: 64 };
+    }
+    const bottom = element.offsetHeight - footer.offsetTop + MARGIN;
+    return {
+      left: 0,
+      top: list.hidden ? top : list.offsetTop + list.offsetHeight + MARGIN,
+      bottom,
+    };
+  }
+
+  /** Show a newer reading of the same graph. What is still there stays where it is. */
+  function replace(next) {
+    stage.setModel(buildModel(next));
+    census.textContent = describe(stage.scene.model);
+    legend.refresh();
+    timeLapse.refresh();
+    return focus.refresh();
+  }
 
   function update(params) {
     const isOffered =
@@ -218,5 +247,5 @@ export function createExplorer(reply, host) {
     stage.dispose();
   }
 
-  return { element, update, dispose, model };
+  return { element, update, dispose, replace, model: stage.scene.model };
 }

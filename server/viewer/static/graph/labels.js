@@ -10,7 +10,7 @@ const UNCROWDED = 200;
 const PIXELS_PER_LABEL = 20_000;
 
 function createPlacer(context, scene, nodes) {
-  const { screen, size, theme, width, height, left } = scene;
+  const { screen, size, theme, width, height, left, top, bottom } = scene;
   const taken = nodes
     .filter((node) => size[node] >= SMALLEST_OBSTACLE)
     .slice(0, MOST_OBSTACLES)
@@ -23,8 +23,8 @@ function createPlacer(context, scene, nodes) {
   const isFree = ([x, y], half) =>
     x > left + half &&
     x < width - half &&
-    y > LINE &&
-    y < height - LINE &&
+    y > top - LINE / 2 &&
+    y < height - bottom + LINE &&
     !taken.some(
       (box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < box.tall + LINE / 2,
     );

@@ -13,7 +13,11 @@ export function buildModel(reply) {
   for (const edge of reply.edges) {
     const [from, to] = [indexOf.get(edge.subject), indexOf.get(edge.object)];
     if (from === undefined || to === undefined || from === to) continue;
-    links.push({ from, to, id: edge.id, kind: edge.kind, type: edge.type, seq: seqOf(edge.id) });
+    // An import writes all its records and then their links, but in one commit: at one time.
+    const later = nodes[from].seq > nodes[to].seq ? nodes[from] : nodes[to];
+    const seq =
+      edge.recorded_at === later.recorded_at ? later.seq : Math.max(seqOf(edge.id), later.seq);
+    links.push({ from, to, type: edge.type, seq, recorded_at: edge.recorded_at });
     neighbours[from].push(to);
     neighbours[to].push(from);
   }
@@ -37,6 +41,18 @@ export function buildModel(reply) {
       return Math.min(base + 1.25 * Math.sqrt(neighbours[index].length), 22);
     }),
   };
+}
+
+/** For each node, its number in an earlier model, or -1. A record written anew keeps its place. */
+export function earlierNodes(model, earlier) {
+  // A fact goes by its key, so that a new value takes the place of the old.
+  const name = ({ kind, label }) => `${kind} ${kind === "fact" ? label.split(" = ")[0] : label}`;
+  const gone = Map.groupBy(
+    earlier.nodes.filter((node) => !model.indexOf.has(node.id)),
+    name,
+  );
+  const before = (node) => (earlier.indexOf.has(node.id) ? node : gone.get(name(node))?.shift());
+  return model.nodes.map((node) => earlier.indexOf.get(before(node)?.id) ?? -1);
 }
 
 /** Breadth first: the nodes in the order reached, each with the node that it was reached from. */

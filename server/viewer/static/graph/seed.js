@@ -56,3 +56,27 @@ export function seedPositions(model, dimensions) {
   });
   return position;
 }
+
+/** Start each other linked node beside a `placed` neighbour. A new island starts inside `reach`. */
+export function seedBeside(model, dimensions, position, placed, reach) {
+  const done = new Set(placed);
+  const spread = (starts) => {
+    for (const node of starts) {
+      for (const next of model.neighbours[node].filter((one) => !done.has(one))) {
+        for (let axis = 0; axis < dimensions; axis++)
+          position[3 * next + axis] =
+            position[3 * node + axis] + jitter(next + axis / 10 + 0.1) * SPACING;
+        done.add(next);
+        starts.add(next);
+      }
+    }
+  };
+  spread(new Set(placed));
+  for (const node of model.linked) {
+    if (done.has(node)) continue;
+    const angle = node * GOLDEN_ANGLE;
+    position.set([0.7 * reach * Math.cos(angle), 0.7 * reach * Math.sin(angle), 0], 3 * node);
+    done.add(node);
+    spread(new Set([node]));
+  }
+}

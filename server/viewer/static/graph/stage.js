@@ -1,10 +1,11 @@
 // The canvas: what is on it, and when it is drawn. It draws only while something moves.
 
 import { fill, h } from "../dom.js";
-import { capital, count, cut } from "../format.js";
+import { count, cut, kindName } from "../format.js";
 import { Camera } from "./camera.js";
 import { KEYS_HELP } from "./gestures.js";
 import { Layout } from "./layout.js";
+import { earlierNodes } from "./model.js";
 import { paint, readTheme } from "./painter.js";
 
 const LAYOUT_MILLISECONDS = 9;
@@ -29,15 +30,21 @@ export class Stage {
   #observer = new ResizeObserver(() => this.#resize());
   #restyle = () => this.set({ theme: readTheme(this.canvas) });
 
-  /** `coveredLeft` says how many pixels on the left are under controls. */
-  constructor(model, coveredLeft) {
-    const total = model.nodes.length;
-    this.coveredLeft = coveredLeft;
+  /** `covered` says how many pixels are under controls: {left, top, bottom}. */
+  constructor(model, covered) {
+    this.covered = covered;
     this.context = this.canvas.getContext("2d", { alpha: false });
+    this.scene = { camera: this.camera, labelSides: new Map(), until: Infinity };
+    this.#hold(model);
+    this.#observer.observe(this.canvas);
+    this.#dark.addEventListener("change", this.#restyle);
+  }
+
+  #hold(model) {
+    const total = model.nodes.length;
     this.eased = new Float32Array(3 * total);
-    this.scene = {
+    Object.assign(this.scene, {
       model,
-      camera: this.camera,
       screen: new Float32Array(3 * total),
       size: new Float32Array(total),
       isShown: new Uint8Array(total),
@@ -46,11 +53,27 @@ export class Stage {
       marked: new Set(),
       lit: null,
       litLinks: [],
-      labelSides: new Map(),
-      until: Infinity,
-    };
-    this.#observer.observe(this.canvas);
-    this.#dark.addEventListener("change", this.#restyle);
+    });
+  }
+
+  /** A newer graph. The camera stays, and so does each node that was there before. */
+  setModel(model) {
+    const { eased, scene } = this;
+    const { pointed } = scene;
+    const was = earlierNodes(model, scene.model);
+    this.point(-1);
+    this.#hold(model);
+    for (const [dimensions, layout] of this.#layouts)
+      this.#layouts.set(dimensions, new Layout(model, dimensions, { layout, was }));
+    const layout = this.#layouts.get(this.dimensions);
+    this.eased.set(layout.position);
+    was.forEach(
+      (old, node) => old >= 0 && this.eased.set(eased.subarray(3 * old, 3 * old + 3), 3 * node),
+    );
+    const wanted = this.#wanted?.map((old) => was.indexOf(old)).filter((node) => node >= 0);
+    this.#wanted = wanted?.length ? wanted : null;
+    this.set({ layout });
+    if (pointed >= 0) this.point(was.indexOf(pointed));
   }
 
   dispose() {
@@ -106,7 +129,7 @@ export class Stage {
     this.tip.hidden = !node;
     this.canvas.classList.toggle("pointing", Boolean(node));
     if (node) {
-      const about = `${capital(node.kind)} · ${count(neighbours[pointed].length, "link")}`;
+      const about = `${kindName(node.kind)} · ${count(neighbours[pointed].length, "link")}`;
       fill(this.tip, h("small.muted", about), h("bdi", cut(node.label, 140)));
     }
     this.set({ pointed });
@@ -158,11 +181,12 @@ export class Stage {
   #project() {
     const { camera, scene } = this;
     const { model, layout, screen, size, isShown, groupOf, width, height, until } = scene;
-    const left = (scene.left = this.coveredLeft());
+    const { left, top, bottom } = this.covered();
+    Object.assign(scene, { left, top, bottom });
     camera.frame = {
       x: (left + width) / 2,
-      y: height / 2 - 2,
-      half: Math.max(Math.min(width - left - 30, height - 124) / 2, 60),
+      y: (top + height - bottom) / 2,
+      half: Math.max(Math.min(width - left - 30, height - top - bottom) / 2, 40),
     };
     camera.project(this.eased, layout, screen);
     // Dots grow more slowly than distances, so zooming in separates them.

@@ -1,7 +1,7 @@
 // The exported file: the same graph, on the data inside the page and with no server.
 
 import { fill, h } from "../dom.js";
-import { moment, percent, words } from "../format.js";
+import { folded, moment, percent, words } from "../format.js";
 import { icon } from "../icons.js";
 import { go, opens, refreshLinks, route } from "../route.js";
 import { emptyState, facts, kindTag, recordRow } from "../widgets.js";
@@ -9,9 +9,10 @@ import { createExplorer } from "./explorer.js";
 
 const MOST_HITS = 25;
 const MOST_NEIGHBOURS = 200;
+const NO_HITS =
+  "No label in this file has those words. It holds only a title or the first 120 characters of each record, so the ledger may still have them.";
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 async function ask(question) {
   const asked = [...new Set(folded(question).match(/[\p{L}\p{N}]+/gu))];
@@ -54,7 +55,7 @@ function details(model, index) {
           ? `Linked to (${MOST_NEIGHBOURS} of ${neighbours.length})`
           : "Linked to",
       ),
-      neighbours.slice(0, MOST_NEIGHBOURS).map((one) => recordRow({ ...one, text: one.label })),
+      neighbours.slice(0, MOST_NEIGHBOURS).map((one) => recordRow(one)),
       !neighbours.length && h("p.muted", "Nothing."),
     ),
   ];
@@ -76,7 +77,7 @@ function start() {
       main,
       emptyState("graph", "Nothing to draw", "The ledger held no records at this moment."),
     );
-  const explorer = createExplorer(data.graph, { go, ask });
+  const explorer = createExplorer(data.graph, { go, ask, noHits: NO_HITS });
   const refresh = () => {
     const { params } = route();
     const index = explorer.model.indexOf.get(params.record);

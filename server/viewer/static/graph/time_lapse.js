@@ -6,25 +6,27 @@ import { icon } from "../icons.js";
 
 const MILLISECONDS = 10_000;
 
+/** A step for each record, and for each link that was made later than its ends. */
+function stepsOf({ nodes, links }) {
+  const written = new Map([...links, ...nodes].map((one) => [one.seq, one]));
+  let records = 0;
+  return [...written.values()]
+    .sort((a, b) => a.seq - b.seq)
+    .map((one) => ({ seq: one.seq, at: one.recorded_at, records: (records += "id" in one) }));
+}
+
 export function createTimeLapse(stage) {
-  const order = stage.scene.model.nodes.toSorted((a, b) => a.seq - b.seq);
-  const total = order.length;
-  const slider = h("input.grow", {
-    type: "range",
-    min: 1,
-    max: total,
-    value: total,
-    "aria-label": "Records shown",
-  });
+  let [steps, total] = [[], 0];
+  const slider = h("input.grow", { type: "range", min: 1, "aria-label": "Records shown" });
   const caption = h("span.caption");
   const button = h("button.square", { onclick: () => (frame ? stop() : play()) });
   let frame = 0;
 
   function show(shown) {
-    const newest = order[shown - 1];
+    const { seq, at, records } = steps[shown - 1];
     slider.value = shown;
-    caption.textContent = `${number(shown)} of ${number(total)} · ${moment(newest.recorded_at)}`;
-    stage.set({ until: shown === total ? Infinity : newest.seq });
+    caption.textContent = `${number(records)} of ${number(steps.at(-1).records)} · ${moment(at)}`;
+    stage.set({ until: shown === total ? Infinity : seq });
   }
 
   function stop() {
@@ -46,11 +48,18 @@ export function createTimeLapse(stage) {
     advance();
   }
 
+  /** For a newer graph. A slider that was moved back stays at its moment. */
+  function refresh() {
+    steps = stepsOf(stage.scene.model);
+    slider.max = total = steps.length;
+    show(Math.max(steps.findLastIndex((step) => step.seq <= stage.scene.until) + 1, 1));
+  }
+
   slider.addEventListener("input", () => {
     stop();
     show(slider.valueAsNumber);
   });
   stop();
-  show(total);
-  return { element: h("div.time-lapse.floating", button, slider, caption), stop };
+  refresh();
+  return { element: h("div.time-lapse.floating", button, slider, caption), stop, refresh };
 }

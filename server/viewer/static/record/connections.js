@@ -2,11 +2,12 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { count, valueText } from "../format.js";
+import { count, moment, valueText } from "../format.js";
 import { timeOf } from "../route.js";
 import { badge, paged, recordRow } from "../widgets.js";
 
 const PER_PAGE = 10;
+const SHOWN_APART = ["observation", "todo_comment"];
 
 /** A relation or a change names its record by id. Beside that record, words read better. */
 const naming = (one, record) => ({
@@ -14,13 +15,14 @@ const naming = (one, record) => ({
   text: one.text.replace(record.id, `this ${record.kind}`),
 });
 
-async function listed(title, more, render, instead) {
+async function listed(title, more, render, instead, ...notes) {
   const first = await more(0);
   if (!first.total && !instead) return null;
   return h(
     "section",
     h("h3", title),
     first.total ? paged(h("div"), first, more, render) : h("p.muted", instead),
+    notes.map((note) => note && h("small.muted", h("bdi", note))),
   );
 }
 
@@ -28,17 +30,8 @@ export function impactSection(record, params) {
   if (!record.source_class) return null;
   const more = (offset) =>
     call("impact", { id: record.id, ...timeOf(params), limit: PER_PAGE, offset });
-  const kinds = new Map();
-  const row = (one) => {
-    kinds.set(one.id, one.kind);
-    const text = one.text.replace(one.rests_on, (id) =>
-      kinds.has(id) ? `that ${kinds.get(id)}` : id,
-    );
-    return recordRow(
-      naming({ ...one, text }, record),
-      one.depth > 1 && h("small.muted", count(one.depth, "step")),
-    );
-  };
+  const row = (one) =>
+    recordRow(naming(one, record), one.depth > 1 && h("small.muted", count(one.depth, "step")));
   return listed("What rests on it", more, row, "Nothing.");
 }
 
@@ -69,13 +62,27 @@ export function shownSection({ record, shown }, params) {
   if (!shown) return null;
   const more = async (offset) =>
     offset ? (await call("explain", { id: record.id, ...timeOf(params), offset })).shown : shown;
-  const row = (one) => recordRow(one, one.before_compaction && badge("before compaction", "warn"));
-  return listed("What the agent had been shown", more, row, "Nothing.");
+  const row = (one) => {
+    const remarks = [
+      `${one.times > 1 ? `${one.times} times, last on ` : ""}${moment(one.shown_at)}`,
+      one.before_compaction && "before the agent's context was compacted",
+    ];
+    return recordRow({ ...one, remarks: remarks.filter(Boolean) });
+  };
+  const lost = shown.showings_erased;
+  return listed(
+    "What the agent had been shown",
+    more,
+    row,
+    lost ? "Nothing that is still on record." : "Nothing.",
+    `Counted: ${shown.basis}`,
+    lost > 0 && `${count(lost, "showing")} erased, so it may have been shown more.`,
+  );
 }
 
 /** Events about the record, such as a retraction, a confirmation or an outcome. */
 export function eventsSection({ record, related, related_total: total }, logLink) {
-  const about = related.filter((one) => one.about === record.id && one.kind !== "observation");
+  const about = related.filter((one) => one.about === record.id && !SHOWN_APART.includes(one.kind));
   return (
     about.length > 0 &&
     h(

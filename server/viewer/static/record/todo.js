@@ -2,18 +2,12 @@
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { badge, paged, recordRow } from "../widgets.js";
+import { alarms, remarksOn, statusOf, todoRow as plainRow } from "../views/todos.js";
+import { paged, recordRow } from "../widgets.js";
 
 const PER_PAGE = 10;
-const TONES = { done: "pass", in_progress: "accent", blocked: "warn", triggered: "warn" };
 
-const statusOf = (one) => badge(one.status, TONES[one.status] ?? "plain");
-const todoRow = (todo) =>
-  recordRow(
-    { id: todo.id, text: `${todo.key}  ${todo.text}`, state: todo.state },
-    todo.overdue && badge("overdue", "fail"),
-    statusOf(todo),
-  );
+const todoRow = (todo) => plainRow(todo, statusOf(todo));
 const section = (title, rows) => rows.length > 0 && h("section", h("h3", title), rows);
 
 async function ofTodo(record, reading) {
@@ -34,7 +28,14 @@ async function ofTodo(record, reading) {
   const comment = (one) =>
     recordRow({ id: one.id, text: one.text }, h("small.muted", h("bdi", one.actor ?? one.type)));
   return [
-    section("Where it stands", [todoRow(todo)]),
+    section("Where it stands", [
+      h(
+        "div.row",
+        statusOf(todo),
+        alarms(todo),
+        h("small.muted", h("bdi", remarksOn(todo).join(" · "))),
+      ),
+    ]),
     await Promise.all(
       Object.entries(related).map(async ([title, keys]) =>
         section(title, (await named(keys)).map(todoRow)),
@@ -45,7 +46,8 @@ async function ofTodo(record, reading) {
 }
 
 async function ofList(record, reading) {
-  const more = (offset) => call("todos", { list: record.name, ...reading, limit: PER_PAGE, offset });
+  const more = (offset) =>
+    call("todos", { list: record.name, ...reading, limit: PER_PAGE, offset });
   const first = await more(0);
   return first.total > 0 && section("Open to-dos", paged(h("div"), first, more, todoRow));
 }

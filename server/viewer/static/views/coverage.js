@@ -2,19 +2,22 @@
 
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, cut, number, percent, words } from "../format.js";
+import { cut, kindName, number, percent } from "../format.js";
 import { icon } from "../icons.js";
+import { renewal } from "../renewal.js";
 import { go, href, readingOf } from "../route.js";
 import {
+  badge,
   emptyState,
   errorBox,
-  idLink,
   kindTag,
   loading,
   pageHead,
   paged,
+  recordLink,
   recordRow,
   stat,
+  withNames,
 } from "../widgets.js";
 import { keepQuestions, keptQuestions, parseQuestions } from "./reach.js";
 
@@ -31,29 +34,34 @@ function reachRow([kind, { reached, total }]) {
   ];
 }
 
-function miss(one) {
-  const missing = one.missing.length
-    ? ["Not in its hits: ", h("bdi", one.missing.join(", "))]
-    : "It has no hit at all.";
-  const question = h(
-    "a.link",
-    { href: href({ q: one.question }, "graph") },
-    h("bdi", cut(one.question, 200)),
-  );
+const VERDICTS = {
+  missed: ["missed", "fail"],
+  not_judged: ["no expected answer", "plain"],
+  answered: ["answered", "pass"],
+};
+
+function question({ question: text, verdict, missing, outdated, hits }) {
+  const absent = missing.filter((one) => !outdated.includes(one));
+  const lacks = (why, answers) =>
+    answers.length > 0 && h("p.muted", why, h("bdi", withNames(answers.join(", "), recordLink)));
   return h(
-    "li.task",
-    question,
+    "li.task.question",
     h(
-      "div.row.muted",
-      h("span.grow", missing),
-      one.top_ids.length > 0 && "Best hits:",
-      one.top_ids.map(idLink),
+      "div.row",
+      h("a.link.grow", { href: href({ q: text }, "graph") }, h("bdi", cut(text, 200))),
+      badge(...VERDICTS[verdict]),
+    ),
+    lacks("Not in its hits: ", absent),
+    lacks("Only in a turn that no longer holds: ", outdated),
+    !hits.length && h("p.muted", "It has no hit at all."),
+    hits.map(({ id, kind, label, outdated: isOutdated }) =>
+      recordRow({ id, kind, text: label, key: null }, isOutdated && badge("outdated", "warn")),
     ),
   );
 }
 
 async function results(asking) {
-  const measure = (offset) => call("coverage", { ...asking, limit: 25, offset });
+  const measure = (offset) => call("coverage", { ...asking, with_hits: true, limit: 25, offset });
   const found = await measure(0);
   const list = (title, name, render) =>
     found[name].total > 0 &&
@@ -77,7 +85,7 @@ async function results(asking) {
       h("h2", "What the questions reach"),
       h("div.reach", Object.entries(found.reach).map(reachRow)),
     ),
-    list("Questions that miss", "misses", miss),
+    list("Each question and its hits, the missed ones first", "asked", question),
     list("Records that no question reaches", "unreached", (record) => h("li", recordRow(record))),
   ];
 }
@@ -94,7 +102,6 @@ export const coverage = {
         rows: 3,
         placeholder: EXAMPLE,
         "aria-label": "Questions",
-        oninput: () => keepQuestions(text.value),
       },
       keptQuestions(),
     );
@@ -102,42 +109,49 @@ export const coverage = {
       h(
         "option",
         { value: kind, selected: kind === params.probe },
-        `${capital(words(kind))}: ask for each by its own words`,
+        `${kindName(kind)}: ask for each by its own words`,
       ),
     );
+    const chooseProbe = () => {
+      keepQuestions(text.value);
+      go({ probe: probe.value });
+    };
     const probe = h(
       "select",
-      { name: "probe", "aria-label": "Probe", onchange: () => go({ probe: probe.value }) },
+      { name: "probe", "aria-label": "Probe", onchange: chooseProbe },
       h("option", { value: "" }, "No probe"),
       options,
     );
     const output = h("div.stack", { "aria-live": "polite" });
     let turn = 0;
 
+    /** It measures the questions last submitted, whatever has been typed since. */
+    async function refresh() {
+      const [questions, mine] = [parseQuestions(keptQuestions()), ++turn];
+      const isAsked = Boolean(questions.length || params.probe);
+      const advice =
+        "Write a few questions above, or choose a probe to ask for every record of one kind.";
+      const shown = isAsked
+        ? await results({ questions, probe: params.probe, ...readingOf(params) }).catch(errorBox)
+        : emptyState("coverage", "Ask what your users would ask", advice);
+      const apply = await renewal(output, shown);
+      return () => {
+        if (mine !== turn) return;
+        onGraph.hidden = !isAsked;
+        apply();
+      };
+    }
+
     async function measure(event) {
-      event?.preventDefault();
-      const [questions, mine] = [parseQuestions(text.value), ++turn];
-      if (!questions.length && !params.probe) {
-        fill(
-          output,
-          emptyState(
-            "coverage",
-            "Ask what your users would ask",
-            "Write a few questions above, or choose a probe to ask for every record of one kind.",
-          ),
-        );
-        return;
-      }
+      event.preventDefault();
+      keepQuestions(text.value);
       fill(output, loading("Asking…"));
-      const shown = await results({ questions, probe: params.probe, ...readingOf(params) }).catch(
-        errorBox,
-      );
-      if (mine === turn) fill(output, shown);
+      (await refresh())();
     }
 
     const onGraph = h(
       "a.button",
-      { href: href({ colour: "coverage" }, "graph") },
+      { href: href({ colour: "coverage", probe: params.probe }, "graph") },
       icon("graph"),
       "See it on the graph",
     );
@@ -153,8 +167,9 @@ export const coverage = {
       text,
       h("div.row", hint, probe, h("button.primary", "Measure")),
     );
-    measure();
+    (await refresh())();
     return {
+      refresh,
       element: h(
         "div.page",
         pageHead(

@@ -4,7 +4,16 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { capital, cut, day, number, percent, valueText, words } from "../format.js";
 import { filterOf, opens, readingOf } from "../route.js";
-import { badge, emptyState, pageHead, paged, stat, statusMark } from "../widgets.js";
+import {
+  badge,
+  emptyState,
+  pageHead,
+  paged,
+  recordLink,
+  stat,
+  statusMark,
+  withNames,
+} from "../widgets.js";
 
 const TONES = {
   validated: "pass",
@@ -57,6 +66,8 @@ export function options(decision) {
 
 const titleLink = (id, title) => h("h2.grow", h("a", opens(id), h("bdi", cut(title, 200))));
 
+export const dispute = (id) => ["A stronger source disputes this: ", recordLink(id), "."];
+
 function breach(one) {
   const cause = one.id && h("a.link", opens(one.id), one.rule ? "See the fact" : "See why");
   if (!one.rule) return h("div.row", h("span.grow", `${capital(one.text)}.`), cause);
@@ -64,7 +75,10 @@ function breach(one) {
     ". It is now ",
     h("strong", h("bdi", cut(valueText(one.value), 120))),
   ];
-  return h("div.row", h("span.grow", "The rule ", ruleCode(one.rule), " fired", value, "."), cause);
+  return [
+    h("div.row", h("span.grow", "The rule ", ruleCode(one.rule), " fired", value, "."), cause),
+    one.disputed_by && h("p.disputed", dispute(one.disputed_by)),
+  ];
 }
 
 function dueCard(due) {
@@ -80,6 +94,7 @@ function dueCard(due) {
       "div.row",
       titleLink(due.decision_id, due.title),
       statusBadge(due.status),
+      due.breaches.some((one) => one.disputed_by) && badge("disputed", "fail"),
       badge("due for review", "warn"),
     ),
     h("p", h("span.muted", "Chose "), h("bdi", cut(due.chosen, 200)), ".", others),
@@ -111,12 +126,13 @@ function unknownRow(one) {
   return h(
     "li.task",
     h("a.link", opens(one.decision_id), h("bdi", cut(one.title, 120))),
-    h("div.row.muted", ruleCode(one.rule), h("bdi", one.why)),
+    h("div.row.muted", ruleCode(one.rule), h("bdi", withNames(one.why, recordLink))),
   );
 }
 
 export const decisions = {
   title: "Decisions",
+  followsClock: true,
   async render(params) {
     const moreDue = (offset) => call("review", { ...filterOf(params), offset });
     const moreAll = (offset) => call("decisions", { ...readingOf(params), offset });

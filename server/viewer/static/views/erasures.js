@@ -11,6 +11,7 @@ import {
   idLink,
   pageHead,
   paged,
+  recordLink,
   statusMark,
 } from "../widgets.js";
 
@@ -19,12 +20,31 @@ export const erasedCounts = (counts) =>
     .map(([kind, amount]) => count(amount, words(kind)))
     .join(", ");
 
+const listed = (id) => h("div", recordLink(id));
+
+function leftovers({ remaining, erased_since: gone, others_searched: wereSearched }) {
+  if (!remaining.length && !gone.length && wereSearched) return "None was found";
+  return [
+    remaining.length > 0 && [h("div", "Still holding one:"), remaining.map(listed)],
+    gone.length > 0 && h("div", `${count(gone.length, "record")} held one until a later erasure`),
+    !remaining.length && !wereSearched && h("div", "None were looked for"),
+  ];
+}
+
 function receipt(erasure) {
   const { id, receipt: proved } = erasure;
   const save = (path, name) => async () =>
     download(name, await (await request(path, { id })).blob());
   const copy = (one) =>
-    h("div", `${capital(one.kind)} of ${day(one.recorded_at)} `, one.path && h("code", one.path));
+    h(
+      "div",
+      `${capital(one.kind)} of ${day(one.recorded_at)} `,
+      one.path && h("code", one.path),
+      " ",
+      one.destroyed_at
+        ? badge(`destroyed on ${day(one.destroyed_at)}`, "pass")
+        : badge("may still exist", "warn"),
+    );
   return h(
     "div.receipt",
     h("h3", "Receipt"),
@@ -32,11 +52,10 @@ function receipt(erasure) {
       ["Completed", `${moment(proved.completed_at)} UTC`],
       ["Chosen by", proved.selectors.map(words).join(", ")],
       ["Checked gone from", proved.checked.map(words).join(", ")],
+      ["Other records with an erased value", leftovers(proved)],
       [
-        "Still holding an erased value",
-        proved.remaining.length
-          ? h("div.row", proved.remaining.map(idLink))
-          : "No other record, when it was made",
+        "Still citing an erased record",
+        proved.still_citing.length > 0 && proved.still_citing.map(listed),
       ],
       [
         "Copies that may hold it",
@@ -86,7 +105,11 @@ function card(erasure) {
       [
         "Left outstanding",
         erasure.outstanding > 0 &&
-          `${count(erasure.outstanding, "record")}: under a legal hold, or new since the preview`,
+          `${count(erasure.outstanding, "record")}: under a legal hold, needed by another person's record, or new since the preview`,
+      ],
+      [
+        "Repeated",
+        erasure.carried_from && `After a restore. It was first made as ${erasure.carried_from}`,
       ],
     ]),
     erasure.receipt
@@ -107,7 +130,7 @@ export const erasures = {
     const first = await more(0);
     const head = pageHead(
       "Erasures",
-      "What was destroyed in any project, and the evidence for it. Nothing here holds erased content.",
+      "What was destroyed in any project, and the evidence for it. The receipts hold no erased content.",
     );
     const advice =
       "An erasure destroys records and leaves a signed receipt. It shows what it would take before it asks:";

@@ -1,53 +1,67 @@
 // What needs tidying.
 
 import { call } from "../api.js";
+import { command } from "../commands.js";
 import { download, h } from "../dom.js";
-import { count, number, percent } from "../format.js";
+import { count, number, percent, scopeText } from "../format.js";
 import { filterOf } from "../route.js";
-import { actionButton, emptyState, pageHead, paged, prose, recordRow, stat } from "../widgets.js";
+import {
+  actionButton,
+  emptyState,
+  pageHead,
+  paged,
+  prose,
+  recordRow,
+  stat,
+  withNames,
+} from "../widgets.js";
 
 const WHOLE_CHECKLIST = 1000;
 // Each section's title, its advice, and how to say a task's score.
 const SECTIONS = {
   conflicts: [
     "Conflicts",
-    "A weaker source contradicts a stronger one. `confirm` the new value, or correct it.",
+    "A weaker source contradicts a stronger one. Find out which is right.",
     null,
   ],
   moved_on: [
     "The code has moved on",
-    "These cite code that has changed. Check each, then `confirm`, correct or `retract` it.",
+    "These cite code that has changed. Check each against the code.",
     (score) => (score ? "its code has changed" : "its code is gone"),
   ],
   duplicates: [
     "Likely duplicates",
-    "`merge` each pair, or `link` them as `distinct_from`.",
+    "These have much the same name.",
     (score) => `${percent(score)} alike`,
   ],
   twin_keys: [
     "Likely twin keys",
-    "If both name one thing, `retract` one. If not, `link` them as `distinct_from`.",
+    "These keys may name one thing, so that a new value would replace only one of them.",
     (score) => `${percent(score)} alike`,
   ],
   stale: [
     "Stale facts",
-    "Nobody has confirmed these for a while. Check each, then `confirm` or `retract` it.",
+    "Nobody has confirmed these for a while. Check each.",
     (score) => `trust ${percent(score)}`,
   ],
   hubs: [
     "Hubs",
-    "So much is linked to these that narrower entities may serve better.",
+    "So much is linked to these that narrower entities may serve better. No one command splits a hub: move some of its relations with `link` and `unlink`.",
     (score) => count(score, "neighbour"),
   ],
   islands: [
     "Islands",
-    "These are linked only among themselves. `link` them to the rest if they belong there.",
+    "These are linked only among themselves. The command joins them to the best connected record: change its `--type` and `--object` to suit.",
     (score) => count(score, "record"),
   ],
-  unlinked: ["Without a relation", "`link` each to something, or leave it.", null],
+  unlinked: [
+    "Without a relation",
+    "Nothing is linked to these, which may be fine. Change the command's `--type` and `--object` to suit.",
+    null,
+  ],
 };
 
-function task(name, { nodes, score }) {
+function task(name, { nodes, score, scope, fixes }, path) {
   const say = SECTIONS[name][2];
   const note = (node, at) =>
     name === "conflicts"
@@ -55,22 +69,23 @@ function task(name, { nodes, score }) {
       : !at && say && score !== null && say(score);
   return h(
     "li.task",
-    nodes.map((node, at) =>
-      recordRow({ ...node, text: node.label }, h("small.muted", note(node, at))),
-    ),
+    nodes.map((node, at) => recordRow(node, h("small.muted", note(node, at)))),
+    h("small.muted", h("bdi.scope", scopeText(scope))),
+    fixes.map((fix) => command(withNames(fix.when), fix.operation, fix.arguments, path)),
   );
 }
 
 export const worklist = {
   title: "Worklist",
-  async render(params) {
+  async render(params, app) {
     const survey = (paging) => call("worklist", { ...filterOf(params), limit: 10, ...paging });
     const found = await survey({});
+    const path = (await app.info)?.path;
     const save = async () =>
       download("worklist.md", new Blob([(await survey({ limit: WHOLE_CHECKLIST })).markdown]));
     const head = pageHead(
       "Worklist",
-      "What needs tidying. The viewer changes nothing: an agent or the command line does the work.",
+      "What needs tidying. The viewer changes nothing: copy the command that fits, or leave it to an agent.",
       found.total > 0 && actionButton("Checklist", save),
     );
     if (!found.total) {
@@ -96,7 +111,7 @@ export const worklist = {
           h("ul"),
           found[name],
           async (offset) => (await survey({ offset, limit: 50 }))[name],
-          (one) => task(name, one),
+          (one) => task(name, one, path),
         ),
       );
     const stats = sections.map(([name, [title]]) =>
