@@ -114,6 +114,7 @@ class TodoClaim(Claim, frozen=True, kw_only=True):
 class ReminderClaim(Claim, frozen=True, kw_only=True):
     text: _Filled
     due: str | None = None
+    keywords: list[Name] = []
 
 
 class SummaryClaim(Claim, frozen=True, kw_only=True):
@@ -129,7 +130,7 @@ _LISTS: dict[str, tuple[type[Claim], str]] = {
     "entities": (EntityClaim, "name type? observations? evidence"),
     "relations": (RelationClaim, "subject type object evidence"),
     "todos": (TodoClaim, "text due? evidence"),
-    "reminders": (ReminderClaim, "text due evidence"),
+    "reminders": (ReminderClaim, "text due keywords? evidence"),
     "summaries": (SummaryClaim, "title text"),
 }
 
@@ -154,7 +155,7 @@ def _schema(*lists: str) -> dict[str, Any]:
     """Written out flat, since servers that constrain a model's output follow little else."""
     text = {"type": "string"}
     texts = {"type": "array", "items": text}
-    shapes: dict[str, Any] = {"evidence": texts, "observations": texts}
+    shapes: dict[str, Any] = dict.fromkeys(("evidence", "observations", "keywords"), texts)
     shapes["value"] = {"anyOf": [text, {"type": "number"}, {"type": "boolean"}, texts]}
 
     def closed(properties: dict[str, Any], **more: Any) -> dict[str, Any]:

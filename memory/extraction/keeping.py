@@ -208,6 +208,9 @@ class Keeper:
                 texts = (claim.text, f"{claim.text} {claim.due}")
                 if squash(body.text) in map(squash, texts):
                     return
+        if isinstance(claim, contract.ReminderClaim) and claim.keywords and not claim.due:
+            self._call(record_reminder, text=claim.text, keywords=claim.keywords, **fields)
+            return
         if claim.due:
             with suppress(InvalidInput), self._transaction.nested():
                 if isinstance(claim, contract.ReminderClaim):

@@ -67,7 +67,10 @@ _REPLACEMENTS = (
 _CHANGES = (
     _form(rf"{_CHANGE}(?: (?P<what>{_PHRASE}))??(?: back| over| up| down)? to (?P<new>.+)"),
     _form(rf"make (?P<what>it|that|{_PHRASE}) (?P<new>(?:[$€£\d]|an? |[A-Z]).*)"),
-    _form(rf"(?P<what>{_PHRASE}) (?:(?:has|have|was|got|is|been) )*{_CHANGE} to (?P<new>.+)"),
+    _form(
+        rf"(?P<what>{_PHRASE}) (?:(?:has|have|was|got|is|been) )*{_CHANGE}"
+        r"(?: back| up| down| forward)? to (?P<new>.+)"
+    ),
     _form(rf"(?P<what>{_PHRASE}){_IS}(?: now(?: {_ON})?) (?P<new>.+)"),
     _form(rf"rewrit(?:e|ing) (?P<what>{_PHRASE}) in (?P<new>.+)"),
     _form(r"(?P<what>)(?:on |do )?(?P<new>.+?) (?:it is|now|instead|from now on)"),
@@ -169,7 +172,7 @@ class Reader:
                 continue
             if setting := self._setting(match["new"], is_change=True):
                 return setting
-            if not (new := values.read(match["new"])):
+            if not (new := values.read(match["new"]) or self._sole_name_in(match["new"], holders)):
                 continue
             key = self._sole({one for one in holders if self._fits(one, new)})
             # Any number may happen to be some key's value, so a named subject decides.
@@ -182,6 +185,15 @@ class Reader:
             if key:
                 return key, new.text
         return None
+
+    def _sole_name_in(self, phrase: str, holders: set[str]) -> Value | None:
+        """As in "Finance wants X rather than Y": Y is a key's value, and X the only product."""
+        read = filter(None, map(values.read, phrase.split()))
+        products = [one for one in read if one.role and one.text not in words.EVERYDAY]
+        is_chosen = re.match(
+            r"(?i)(?:\w+ (?:wants?|needs?|prefers?|chose|picked) )?\S+(?: \w+)?$", phrase
+        )
+        return products[0] if len(holders) == len(products) == 1 and is_chosen else None
 
     def _change(self, clause: str) -> tuple[str, str] | None:
         for form in _CHANGES:

@@ -55,7 +55,7 @@ _POLARITY = re.compile(r"\b(always|never)\b(.*)", re.IGNORECASE)
 
 def is_instruction(sentence: str) -> bool:
     plain = sentence.rstrip(".! ").replace("’", "'")
-    said = words_of(plain)
+    said = words_of(re.sub(_ONWARDS, "", plain, flags=re.IGNORECASE))
     if not (words.PASSING | words.SENTIMENT).isdisjoint(said) or _IDIOM.search(plain):
         return False
     # "You never run the tests" is a complaint, and "she said: never push" is hearsay.

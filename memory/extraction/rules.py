@@ -41,6 +41,10 @@ _WHEN = re.compile(
     r"|next (?:week|month)|in (?:\d+|an?|two|three) (?:minute|hour|day|week|month)s?"
     r"|at \d\d?(?::\d\d| ?[ap]m)|on (?:\d{4}-|\d\d? [A-Z][a-z]+$|[A-Z][a-z]+ \d\d?$)).*$"
 )
+_ON_TOPIC = re.compile(
+    r"(?i),? (?:when(?:ever)?|next time|if) (?:i|we) (?:mention|say|talk about|bring up) "
+    r"(?:the |an? )?([\w -]{2,40})$"
+)
 
 
 def claims_in(turns: Iterable[Said], known: Known) -> list[Claim]:
@@ -121,8 +125,10 @@ def _about_the_speaker(sentence: str, turn: Said, facts: dict[str, str]) -> Iter
         is_own = subject in _PERSONAL and re.search(r"\b(?:i|im|call me)\b", lowered)
         is_named = re.search(rf"\b(?:my|our) {re.escape(subject)}\b", lowered)
         is_product = value.lower() in words.ROLES and value.lower() not in words.EVERYDAY
-        if (is_named or (is_own and not is_product)) and rule_values.subject_words(subject):
-            key = "_".join(rule_values.key_words(f"{turn.author or ''} {subject}"))
+        if (is_named or (is_own and not is_product)) and (
+            named := rule_values.subject_words(subject)
+        ):
+            key = "_".join(rule_values.key_words(" ".join([turn.author or "", *named])))
             facts[key] = value
 
 
@@ -133,6 +139,8 @@ def _task(sentence: str, cited: list[str]) -> Claim | None:
     if not (asked := _REMINDER.fullmatch(plain)):
         return None
     text, when = asked["text"], asked["when"] or asked["first"]
+    if when is None and (topic := _ON_TOPIC.search(text)):
+        return ReminderClaim(text=text[: topic.start()], keywords=[topic[1]], evidence=cited)
     if when is not None and not _WHEN.match(f" {when}"):
         return None  # "They remind me to slow down", "remind me how to do it"
     if when is None and (ending := _WHEN.search(text)):

@@ -25,6 +25,10 @@ def after(book, *texts, **more):
         ("We use jest", "Replace Jest with Vitest.", {"test_runner": "Vitest"}),
         ("The base branch is dev", "rename the base branch to main", {"base_branch": "main"}),
         ("We deploy to Koyeb", "Replace Koyeb with Scaleway", {"hosting": "Scaleway"}),
+        ("Format with black", "Use ruff format instead of black", {"formatter": "ruff"}),
+        ("We use Stripe", "Finance wants Adyen rather than Stripe", {"payments": "Adyen"}),
+        ("My supervisor is Dr Rao", "My new supervisor is Dr Osei", {"supervisor": "Dr Osei"}),
+        ("My exam is on 12 May", "The exam got pushed back to 2 June", {"exam": "2 June"}),
         ("I live in Porto", "I moved to Ghent", {"location": "Ghent"}),
         ("Use Postgres", "Postgres is slow, use Redis", {"database": "Postgres", "cache": "Redis"}),
         ("Use Postgres", "Use SQLite for CI", {"database": "Postgres", "ci_database": "SQLite"}),
@@ -144,3 +148,16 @@ def test_small_talk_between_friends_leaves_no_rule_and_no_fact(book):
                     book.record_turn(episode=file.name, text=turn["text"], author=turn["speaker"])
     result = book.extract()
     assert (result.turns, result.recorded) == (1451, {})
+
+
+def test_going_forward_begins_an_instruction(book):
+    after(book, "Going forward, all timestamps must be UTC.", "Never stop going")
+    assert [one.text for one in book.memories().items] == [
+        "Going forward, all timestamps must be UTC."
+    ]
+
+
+def test_a_reminder_can_wait_for_a_topic(book):
+    after(book, "Remind me to rotate the keys when I mention deploy")
+    (reminder,) = book.reminders().items
+    assert (reminder.text, [*reminder.keywords]) == ("rotate the keys", ["deploy"])
