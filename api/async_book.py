@@ -72,12 +72,12 @@ class _Connections:
         self._batches: list[_Batch] = []
 
     async def opened(self) -> tuple[Book, BookPool]:
-        if self._closing is not None:
-            raise InvalidInput("This book is closed. Open it again with tallybook.open_async().")
-        if self._opening is None:
+        if self._opening is None and self._closing is None:
             self._opening = self._lanes.start("write", self._open)
-        if not self._opening.done():
+        if self._opening is not None and not self._opening.done():
             await asyncio.shield(asyncio.wrap_future(self._opening))
+        if self._opening is None or self._closing is not None:
+            raise InvalidInput("This book is closed. Open it again with tallybook.open_async().")
         return self._opening.result()
 
     def _open(self) -> tuple[Book, BookPool]:
@@ -112,7 +112,6 @@ class _Connections:
         writer, _ = await self.opened()
         batch, begun = _Batch(writer), Future[None]()
         served = self._start_write(partial(batch.serve, begun))
-        keep = False
         try:
             await self._wait(served, begun)
             if served.done():
@@ -123,9 +122,13 @@ class _Connections:
                     yield
             finally:
                 self._batches.remove(batch)
-            keep = True
-        finally:
-            batch.end(keep=keep)
+        except BaseException as cause:
+            batch.end(keep=False)
+            # The caller's next step should find the lock free, unless it was cancelled.
+            if isinstance(cause, Exception) and begun.done():
+                await asyncio.shield(asyncio.wrap_future(served))
+            raise
+        batch.end(keep=True)
         await asyncio.shield(asyncio.wrap_future(served))
 
     def _own_batch(self) -> _Batch | None:

@@ -78,6 +78,16 @@ async def test_another_tasks_write_waits_and_survives_a_failed_batch(path):
 
 
 @on_a_loop
+async def test_a_failed_batch_has_let_go_when_its_error_arrives(path, book):
+    async with tallybook.open_async(path) as waited:
+        with suppress(KeyError):
+            async with waited.batch():
+                raise KeyError
+        book.record_fact(key="a", value=1)
+        assert await keys(waited) == ["a"]
+
+
+@on_a_loop
 async def test_a_batch_is_one_commit_and_may_nest(path):
     async with tallybook.open_async(path) as book:
         ana = book.scoped(user="ana")

@@ -19,9 +19,10 @@ from support.serving import failure, serving
 from tallybook.audit import engine
 from tallybook.ledger.base.limits import MAX_REQUEST_BYTES
 from tallybook.operations import OPERATIONS
+from tallybook.server.core import access
 
 LOCAL = [name for name, one in OPERATIONS.items() if one.local]
-SERVED = {name: one for name, one in OPERATIONS.items() if not one.local}
+SERVED = {name: one for name, one in access.SERVED.items() if not one.local}
 
 
 @pytest.fixture

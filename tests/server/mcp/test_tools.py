@@ -9,6 +9,7 @@ import msgspec
 import pytest
 
 import tallybook
+from tallybook import running
 from tallybook.operations import OPERATIONS
 from tallybook.server.core import replies
 from tallybook.server.core.access import Access
@@ -104,8 +105,13 @@ def test_what_must_be_whole_is_never_cut():
 
 def test_audits_and_writes_that_wait_do_not_hold_up_a_lookup(service, book, monkeypatch):
     released = threading.Event()
-    for name in ("audit", "remember"):
-        monkeypatch.setattr(tallybook.Book, name, lambda self, **_: released.wait(60))
+
+    def slow_but_for_lookups(store, operation, arguments, run=running.run):
+        return (
+            run(store, operation, arguments) if operation.name == "current" else released.wait(60)
+        )
+
+    monkeypatch.setattr(running, "run", slow_but_for_lookups)
 
     async def scenario():
         async with anyio.create_task_group() as tasks:
