@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import apsw
 from msgspec.structs import replace
 
 from ...ledger.transaction import Transaction
@@ -18,12 +17,12 @@ def flagged(transaction: Transaction, result: Any) -> Any:
     is_waiting = any(scope.user is not None for scope in transaction.waiting.scopes)
     if not (is_waiting or transaction.file_has(names.any_user)):
         return result
-    db: apsw.Connection = transaction.db if is_waiting else transaction.db_without_waiting
+    db = transaction.db if is_waiting else transaction.db_without_waiting
     episode = names.episode_number(db, str(result.project), result.episode)
     if episode is None or len(users := names.recent_users(db, episode)) != 1:
         return result
     warning = (
-        f"Episode {result.episode!r} is user {users[0]!r}'s, but this {result.kind} has no `user`, "
-        "so every user can read it. If it is theirs, erase it and record it again with `user`."
+        f"Episode {result.episode!r} belongs to user {users[0]!r}, but this {result.kind} has no "
+        "`user`, so every user can read it. If it is theirs, erase it and record it with `user`."
     )
     return replace(result, warning=warning)
