@@ -62,6 +62,7 @@ from .memory.proofs.attestations import FactId, KeyFile, Reference, SignedFact, 
 from .memory.proofs.keys import Key as Key_, Keys
 from .memory.proofs.proof import Proof
 from .memory.proofs.proving import SignedHead
+from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import Verifier
 from .memory.records.facts import Fact, Key, RecordedFact, Value
 from .memory.records.hints import KeyedPage
@@ -358,8 +359,9 @@ class Methods:
             episode: OnlyEpisode = None, only: Only = ...,
             min_completeness: MinCompleteness = None, expect: FilePath | None = None,
             probe: Sequence[Text] = ..., checkpoint: Sequence[FilePath] = ...,
-            key: FilePath | None = None, checks: Sequence[OwnCheck] = ...,
-            limit: FindingsLimit = 50, offset: Offset = 0) -> Report:
+            key: FilePath | None = None, tsa_root: FilePath | None = None,
+            checks: Sequence[OwnCheck] = ..., limit: FindingsLimit = 50,
+            offset: Offset = 0) -> Report:
         """Run the eight checks on the whole ledger, or on one project, user or episode."""
     def audit(self, *, project: OnlyProject = None, user: OnlyUser = None,
             episode: OnlyEpisode = None, only: Only = ...,
@@ -376,6 +378,8 @@ class Methods:
     def prove(self, *, id: Name | None = None, header_only: bool = False,
             since: Text | None = None, until: Text | None = None) -> Proof:
         """Prove one record, one erasure, or that one checkpoint extends another."""
+    def timestamp(self, *, url: Text, tsa_root: FilePath | None = None) -> Timestamp:
+        """Have an outside authority stamp the head, and record its answer. Only a hash is sent."""
     def subject(self, *, user: Name | None = None, identifiers: Sequence[Name] = ...,
             without_others: bool = False, limit: Limit | None = 100,
             offset: Offset = 0) -> Subject:
@@ -750,8 +754,9 @@ class AsyncMethods:
             episode: OnlyEpisode = None, only: Only = ...,
             min_completeness: MinCompleteness = None, expect: FilePath | None = None,
             probe: Sequence[Text] = ..., checkpoint: Sequence[FilePath] = ...,
-            key: FilePath | None = None, checks: Sequence[OwnCheck] = ...,
-            limit: FindingsLimit = 50, offset: Offset = 0) -> Report:
+            key: FilePath | None = None, tsa_root: FilePath | None = None,
+            checks: Sequence[OwnCheck] = ..., limit: FindingsLimit = 50,
+            offset: Offset = 0) -> Report:
         """Run the eight checks on the whole ledger, or on one project, user or episode."""
     async def audit(self, *, project: OnlyProject = None, user: OnlyUser = None,
             episode: OnlyEpisode = None, only: Only = ...,
@@ -768,6 +773,8 @@ class AsyncMethods:
     async def prove(self, *, id: Name | None = None, header_only: bool = False,
             since: Text | None = None, until: Text | None = None) -> Proof:
         """Prove one record, one erasure, or that one checkpoint extends another."""
+    async def timestamp(self, *, url: Text, tsa_root: FilePath | None = None) -> Timestamp:
+        """Have an outside authority stamp the head, and record its answer. Only a hash is sent."""
     async def subject(self, *, user: Name | None = None, identifiers: Sequence[Name] = ...,
             without_others: bool = False, limit: Limit | None = 100,
             offset: Offset = 0) -> Subject:

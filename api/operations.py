@@ -48,6 +48,7 @@ _NAMES_BY_MODULE = {
     "memory.history.diff": "diff",
     "memory.compliance.verification": "verify audit audit_summary dismiss",
     "memory.proofs.proving": "checkpoint prove",
+    "memory.proofs.timestamps": "timestamp",
     "memory.compliance.subject": "subject",
     "memory.erasure.erase": "erase",
     "memory.erasure.redact": "redact",

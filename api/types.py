@@ -2,6 +2,7 @@
 
 from .audit.reports.report import (
     CheckResult, Dismissal, ErasureEntry, Finding, Period, Report, ReportOverview, RestoreEntry,
+    Timestamped,
 )
 from .exchange.exports.export import Export
 from .exchange.intake.importing import ImportReport, SkippedEntry
@@ -56,9 +57,10 @@ from .memory.proofs.attestations import SignedFact, Submission
 from .memory.proofs.checking import Proved, ProvedRecord
 from .memory.proofs.endorsements import Endorsement
 from .memory.proofs.keys import Key, Keys
-from .memory.proofs.proof import Consistency, Inclusion, Proof
+from .memory.proofs.proof import Consistency, Inclusion, Proof, StampInclusion
 from .memory.proofs.proving import SignedHead
 from .memory.proofs.receipt import Copy, ProvedErasure
+from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import NewVerifierKey, Verifier
 from .memory.records.facts import Fact, RecordedFact, StrongerFact
 from .memory.records.hints import KeyedPage, Lookalike, WatchingRule
@@ -94,9 +96,9 @@ __all__ = [
     "RecordedFact", "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation",
     "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RestoreEntry",
     "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown",
-    "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "Step", "StoreInfo",
-    "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission", "Summary", "Task",
-    "Tasks", "TimesShown", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Token",
-    "Tombstone", "Turn", "Unknown", "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule",
-    "Weighed", "Worklist",
+    "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "StampInclusion", "Step",
+    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
+    "Summary", "Task", "Tasks", "TimesShown", "Timestamp", "Timestamped", "Todo", "TodoComment",
+    "TodoCounts", "TodoList", "TodoPage", "Token", "Tombstone", "Turn", "Unknown", "Unreached",
+    "UseLink", "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

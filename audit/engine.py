@@ -61,8 +61,10 @@ def report_on(exam: Examination) -> Report:
         for check in checks
     ]
     snapshot = exam.snapshot
+    verdict = worst(result.status for result in results)
+    stamp = next((check.timestamp for check in checks if isinstance(check, Anchor)), None)
     return Report(
-        verdict=worst(result.status for result in results),
+        verdict=verdict,
         caveat=_caveat(exam),
         events=exam.examined if exam.mode == "episode" else max(exam.size, exam.examined),
         checks=results,
@@ -71,6 +73,7 @@ def report_on(exam: Examination) -> Report:
         ledger_id=snapshot.controls.ledger_id if snapshot else None,
         checkpoint=snapshot.head.checkpoint.note if snapshot else None,
         checked_at=clock.to_datetime(clock.now()),
+        timestamp=None if verdict == "fail" else stamp,
     )
 
 

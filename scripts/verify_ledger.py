@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Verify a ledger from docs/format.md alone. It imports nothing of Tallybook.
 
-    verify_ledger.py LEDGER [--key FILE] [--checkpoint FILE ...]
+    verify_ledger.py LEDGER [--key FILE] [--checkpoint FILE ...] [--tsa-root FILE]
+
+With --tsa-root it checks the timestamps too, through the `openssl` program.
 
 Exit status: 0 if it holds, 1 if it does not, 2 if there was nothing to check.
 """
@@ -9,11 +11,15 @@ Exit status: 0 if it holds, 1 if it does not, 2 if there was nothing to check.
 import argparse
 import json
 import re
+import shutil
 import sqlite3
+import subprocess
 import sys
 from base64 import b64decode
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from blake3 import blake3
 from cryptography.exceptions import InvalidSignature
@@ -22,6 +28,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 EVENTS = """SELECT seq, recorded_at, kind, version, tag, scope, slot, episode, valid_from, valid_to,
     links, origin, control, commitment, hash, salt, CAST(body AS BLOB)
     FROM events LEFT JOIN bodies USING (seq) ORDER BY seq"""
+STAMPS = "SELECT seq, body FROM events JOIN bodies USING (seq) WHERE kind = 'timestamp'"
 CONTROL_KINDS = {"genesis", "key", "adoption", "erasure", "erasure_completion", "backup", "restore"}
 CONTROL_KINDS |= {"hold", "hold_release", "retention", "import", "export"}
 CONTROL_KINDS |= {"verifier", "verifier_revocation", "copy_destruction", "rebuild"}
@@ -74,12 +81,54 @@ def follow_key(body, after, origin, keys, trusted):
     keys[key] = True
 
 
-def verify(db, key, kept):
+def stamped_time(response, text, tsa_root):
+    """The authority's time and its accuracy, in seconds."""
+    with TemporaryDirectory() as folder:
+        (answer := Path(folder, "answer")).write_bytes(response)
+
+        def openssl(*words):
+            done = subprocess.run(["openssl", "ts", "-in", answer, *words], capture_output=True)
+            require(done.returncode == 0, "a timestamp does not verify under that root")
+            return done.stdout.decode(errors="replace")
+
+        said = openssl("-reply", "-text").partition("TST info:")[2]
+        when = re.search(r"^Time stamp: (.*?:\d\d:\d\d)\S* (\d+) GMT", said, re.MULTILINE).groups()
+        time = datetime.strptime(" ".join(when), "%b %d %H:%M:%S %Y").replace(tzinfo=UTC)
+        seconds, digest = int(time.timestamp()), sha256(text.encode()).hexdigest()
+        openssl("-verify", "-digest", digest, "-CAfile", tsa_root, "-attime", str(seconds))
+    accuracy = re.search(r"^Accuracy: 0x(\w+) seconds", said, re.MULTILINE)
+    # One more second stands for the fractions that were left out.
+    return seconds, 1 + (int(accuracy[1], 16) if accuracy else 0)
+
+
+def verify_times(db, stamps, tsa_root):
+    """How many events are stamped, and by when they existed. The chain must be verified."""
+    require(stamps, "there is no timestamp to check")
+    [(head,)] = db.execute("SELECT checkpoint FROM head")
+    written = "coalesce(json_extract(links, '$.clock[0]'), recorded_at)"
+    late = f"SELECT min(seq) FROM events WHERE seq <= ? AND max(recorded_at, {written}) > ?"
+    early = f"SELECT min(seq) FROM events WHERE seq >= ? AND min(recorded_at, {written}) < ?"
+    dated = []
+    for seq, stamp in stamps.items():
+        text = f"{head.split()[0]}\n{stamp['size']}\n{stamp['root']}\n"
+        time, accuracy = stamped_time(b64decode(stamp["response"]), text, tsa_root)
+        [(wrong,)] = db.execute(late, (stamp["size"], (time + accuracy + 300) * 10**6))
+        require(wrong is None, f"event {wrong} is dated after a stamp that covers it")
+        [(wrong,)] = db.execute(early, (seq, (time - accuracy - 300) * 10**6))
+        require(wrong is None, f"event {wrong} is dated before a stamp that it follows")
+        dated.append((stamp["size"], datetime.fromtimestamp(time + accuracy, UTC)))
+    return max(dated)
+
+
+def verify(db, key, kept, stamps=None):
+    """`stamps` are the bodies of the timestamps by seq, if their heads are to be checked."""
+    stamps = stamps or {}
     query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage AND name = ?"
     for name in ("events", "bodies", "tree", "head"):
         require(db.execute(query, (name,)).fetchone(), f"{name} is not a plain table")
     [(head,)] = db.execute("SELECT checkpoint FROM head")
     sizes = {int(note.split("\n")[1]) for note in (head, *kept)}
+    sizes |= {stamp["size"] for stamp in stamps.values()}
     previous, size, time, peaks, roots = bytes(32), 0, 0, [], {}
     origin, last_control, after = "", None, None
     keys, trusted, erased, bodiless = {}, {key}, set(), set()
@@ -136,6 +185,9 @@ def verify(db, key, kept):
     for note in kept:
         old_size, old_root, _ = open_checkpoint(note, [*keys, *filter(None, [key])])
         require(roots.get(old_size) == old_root, f"it does not extend the checkpoint of {old_size}")
+    for seq, stamp in stamps.items():
+        is_own = stamp["size"] < seq and roots.get(stamp["size"]) == b64decode(stamp["root"])
+        require(is_own, f"event {seq} stamps a head that this ledger never had")
     return size
 
 
@@ -149,8 +201,11 @@ def main():
     parser.add_argument("ledger", type=Path)
     parser.add_argument("--key", type=text, metavar="FILE")
     parser.add_argument("--checkpoint", type=text, metavar="FILE", action="append", default=[])
+    parser.add_argument("--tsa-root", type=Path, metavar="FILE")
     try:
         given = parser.parse_args()
+        require(not given.tsa_root or given.tsa_root.is_file(), "--tsa-root is not a file")
+        require(not given.tsa_root or shutil.which("openssl"), "--tsa-root needs openssl")
         with given.ledger.open("rb") as file:
             start = file.read(72)
         require(start[60:64] + start[68:] == b"\0\0\0\1Taly", "not a ledger of format version 1")
@@ -161,11 +216,16 @@ def main():
     except (OSError, ValueError, sqlite3.Error) as cause:
         parser.error(str(cause))
     try:
-        size = verify(db, given.key and given.key.strip(), given.checkpoint)
+        rows = db.execute(STAMPS) if given.tsa_root else ()
+        stamps = {seq: json.loads(body) for seq, body in rows}
+        size = verify(db, given.key and given.key.strip(), given.checkpoint, stamps)
+        dated = given.tsa_root and verify_times(db, stamps, given.tsa_root)
     except (ValueError, TypeError, LookupError, AttributeError, sqlite3.Error) as cause:
         sys.exit(f"fail: {cause}")
     anchored = given.key or given.checkpoint
     print(f"pass: {size} events" + ("" if anchored else ", compared with no key or checkpoint"))
+    if dated:
+        print(f"the first {dated[0]} existed by {dated[1]:%Y-%m-%d %H:%M:%S} UTC")
 
 
 if __name__ == "__main__":

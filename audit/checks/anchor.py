@@ -1,12 +1,18 @@
 """Is this the ledger that was seen before, and not an older or another one?"""
 
+from collections.abc import Sequence
+
 from ...ledger import anchor
 from ...ledger.base.errors import InvalidInput
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.event import Event
 from ...ledger.kinds.backups import RestoreBody
 from ...ledger.kinds.control import GenesisBody, HeadRef, KeyBody, Replacement
+from ...ledger.kinds.timestamps import TimestampBody
 from ...ledger.snapshot import Head
+from ..evidence.examination import Examination
+from ..reports.report import Timestamped
+from . import stamped_times
 from .check import Check, Problem
 
 _WITNESS = {
@@ -67,8 +73,26 @@ class Anchor(Check):
         WRONG_KEY,
         TAKEN_OVER,
         UNANCHORED,
+        *stamped_times.PROBLEMS,
     )
     READS_EVENTS = False
+
+    def __init__(self, exam: Examination) -> None:
+        super().__init__(exam)
+        self._times = stamped_times.StampedTimes(self) if exam.options.tsa_roots else None
+        self._shared_events = 0
+        self._has_stamps = False
+
+    @property
+    def timestamp(self) -> Timestamped | None:
+        return self._times.result if self._times and not any(self.failures()) else None
+
+    def see(self, events: Sequence[Event]) -> None:
+        if self._times is None:
+            self._has_stamps |= any(one.header.kind == TimestampBody.KIND for one in events)
+        elif self.exam.mode != "episode":
+            self._shared_events += len(events)
+            self._times.see(events)
 
     def finish(self) -> None:
         exam, options = self.exam, self.exam.options
@@ -77,7 +101,7 @@ class Anchor(Check):
             checkpoints=len(options.checkpoints),
             keys=int(options.key is not None),
         )
-        self.examined = self.counts.total()
+        self.examined = self.counts.total() - self.counts["timestamps"]
         head = exam.head()
         if exam.mismatch:
             self.found(
@@ -95,6 +119,23 @@ class Anchor(Check):
             self.found(UNANCHORED)
         elif exam.witnessed is None and not options.checkpoints:
             self.notes.append("A key shows who signed, not that this is the latest copy.")
+        self._finish_times()
+
+    def _finish_times(self) -> None:
+        if self._times is None:
+            if self._has_stamps:
+                self.notes.append("The ledger's timestamps were not checked. Give --tsa-root.")
+            return
+        if not self._shared_events:
+            # The shared pass was not made, or covered one episode. Stamps bear on every event.
+            self._times.see(self.exam.readable().events())
+        self._times.finish()
+        self.examined += self.counts["timestamps"]
+        if stamp := self.timestamp:
+            self.notes.append(
+                f"The first {stamp.events} of {self.exam.size} events existed by "
+                f"{stamp.existed_by:%Y-%m-%d %H:%M:%S} UTC, as stamped by {stamp.authority}."
+            )
 
     def _compare(self, head: Head, kept: Checkpoint) -> bool:
         """Whether the ledger extends the checkpoint."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import apsw
 import msgspec
@@ -27,6 +27,9 @@ from ...projections.tables.records import Moment, Selection
 from . import replay_process
 from .replay_process import ReplayProcess
 
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
+
 _RECENT_BATCHES = 4
 _EPISODE_BATCH = 256
 
@@ -48,6 +51,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     probes: Sequence[str] = ()
     checkpoints: Sequence[Checkpoint] = ()
     key: VerifierKey | None = None
+    tsa_roots: Sequence["Certificate"] = ()
     limit: int = 50
     offset: int = 0
 

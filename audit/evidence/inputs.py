@@ -2,20 +2,24 @@
 
 import csv
 import io
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.base.limits import MAX_REQUEST_BYTES
-from ...ledger.crypto import checkpoint
+from ...ledger.crypto import checkpoint, stamps
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
 from ...text.decoding import encoding_of
 from ...text.folding import squash
 from .examination import ExpectedFact
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
 
 
 def read_text(path: str, what: str, most_bytes: int = MAX_REQUEST_BYTES) -> str:
@@ -51,6 +55,14 @@ def read_key(source: str) -> VerifierKey:
     """From a file, or from the key's own text."""
     is_text = source.count("+") >= 2 and not _is_file(source)
     return VerifierKey.parse(source.removeprefix("\ufeff") if is_text else read_text(source, "key"))
+
+
+def read_roots(source: str | os.PathLike[str] | None) -> list["Certificate"]:
+    """Timestamp authorities' root certificates, from a file or from its own text."""
+    if source is None:
+        return []
+    text = os.fspath(source)
+    return stamps.roots_in(text if "\n" in text else read_text(text, "root certificate (PEM)"))
 
 
 def _is_file(source: str) -> bool:

@@ -15,6 +15,7 @@ from .report import (
     Report,
     ReportOverview,
     RestoreEntry,
+    Timestamped,
 )
 from .wording import by_plain_kind, counted, when
 
@@ -71,6 +72,7 @@ def _ledger(report: Outcome) -> Content:
                 "File": report.path,
                 "Ledger number": report.ledger_id and tag("code", report.ledger_id),
                 "Entries": f"{report.events:,}",
+                "Independent time": _stamped(report.timestamp) if report.timestamp else None,
                 "This audit covers": report.covers,
             }
         ),
@@ -82,6 +84,11 @@ def _ledger(report: Outcome) -> Content:
         section("What was not checked", bullets(_not_checked(report))),
         _checkpoint(report.checkpoint),
     )
+
+
+def _stamped(stamp: Timestamped) -> Content:
+    covered = f"The first {stamp.events:,} entries existed by "
+    return covered, when(stamp.existed_by), f", as stamped by {stamp.authority}"
 
 
 def _plain(check: CheckResult) -> PlainCheck:

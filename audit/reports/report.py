@@ -107,11 +107,21 @@ class ReportOverview(msgspec.Struct, frozen=True, kw_only=True):
     restores: list[RestoreEntry] = []
 
 
+class Timestamped(msgspec.Struct, frozen=True, kw_only=True):
+    """The first `events` existed by that time, on the word of the `authority` in the stamp `id`."""
+
+    id: str
+    events: int
+    existed_by: datetime
+    authority: str
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     """The verdict is the worst status. `covers` says what was examined.
 
     A `caveat` limits the verdict, and should be given wherever that is.
     `verify` adds the `overview` where the ledger can be read; `audit` leaves it out.
+    With `tsa_root` and no failure, `timestamp` is the stamp that covers the most.
     """
 
     verdict: Verdict
@@ -124,6 +134,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     checkpoint: str | None
     checked_at: datetime
     overview: ReportOverview | None = None
+    timestamp: Timestamped | None = None
 
     def render(self, format: Format = "text") -> str:
         """The report as text, JSON, JUnit XML or one self-contained HTML page."""

@@ -37,7 +37,10 @@ def prove(invocation: Invocation, arguments: dict[str, Any]) -> None:
 @click.argument("file")
 @click.option("--key", required=True, metavar="KEY", help="The verifier key, or its file.")
 @click.option("--checkpoint", metavar="FILE", help="A kept checkpoint that it must be joined to.")
-def check_proof(invocation: Invocation, file: str, key: str, checkpoint: str | None) -> int:
+@click.option("--tsa-root", metavar="FILE", help="The root that its timestamp must verify under.")
+def check_proof(
+    invocation: Invocation, file: str, key: str, checkpoint: str | None, tsa_root: str | None
+) -> int:
     """Check a proof or an erasure receipt with the ledger's key, and no ledger.
 
     FILE is what `prove` printed, or - for stdin. The exit status is 0 if the proof holds, 1 if it
@@ -47,7 +50,9 @@ def check_proof(invocation: Invocation, file: str, key: str, checkpoint: str | N
     from ...memory.proofs.proof import parse
 
     proof = parse(terminal.read_stdin("FILE")) if file == "-" else file
-    return invocation.show(check_proof(proof=proof, key=key, checkpoint=checkpoint))
+    return invocation.show(
+        check_proof(proof=proof, key=key, checkpoint=checkpoint, tsa_root=tsa_root)
+    )
 
 
 @command(section="Audit")

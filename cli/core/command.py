@@ -23,6 +23,7 @@ _FILED_ELSEWHERE: dict[str, Section] = {
     "audit": "Audit",
     "audit_summary": "Audit",
     "dismiss": "Audit",
+    "timestamp": "Audit",
     "tombstones": "Audit",
     "rebuild": "Erase and repair",
     "revoke_token": "Set up and serve",

@@ -62,9 +62,14 @@ def sign_note(signer: Signer, text: str) -> tuple[str, Signature]:
     return f"{text}\n{_SIGNATURE_MARK} {line.name} {encoded}\n", line
 
 
+def text_of(origin: str, size: int, root: bytes) -> str:
+    """What a key signs, and what a timestamp authority stamps."""
+    return f"{origin}\n{size}\n{encode_base64(root)}\n"
+
+
 def sign(signer: Signer, size: int, root: bytes) -> Checkpoint:
     origin = signer.key.name
-    text = f"{origin}\n{size}\n{encode_base64(root)}\n"
+    text = text_of(origin, size, root)
     note, signature = sign_note(signer, text)
     return Checkpoint(origin, size, root, text, (signature,), note)
 

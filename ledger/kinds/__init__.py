@@ -14,6 +14,7 @@ from . import (
     records,
     reinforcement,
     showings,
+    timestamps,
     todos,
     tokens,
 )
@@ -36,6 +37,7 @@ BODIES: dict[str, type[Body]] = {
         *reinforcement.BODIES,
         *todos.BODIES,
         *showings.BODIES,
+        *timestamps.BODIES,
         *tokens.BODIES,
     )
 }

@@ -83,6 +83,9 @@ def verify(
     key: Annotated[
         FilePath | None, doc("A verifier key, or its file, that must have signed it.")
     ] = None,
+    tsa_root: Annotated[
+        FilePath | None, doc("Timestamp authorities' root certificates (PEM), to check times with.")
+    ] = None,
     checks: Annotated[
         Sequence[OwnCheck], doc("Your own checks: Python functions that each take an `Inspection`.")
     ] = (),
@@ -108,6 +111,7 @@ def verify(
         probes=inputs.checked_probes(probe),
         checkpoints=[inputs.read_checkpoint(os.fspath(one)) for one in checkpoint],
         key=None if key is None else inputs.read_key(os.fspath(key)),
+        tsa_roots=inputs.read_roots(tsa_root),
         limit=limit,
         offset=offset,
     )
@@ -120,6 +124,7 @@ def _refuse_unused(options: "Options") -> None:
     for name, check, is_given in (
         ("checkpoint", "anchor", bool(options.checkpoints)),
         ("key", "anchor", options.key is not None),
+        ("tsa_root", "anchor", bool(options.tsa_roots)),
         ("min_completeness", "completeness", options.min_completeness is not None),
         ("expect", "completeness", options.expected is not None),
         ("probe", "deletion", bool(options.probes)),

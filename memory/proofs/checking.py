@@ -1,14 +1,16 @@
 """Checking a proof with a key and no ledger, and saying what it establishes."""
 
 import os
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
-from ...ledger.crypto.checkpoint import Checkpoint
+from ...ledger.crypto import stamps
+from ...ledger.crypto.checkpoint import Checkpoint, text_of
 from ...ledger.event import Event, UnknownBody
 from ...ledger.kinds.control import ErasureBody
 from ..core.arguments import FilePath
@@ -16,6 +18,9 @@ from ..core.results import Result
 from . import receipt
 from .proof import Proof, Proven, check, parse, refusal
 from .receipt import ProvedErasure
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
 
 _MOST_PROOF_BYTES = 256 << 20
 
@@ -35,7 +40,10 @@ class ProvedRecord(Result, frozen=True, kw_only=True):
 
 
 class Proved(Result, frozen=True, kw_only=True):
-    """What a proof establishes. `events` and `since_events` are the sizes of its checkpoints."""
+    """What a proof establishes. `events` and `since_events` are the sizes of its checkpoints.
+
+    With `tsa_root`, what it is about `existed_by` that time, on the word of `stamped_by`.
+    """
 
     proves: Literal["record", "erased_record", "erasure", "consistency"]
     ledger_id: str
@@ -47,20 +55,27 @@ class Proved(Result, frozen=True, kw_only=True):
     erasure: ProvedErasure | None = None
     since: str | None = None
     since_events: int | None = None
+    existed_by: datetime | None = None
+    stamped_by: str | None = None
 
 
 def check_proof(
-    *, proof: Proof | FilePath, key: FilePath, checkpoint: FilePath | None = None
+    *,
+    proof: Proof | FilePath,
+    key: FilePath,
+    checkpoint: FilePath | None = None,
+    tsa_root: FilePath | None = None,
 ) -> Proved:
     """Check a proof or an erasure receipt. It needs no ledger, no home and no network.
 
-    `proof`, `key` and `checkpoint` are each a file or its text. With `checkpoint`, the proof must
-    be made under that checkpoint or be joined to it. A proof that does not hold raises
-    `IntegrityError`.
+    Each argument is a file or its text. With `checkpoint`, the proof must be made under that
+    checkpoint or be joined to it. With `tsa_root`, it must hold a timestamp from an authority
+    under that root. A proof that does not hold raises `IntegrityError`.
     """
     from ...audit.evidence import inputs
 
     trusted = inputs.read_key(_text("key", key))
+    roots = [] if tsa_root is None else inputs.read_roots(_text("tsa_root", tsa_root))
     if not isinstance(proof, Proof):
         source = _text("proof", proof)
         is_text = source.lstrip("\ufeff \t\r\n").startswith("{")
@@ -79,16 +94,50 @@ def check_proof(
         since_events=proven.since.size if proven.since else None,
     )
     if proof.id is None and proven.since and not proven.events:
-        return proved
+        return _dated(proved, proven, roots, proven.since.size, ())
     event = next((one for one in proven.events.values() if one.id == proof.id), None)
     if event is None:
         raise refusal("it does not hold the event that it claims to be about")
+    times = (event.header.recorded_at, event.header.written_at)
+    proved = _dated(proved, proven, roots, event.seq, times)
     if event.header.kind == ErasureBody.KIND:
         erasure = receipt.read(proven.events, event)
         return msgspec.structs.replace(proved, proves="erasure", erasure=erasure)
     record = _record(proven.events, event)
     proves = "erased_record" if record.erased_by else "record"
     return msgspec.structs.replace(proved, proves=proves, record=record)
+
+
+def _dated(
+    proved: Proved, proven: Proven, roots: Sequence["Certificate"], seq: int, times: Sequence[int]
+) -> Proved:
+    """With the time by which the event at `seq` existed. `times` are those that it claims."""
+    if not roots:
+        return proved
+    covering = []
+    for place, body in proven.stamps.items():
+        text = text_of(proven.checkpoint.origin, body.size, body.root)
+        try:
+            stamp = stamps.verified(body.response, text, roots)
+        except stamps.BadStamp as cause:
+            raise refusal(f"in place of a timestamp it holds {cause}") from None
+        for time in times:
+            is_late = seq <= body.size and time > stamp.latest_before
+            if is_late or (seq >= place and time < stamp.earliest_after):
+                raise refusal(
+                    f"its recorded time, {clock.to_text(time)}, contradicts a stamp that was made "
+                    f"{'after' if is_late else 'before'} it, at {clock.to_text(stamp.time)}"
+                )
+        if seq <= body.size:
+            covering.append(stamp)
+    if not covering:
+        raise refusal(
+            "no timestamp in it covers what it is about, as one would in a proof made after "
+            "`tallybook timestamp`"
+        )
+    first = min(covering, key=lambda one: one.existed_by)
+    existed_by = clock.to_datetime(first.existed_by)
+    return msgspec.structs.replace(proved, existed_by=existed_by, stamped_by=first.authority)
 
 
 def _text(name: str, given: object) -> str:

@@ -1,18 +1,20 @@
 """The proof file: making one from a snapshot, and proving its events with a key alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import msgspec
 
 from ...ledger import anchor
-from ...ledger.base.errors import IntegrityError, InvalidInput
+from ...ledger.base.errors import IntegrityError, InvalidInput, misplaced
 from ...ledger.crypto import chain, checkpoint, tree
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
-from ...ledger.event import Event, decode_body, decode_header, encode_json
+from ...ledger.event import Event, decode_body, decode_header, encode_json, seq_of
 from ...ledger.kinds.control import HeadRef
+from ...ledger.kinds.timestamps import TimestampBody
 from ...ledger.snapshot import Snapshot
+from ...projections.tables import stamps
 from .endorsements import Endorsement, endorsements_in, follow
 
 
@@ -40,6 +42,13 @@ class Consistency(_Part, frozen=True, kw_only=True):
     path: list[bytes]
 
 
+class StampInclusion(_Part, frozen=True, kw_only=True):
+    """A timestamp's event. `path` shows that the proof's checkpoint extends the stamped head."""
+
+    event: Inclusion
+    path: list[bytes]
+
+
 class Proof(_Part, frozen=True, kw_only=True):
     """Saved as JSON, this is the file that `check_proof` reads. `id` is what it is about."""
 
@@ -49,6 +58,7 @@ class Proof(_Part, frozen=True, kw_only=True):
     endorsements: Sequence[Endorsement] = ()
     events: Sequence[Inclusion] = ()
     since: Consistency | None = None
+    timestamps: Sequence[StampInclusion] = ()
 
     def to_json(self) -> str:
         return msgspec.json.format(encode_json(self), indent=1).decode() + "\n"
@@ -61,6 +71,8 @@ class Proven(msgspec.Struct, frozen=True):
     signer: VerifierKey
     events: dict[int, Event]
     since: Checkpoint | None
+    # By seq. Each is about a head that `checkpoint` extends. No signature of theirs was checked.
+    stamps: dict[int, TimestampBody]
 
 
 def make(
@@ -77,20 +89,8 @@ def make(
     signed, node = until or snapshot.head.checkpoint, snapshot.head.tree.node
     if since and since.size > signed.size:
         raise InvalidInput("`since` is a later checkpoint than `until`. Swap them.")
-    events = []
-    for seq in sorted(shows_body):
-        stored = snapshot.stored(seq)
-        body = stored.body if shows_body[seq] else None
-        events.append(
-            Inclusion(
-                header=encode_json(stored.header).decode(),
-                previous=stored.previous,
-                commitment=stored.commitment,
-                path=tree.inclusion_path(node, seq - 1, signed.size),
-                salt=None if body is None else stored.salt,
-                body=None if body is None else body.decode(),
-            )
-        )
+    events = [_inclusion(snapshot, seq, signed.size, shows_body[seq]) for seq in sorted(shows_body)]
+    dated = seq_of(about) if about else since.size if since else 0
     consistency = None
     if since:
         path = tree.consistency_path(node, since.size, signed.size)
@@ -102,7 +102,31 @@ def make(
         endorsements=tuple(endorsements_in(snapshot.controls)),
         events=tuple(events),
         since=consistency,
+        timestamps=tuple(_stamps_around(snapshot, dated, signed.size)),
     )
+
+
+def _inclusion(snapshot: Snapshot, seq: int, size: int, shows_body: bool) -> Inclusion:
+    stored = snapshot.stored(seq)
+    body = stored.body if shows_body else None
+    return Inclusion(
+        header=encode_json(stored.header).decode(),
+        previous=stored.previous,
+        commitment=stored.commitment,
+        path=tree.inclusion_path(snapshot.head.tree.node, seq - 1, size),
+        salt=None if body is None else stored.salt,
+        body=None if body is None else body.decode(),
+    )
+
+
+def _stamps_around(snapshot: Snapshot, dated: int, size: int) -> Iterator[StampInclusion]:
+    for seq in stamps.around(snapshot.db, dated):
+        event = snapshot.event(seq)
+        if not isinstance(event.body, TimestampBody):
+            raise misplaced(event.id)
+        if 0 < event.body.size < seq <= size:
+            path = tree.consistency_path(snapshot.head.tree.node, event.body.size, size)
+            yield StampInclusion(event=_inclusion(snapshot, seq, size, True), path=path)
 
 
 def require_extended(snapshot: Snapshot, kept: Checkpoint) -> None:
@@ -148,7 +172,8 @@ def check(proof: Proof, key: VerifierKey) -> Proven:
             root=signed.root,
         ):
             raise refusal("its checkpoint does not extend the earlier one")
-    return Proven(signed, signer, events, since)
+    stamped = dict(_stamp_included(one, signed) for one in proof.timestamps)
+    return Proven(signed, signer, events, since, stamped)
 
 
 def refusal(cause: str) -> IntegrityError:
@@ -164,6 +189,15 @@ def _signed(note: str, keys: set[VerifierKey]) -> tuple[Checkpoint, VerifierKey]
     if signer is None or signer.name != signed.origin:
         raise refusal("a checkpoint in it is not signed by that key, or by one that it endorsed")
     return signed, signer
+
+
+def _stamp_included(stamp: StampInclusion, signed: Checkpoint) -> tuple[int, TimestampBody]:
+    event = _included(stamp.event, signed)
+    if not isinstance(body := event.body, TimestampBody) or not tree.proves_consistency(
+        stamp.path, old_size=body.size, old_root=body.root, size=signed.size, root=signed.root
+    ):
+        raise refusal("its checkpoint does not extend a stamped head that it names")
+    return event.seq, body
 
 
 def _included(inclusion: Inclusion, signed: Checkpoint) -> Event:

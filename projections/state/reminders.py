@@ -12,6 +12,7 @@ from ...ledger.kinds.decisions import AttemptBody, DecisionBody
 from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ...ledger.kinds.reinforcement import ReinforcementBody
 from ...ledger.kinds.showings import ShownBody
+from ...ledger.kinds.timestamps import TimestampBody
 from ..tables import cache, records, rule_keys
 from .review import Reviewer
 from .view import View
@@ -19,7 +20,7 @@ from .view import View
 # No event of these kinds makes an earlier decision due, or settles one.
 _BYSTANDERS = (
     *(TurnBody, SummaryBody, MemoryBody, DecisionBody, AttemptBody),
-    *(ReinforcementBody, ShownBody),
+    *(ReinforcementBody, ShownBody, TimestampBody),
 )
 # Verdicts are cached only from this many decisions on. With fewer, judging them again is quicker
 # than working out when the cache would expire.

@@ -13,6 +13,7 @@ import msgspec
 import tallybook
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
+from tallybook.ledger.kinds.timestamps import TimestampBody
 from tallybook.ledger.kinds.tokens import AccessRequestBody
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.memory.proofs.verifiers import create_verifier_key
@@ -117,6 +118,9 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     book.revoke_token(name=book.create_token(name="phone", role="writer", project="other").id)
     with book._store.write() as transaction:
         transaction.append(AccessRequestBody(records=0))
+        # A real authority's answer would differ on every run. Only `tsa_root` reads it.
+        head = transaction.head.checkpoint
+        transaction.append(TimestampBody(size=head.size, root=head.root, response=b"unsigned"))
     book.release_hold(id=book.hold(user="ana", reason="case-18").id)
     book.hold(key="city", reason="case-19")
     book.set_retention(days=36_500, kind="turn")
