@@ -107,7 +107,7 @@ class TallybookStore(BaseStore):
             memory = self._current(book, op.namespace, _key(op.namespace, op.key))
             if memory and op.refresh_ttl:
                 used.append(memory)
-            return memory and Item(**_fields(memory))
+            return Item(**_fields(memory)) if memory else None
         if not isinstance(op, SearchOp | ListNamespacesOp):
             raise InvalidInput(f"A store has no operation {type(op).__name__}.")
         if min(op.limit, op.offset) < 0:
