@@ -23,6 +23,8 @@ _GAP = "  "
 
 def lay_out(result: Any) -> str:
     value = msgspec.to_builtins(result)
+    if isinstance(result, Record):
+        value.pop("warning", None)  # The command prints it on stderr.
     if isinstance(value, dict):
         return "\n".join(fields(value))
     if isinstance(value, list):

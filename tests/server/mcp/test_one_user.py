@@ -5,9 +5,14 @@ import os
 import subprocess
 import sys
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import Client, ClientSession, StdioServerParameters, stdio_client
 
 import tallybook
+from tallybook.ledger.base.bounds import Bounds
+from tallybook.server.core.access import Access
+from tallybook.server.core.service import Service
+from tallybook.server.mcp.compact import compact_tools
+from tallybook.server.mcp.server import build_server
 
 
 def test_the_server_keeps_to_its_user(book):
@@ -39,6 +44,28 @@ def test_the_server_keeps_to_its_user(book):
     asyncio.run(talk())
     written = book.events(offset=4).items
     assert {(one.kind, one.user) for one in written} == {("memory", "ana"), ("shown", "ana")}
+
+
+def test_the_compact_tools_keep_to_it_too(book):
+    other = book.record_fact(key="tea", value="zanzibar", user="bo")
+    access = Access(allow_write=True, within=Bounds(user="ana"))
+
+    async def talk(service):
+        async with Client(build_server(service, compact_tools(service))) as client:
+            for tool, asked in [
+                ("record_fact", {"key": "tea", "value": "green"}),
+                ("recall", {"query": "tea"}),
+                ("show", {"what": "current"}),
+                ("retract", {"key": "tea"}),
+                ("audit", {}),
+            ]:
+                reply = await client.call_tool(tool, asked)
+                assert not reply.is_error and "zanzibar" not in str(reply), reply
+            assert (await client.call_tool("content", {"id": other.id})).is_error
+
+    with Service(book.file, access) as service:
+        asyncio.run(talk(service))
+    assert book.explain(id=other.id).state == "live"
 
 
 def test_an_empty_name_starts_no_server(path):
