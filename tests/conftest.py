@@ -12,6 +12,8 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("TALLYBOOK_HOME", str(folder / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    for client_home in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(client_home, str(folder / client_home))
     monkeypatch.delenv("TALLYBOOK_DB", raising=False)
     return folder / "home"
 

@@ -37,7 +37,7 @@ FOLDERS = [
     *("api", "adapters"),
     *("server/core", "server/sources"),
     *("server/viewer", "server/mcp", "server/http", "server/hooks", "server"),
-    *("cli/output", "cli/views", "cli/core", "cli/commands", "cli"),
+    *("cli/output", "cli/views", "cli/core", "cli/connecting", "cli/commands", "cli"),
 ]
 # A result's public `render()` imports the code that draws that result.
 CIRCLES = {

@@ -14,6 +14,7 @@ MODULES = {
     **dict.fromkeys(("verify", "diff", "coverage"), "audit"),
     **dict.fromkeys(("backups", "purge_backups"), "backups"),
     "create_token": "tokens",
+    "connect": "connect",
     "demo": "demo",
     "doctor": "doctor",
     "embed": "embed",

@@ -19,9 +19,14 @@ from ..core.folders import hazard_of
 def doctor(invocation: Invocation) -> int:
     """Show the ledger in use and its last write, and warn of an unsafe set-up.
 
+    It also starts the server and the hooks of each connected client, as the client would.
     It changes nothing, and does not audit the ledger; `verify` does. Warnings leave the exit
     status 0.
     """
+    import msgspec
+
+    from ..connecting.trial import try_all
+
     path, home = invocation.path, home_folder()
     found: dict[str, Any] = {
         "path": str(path),
@@ -48,6 +53,13 @@ def doctor(invocation: Invocation) -> int:
             events=info.events, last_write_at=info.last_write_at, size_bytes=info.size_bytes
         )
         warnings += _ledger_warnings(path, info)
+    connections = [*try_all()]
+    found["connections"] = msgspec.to_builtins(connections)
+    warnings += [
+        f"{one.client}: {one.problem} `tallybook connect {one.client}` sets it up again."
+        for one in connections
+        if one.problem
+    ]
     invocation.show(found | {"warnings": [one for one in warnings if one]})
     return status
 

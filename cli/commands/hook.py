@@ -22,13 +22,18 @@ _UNFINISHED = "Tallybook's hook did not finish:"
 @click.option("--project", default=DEFAULT_PROJECT, help="The project to read and write.")
 @click.option("--user", help="The user whose scope this is.")
 @click.option("--budget", default=1000, metavar="N", help="The most tokens of context each time.")
-def hook(invocation: Invocation, project: str, user: str | None, budget: int) -> None:
+@click.option("--home", metavar="FOLDER", help="In place of TALLYBOOK_HOME.")
+def hook(
+    invocation: Invocation, project: str, user: str | None, budget: int, home: str | None
+) -> None:
     """Serve one agent hook from stdin: give context, and record turns with secrets masked.
 
-    For Claude Code, Codex, Cursor and Gemini CLI. It never blocks or fails a prompt: it ends within
-    seconds with status 0, and shows any trouble as a message. `tallybook mcp-config CLIENT
-    --memory` prints the set-up.
+    For Claude Code, Codex, Cursor, Gemini CLI and VS Code. It never blocks or fails a prompt: it
+    ends within seconds with status 0, and shows any trouble as a message. `tallybook connect` sets
+    it up.
     """
+    if home:
+        os.environ["TALLYBOOK_HOME"] = home
     reply: dict[str, Any] = {}
 
     def serve() -> None:
@@ -82,6 +87,10 @@ def _serve(
 def _read_event() -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))
-        if isinstance(event, dict) and isinstance(event.get("hook_event_name"), str):
-            return event
+        if isinstance(event, dict):
+            # VS Code documents these two in camel case.
+            event.setdefault("hook_event_name", event.get("hookEventName"))
+            event.setdefault("session_id", event.get("sessionId"))
+            if isinstance(event["hook_event_name"], str):
+                return event
     raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.")

@@ -15,23 +15,24 @@ _SECONDS_TO_FINISH = 2.0
 @serving_options
 @click.option(
     "--tools",
-    type=click.Choice(["workflow", "all", "memory-server"]),
+    type=click.Choice(["workflow", "all", "compact", "memory-server"]),
     default="workflow",
     help="With --allow-write, list the everyday tools (the default) or all. "
+    "compact is 12 tools with short replies, for an agent's own memory. "
     "Or offer the tools of the official MCP memory server instead.",
 )
 @click.option("--user", help="Read and write only this user's records, and read what is shared.")
 def mcp(invocation: Invocation, project: str, tools: str, user: str | None, **rights: bool) -> None:
     """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.
 
-    A client starts this command itself. `tallybook mcp-config` prints the set-up.
+    A client starts this command itself. `tallybook connect` sets one up.
     """
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     from ... import scoping
     from ...server.core.access import Access
     from ...server.core.service import STOPPING_SIGNALS, Service
-    from ...server.mcp import stdio
+    from ...server.mcp import compact, stdio
     from ...server.mcp.memory_server import build_memory_server
     from ...server.mcp.server import build_server
     from ...server.viewer_tool import tools_with_viewer
@@ -52,5 +53,8 @@ def mcp(invocation: Invocation, project: str, tools: str, user: str | None, **ri
                 signal.signal(number, stop)
         if tools == "memory-server":
             stdio.serve(build_memory_server(service))
+        elif tools == "compact":
+            offered = compact.compact_tools(service)
+            stdio.serve(build_server(service, offered, instructions=compact.INSTRUCTIONS))
         else:
             stdio.serve(build_server(service, tools_with_viewer(service, list_all=tools == "all")))

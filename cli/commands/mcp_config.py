@@ -1,32 +1,17 @@
 """`tallybook mcp-config`."""
 
-import os
-import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.home import home_folder
 from ...ledger.kinds.base import DEFAULT_PROJECT
+from ..connecting.clients import CLIENTS
+from ..connecting.commands import Target
 from ..core.command import Invocation, command
 from ..core.options import project_name
 from ..output import terminal
 
-_CONFIG_FILES = {
-    "claude-code": ".mcp.json in the project's folder",
-    "claude-desktop": "claude_desktop_config.json (Settings, Developer, Edit Config)",
-    "cursor": ".cursor/mcp.json in the project's folder, or ~/.cursor/mcp.json",
-    "codex": "~/.codex/config.toml",
-    "gemini": ".gemini/settings.json in the project's folder, or ~/.gemini/settings.json",
-}
-_HOOK_ADVICE = {
-    "claude-code": "Add `hooks` to .claude/settings.local.json, for memory without asking.",
-    "cursor": "Add `version` and `hooks` to .cursor/hooks.json, for memory without asking.",
-    "codex": "The hooks give memory without asking. Codex runs them once you trust them in /hooks.",
-    "gemini": "The hooks give memory without asking. In a project, they run only if it is trusted.",
-}
 _CURSOR_RULE_FILE = ".cursor/rules/tallybook.mdc"
 _CURSOR_RULE = """---
 description: Use Tallybook as memory
@@ -40,7 +25,7 @@ alwaysApply: true
 
 
 @command()
-@click.argument("client", type=click.Choice(list(_CONFIG_FILES), case_sensitive=False))
+@click.argument("client", type=click.Choice(list(CLIENTS), case_sensitive=False))
 @click.option("--memory", is_flag=True, help="Let the agent write too. Default: only audit.")
 @click.option(
     "--project",
@@ -51,70 +36,43 @@ alwaysApply: true
 def mcp_config(invocation: Invocation, client: str, memory: bool, project: str | None) -> None:
     """Print the set-up that connects an MCP client to this ledger.
 
-    Only the configuration goes to stdout. No file is changed.
+    Only the configuration goes to stdout. No file is changed: `tallybook connect` does that.
     """
-    project = project or _default_project(invocation)
-    server = _server(invocation, project, memory=memory)
-    hooks = _hooks(invocation, client, project) if memory else {}
+    chosen, target = (
+        CLIENTS[client],
+        Target(invocation.path, project or default_project(invocation)),
+    )
+    hooks = chosen.hooks(target) if memory else {}
+    config: dict[str, Any] = {chosen.section: {"tallybook": chosen.server(target, memory=memory)}}
+    config |= hooks
+    if memory and client == "cursor":
+        config["rules"] = {_CURSOR_RULE_FILE: _CURSOR_RULE}
     if client == "codex" and not invocation.as_json:
-        terminal.say(_as_toml(server, hooks.get("hooks", {})))
+        import tomlkit
+
+        terminal.say(tomlkit.dumps(config).rstrip())
     else:
-        typed = {"type": "stdio"} if client in ("claude-code", "cursor") else {}
-        section = "mcp_servers" if client == "codex" else "mcpServers"
-        config: dict[str, Any] = {section: {"tallybook": typed | server}} | hooks
-        if memory and client == "cursor":
-            config["rules"] = {_CURSOR_RULE_FILE: _CURSOR_RULE}
         terminal.say(terminal.as_json(config))
     if not invocation.as_json:
-        part = "`mcpServers`" if memory and client in ("claude-code", "cursor") else "this"
-        terminal.note(f"Add {part} to {_CONFIG_FILES[client]}, then restart the client.")
-        if hooks:
-            terminal.note(_HOOK_ADVICE[client])
+        files = chosen.files(Path() if chosen.in_folder else None)
+        if hooks and client != "codex" and files.hooks != files.server:
+            parts = " and ".join(f"`{name}`" for name in hooks)
+            terminal.note(
+                f"Add `{chosen.section}` to {files.server}, and {parts} to {files.hooks}."
+            )
+        else:
+            terminal.note(f"Add this to {files.server}.")
         if memory and client == "cursor":
             terminal.note(f"Save this rule as {_CURSOR_RULE_FILE}:\n\n{_CURSOR_RULE}")
-        if project != DEFAULT_PROJECT:
-            terminal.note(f"To see the agent's records here, pass --project {project!r}.")
+        terminal.note(chosen.next_step)
+        note_project(target.project)
 
 
-def _default_project(invocation: Invocation) -> str:
+def default_project(invocation: Invocation) -> str:
     is_shared = invocation.location.chosen_by == "default"
     return (is_shared and Path.cwd().name) or DEFAULT_PROJECT
 
 
-def _server(invocation: Invocation, project: str, *, memory: bool) -> dict[str, Any]:
-    """Clients start servers in any folder, with little of the shell's environment."""
-    # -P keeps a `tallybook` or `mcp` folder in the client's project from shadowing the packages.
-    arguments = ["-P", "-m", "tallybook", "mcp", "--db", str(invocation.path), "--project", project]
-    return {
-        "command": os.path.abspath(sys.executable),
-        "args": arguments + (["--allow-write", "--record-shown"] if memory else []),
-        "env": {"TALLYBOOK_HOME": str(home_folder())},
-    }
-
-
-def _hooks(invocation: Invocation, client: str, project: str) -> dict[str, Any]:
-    from ...server.hooks.clients import CLIENTS
-
-    if client not in CLIENTS:
-        return {}
-    program = [os.path.abspath(sys.executable), "-P", "-m", "tallybook", "hook"]
-    arguments = ["--db", str(invocation.path), "--project", project]
-    line = f"TALLYBOOK_HOME={shlex.quote(str(home_folder()))} {shlex.join(program + arguments)}"
-    return CLIENTS[client].set_up(line)
-
-
-def _as_toml(server: dict[str, Any], hooks: dict[str, Any]) -> str:
-    """JSON's strings are valid TOML strings."""
-    quoted = terminal.as_json
-    lines = [
-        "[mcp_servers.tallybook]",
-        f"command = {quoted(server['command'])}",
-        f"args = [{', '.join(map(quoted, server['args']))}]",
-        "",
-        "[mcp_servers.tallybook.env]",
-        *(f"{name} = {quoted(value)}" for name, value in server["env"].items()),
-    ]
-    for event, [group] in hooks.items():
-        lines += ["", f"[[hooks.{event}]]", f"[[hooks.{event}.hooks]]"]
-        lines += [f"{name} = {quoted(value)}" for name, value in group["hooks"][0].items()]
-    return "\n".join(lines)
+def note_project(project: str) -> None:
+    if project != DEFAULT_PROJECT:
+        terminal.note(f"To see the agent's records here, pass --project {project!r}.")

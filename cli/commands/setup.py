@@ -12,8 +12,6 @@ from ..core.folders import hazard_of
 from ..core.location import FOLDER_LEDGER, locate
 from ..output import terminal
 
-_SKILL = Path("tallybook", "SKILL.md")
-
 
 @command()
 def init(invocation: Invocation) -> None:
@@ -40,30 +38,28 @@ def init(invocation: Invocation) -> None:
 
 @command()
 @click.argument("folder", default=".agents/skills")
-def install_skill(invocation: Invocation, folder: str) -> None:
+@click.option(
+    "--tools",
+    type=click.Choice(["compact", "workflow", "all"]),
+    default="compact",
+    help="The server's --tools, since the skill names only what is listed. Default: compact.",
+)
+def install_skill(invocation: Invocation, folder: str, tools: str) -> None:
     """Install the Agent Skills file that teaches an agent to use Tallybook.
 
     It goes to FOLDER/tallybook/SKILL.md. FOLDER is .agents/skills unless you name the one that your
-    agent reads, such as .claude/skills. A file that differs is never overwritten.
+    agent reads, such as .claude/skills. A file that was edited is never overwritten.
     """
-    skill = (Path(__file__).parents[1] / "static" / "skills" / _SKILL).read_bytes()
-    path = Path(folder).expanduser().absolute() / _SKILL
-    path.parent.mkdir(parents=True, exist_ok=True)
-    is_new = _create(path, skill)
-    # Git may have changed the line ends.
-    if not is_new and path.read_bytes().splitlines() != skill.splitlines():
+    from ..connecting import skill
+    from ..connecting.changes import Change, make_all
+
+    change = Change(path := Path(folder).expanduser().absolute() / skill.FILE)
+    if change.text is not None and not skill.is_unedited(change.text):
         raise Conflict(
             f"{path} differs from this version's skill, and was left as it is. To replace it, "
             "move it away and run this again."
         )
-    said = f"Installed {path}" if is_new else f"{path} is up to date."
-    invocation.show({"path": str(path), "created": is_new}, said)
-
-
-def _create(path: Path, content: bytes) -> bool:
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        return False
-    return True
+    change.text = skill.text_for(skill.listed_tools(tools))
+    make_all([change] * change.is_needed)
+    said = f"Installed {path}" if change.is_needed else f"{path} is up to date."
+    invocation.show({"path": str(path), "created": change.old_text is None}, said)

@@ -34,8 +34,8 @@ class Client:
     def reply(self, name: str, context: str) -> dict[str, Any]:
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
 
-    def set_up(self, command: str) -> dict[str, Any]:
-        handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+    def set_up(self, command: dict[str, Any]) -> dict[str, Any]:
+        handler = {"type": "command", **command, "timeout": _TIMEOUT_SECONDS}
         return {"hooks": {name: [{"hooks": [handler]}] for name in self.events}}
 
 
@@ -48,8 +48,8 @@ class _Cursor(Client):
     def reply(self, name: str, context: str) -> dict[str, Any]:
         return {"continue": True, "additional_context": context}
 
-    def set_up(self, command: str) -> dict[str, Any]:
-        handler = {"command": command, "timeout": _TIMEOUT_SECONDS}
+    def set_up(self, command: dict[str, Any]) -> dict[str, Any]:
+        handler = {**command, "timeout": _TIMEOUT_SECONDS}
         return {"version": 1, "hooks": {name: [handler] for name in self.events}}
 
 
@@ -60,13 +60,23 @@ class _Gemini(Client):
             return None
         return super().moment_of(event)
 
-    def set_up(self, command: str) -> dict[str, Any]:
+    def set_up(self, command: dict[str, Any]) -> dict[str, Any]:
         milliseconds = _TIMEOUT_SECONDS * 1000
-        handler = {"name": "tallybook", "type": "command", "command": command}
+        handler = {"name": "tallybook", "type": "command", **command}
         hooks = {name: [{"hooks": [handler | {"timeout": milliseconds}]}] for name in self.events}
         return {
             "hooks": hooks | {"PreCompress": [{"matcher": "manual", **hooks["PreCompress"][0]}]}
         }
+
+
+class _VSCode(Client):
+    def takes_context(self, moment: Moment, event: dict[str, Any]) -> bool:
+        return moment == "start"
+
+    def set_up(self, command: dict[str, Any]) -> dict[str, Any]:
+        """Its `Stop` does not carry the answer."""
+        handler = {"type": "command", **command, "timeout": _TIMEOUT_SECONDS}
+        return {"hooks": {name: [handler] for name in ("SessionStart", "UserPromptSubmit")}}
 
 
 CLAUDE_CODE = Client("claude-code")
@@ -92,7 +102,8 @@ GEMINI = _Gemini(
     },
     answer_field="prompt_response",
 )
-CLIENTS = {client.name: client for client in (CLAUDE_CODE, CODEX, CURSOR, GEMINI)}
+VSCODE = _VSCode("vscode")
+CLIENTS = {client.name: client for client in (CLAUDE_CODE, CODEX, CURSOR, GEMINI, VSCODE)}
 
 
 def sender_of(event: dict[str, Any]) -> Client:
@@ -102,8 +113,10 @@ def sender_of(event: dict[str, Any]) -> Client:
         return CURSOR
     if name in GEMINI.events and name not in _USUAL_EVENTS:
         return GEMINI
-    # These three send the same SessionStart, at which no turn is recorded under their name.
-    return CODEX if "turn_id" in event or _is_rollout(event) else CLAUDE_CODE
+    # The others send much the same SessionStart, at which no turn is recorded under their name.
+    if "turn_id" in event or _is_rollout(event):
+        return CODEX
+    return VSCODE if "timestamp" in event and "permission_mode" not in event else CLAUDE_CODE
 
 
 def _is_rollout(event: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from ...opening import is_missing
 from ...operations import OPERATIONS
 from ...recall.context_lines import estimate_tokens
 from ..core import schemas
+from ..core.access import Access
 from ..core.schemas import Schema
 from ..core.service import Service
 from .compact_lines import MOST_REPLY_BYTES, Lines, as_json
@@ -346,8 +347,13 @@ _TOOLS = (
 )
 
 
+def names(access: Access) -> set[str]:
+    served = {one.name for one in access.operations()}
+    return {one.name for one in _TOOLS if one.operation in served}
+
+
 def compact_tools(service: Service) -> list[Tool]:
-    calls, served = _Calls(service), {one.name for one in service.access.operations()}
+    calls, offered = _Calls(service), names(service.access)
     return [
         Tool(
             name=one.name,
@@ -358,5 +364,5 @@ def compact_tools(service: Service) -> list[Tool]:
             call=partial(calls.answer, one),
         )
         for one in _TOOLS
-        if one.operation in served
+        if one.name in offered
     ]

@@ -99,9 +99,10 @@ def test_the_printed_set_up_runs(tmp_path):
     path = tmp_path / "it's a $book.db"
     config = json.loads(cli("mcp-config", "claude-code", "--memory", "--db", path).stdout)
     assert list(config["hooks"]) == ["SessionStart", "UserPromptSubmit", "Stop"]
-    line = config["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    handler = config["hooks"]["UserPromptSubmit"][0]["hooks"][0]
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "Hi"}
-    subprocess.run(line, shell=True, input=json.dumps(event), text=True, check=True)
+    command = [handler["command"], *handler["args"]]
+    subprocess.run(command, input=json.dumps(event), text=True, check=True, env={})
     assert turns(path) == [("s1", "user", "Hi")]
     assert "alwaysApply" in cli("mcp-config", "cursor", "--memory", "--db", path).stderr
 

@@ -1,29 +1,42 @@
 import re
 
+import pytest
 import yaml
 
 from support import ROOT, cli
-from tallybook.operations import OPERATIONS
+from tallybook.cli.connecting import skill
 
-SKILL = ROOT / "cli" / "static" / "skills" / "tallybook" / "SKILL.md"
+SOURCE = ROOT / "cli" / "static" / "skills" / "tallybook" / "SKILL.md"
 
 
-def test_the_skill_follows_the_specification_and_names_real_tools():
-    before, front, body = SKILL.read_text("utf-8").split("---\n", 2)
+def named_in(text):
+    return set(re.findall(r"`(\w+)`", text))
+
+
+@pytest.mark.parametrize("mode", ["compact", "workflow", "all"])
+def test_the_skill_follows_the_specification_and_names_only_listed_tools(mode):
+    tools = skill.listed_tools(mode)
+    before, front, body = skill.text_for(tools).split("---\n", 2)
     fields = yaml.safe_load(front)
-    assert (before, fields["name"]) == ("", SKILL.parent.name)
+    assert (before, fields["name"]) == ("", SOURCE.parent.name)
     assert 0 < len(fields["description"]) <= 1024
     assert len(fields["compatibility"]) <= 500
-    tools = {name for name, operation in OPERATIONS.items() if not operation.local}
-    assert set(re.findall(r"`(\w+)`", body)) - tools == set()
+    assert named_in(body) <= tools and "## Writing" in body and "## Reporting an audit" in body
+    assert ("## Erasing" in body) == (mode == "all")
+    assert mode != "compact" or named_in(body) == tools
+
+
+def test_every_tool_that_it_may_name_is_real():
+    assert named_in(SOURCE.read_text("utf-8")) - skill.listed_tools("all") == {"show"}
 
 
 def test_installing_never_overwrites_a_changed_file(tmp_path):
     installed = tmp_path / ".agents" / "skills" / "tallybook" / "SKILL.md"
-    assert cli("install-skill", cwd=tmp_path).returncode == 0
-    assert installed.read_bytes() == SKILL.read_bytes()
+    assert cli("install-skill", "--tools", "all", cwd=tmp_path).returncode == 0
+    assert "`subject`" in installed.read_text("utf-8")
+    assert "Installed" in cli("install-skill", cwd=tmp_path).stdout
     assert "up to date" in cli("install-skill", cwd=tmp_path).stdout
-    installed.write_text("mine")
+    installed.write_text(edited := installed.read_text("utf-8").replace("Do not", "Never"))
     result = cli("install-skill", tmp_path / ".agents" / "skills")
-    assert (result.returncode, installed.read_text()) == (2, "mine")
+    assert (result.returncode, installed.read_text("utf-8")) == (2, edited)
     assert "left as it is" in result.stderr

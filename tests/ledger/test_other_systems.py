@@ -51,6 +51,7 @@ def test_a_checkpoint_that_powershell_saved_is_read(book, path, tmp_path, code_p
     saved.write_bytes(shown.replace("\n", "\r\n").encode("utf-16"))
     assert book.verify(checkpoint=[str(saved)]).verdict == "pass"
     if code_page == "cp437":
+        book.close()
         script = ROOT / "scripts" / "verify_ledger.py"
         subprocess.run([sys.executable, script, path, "--checkpoint", saved], check=True)
 

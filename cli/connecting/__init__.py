@@ -1,0 +1,1 @@
+"""Connecting coding agents: their files, what goes into them, and trying the result."""
