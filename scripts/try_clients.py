@@ -19,7 +19,7 @@ from mock_model import ANSWER, MockModel, tools_in
 RULE = "Never push to main"
 PROMPT = "Which port does staging use?"
 SCRIPT = [
-    ("record_fact", {"key": "staging.port", "value": 8443}),
+    ("record_fact", {"key": "staging.port", "value": 8443, "sources": ["deploy.yml"]}),
     ("record_decision", {"title": "Database", "chosen": "SQLite", "status": "executed"}),
     ("show", {"what": "current"}),
 ]
@@ -88,7 +88,7 @@ def trial(client, start, programs, folder):
     results = {
         "12 tools in the first request": len(tools_in(model.requests[0])) == 12,
         "the hook's context in the first request": RULE in first,
-        "the skill in the first request": "Use Tallybook, a memory" in first,
+        "the skill in the first request": "- tallybook: " in first,
         "the model saw the short reply": "staging.port = 8443 [" in last,
         "the decision was kept": tallybook("decisions", "--status", "executed")["total"] == 1,
         "the prompt and the answer were kept": turns == [PROMPT, ANSWER],

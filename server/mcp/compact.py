@@ -49,6 +49,8 @@ class _Calls:
             advice = f"Did you mean `{close[0]}`?" if close else "Leave it out."
             raise InvalidInput(f"{tool.name} has no argument `{name[:60]}`. {advice}")
         given = {name: one for name, one in given.items() if one is not None or name == "value"}
+        for name in set(tool.required) - given.keys():
+            raise InvalidInput(f"{tool.name} needs `{name}`.")
         is_write = OPERATIONS[tool.operation].effect != "read"
         masked = without_secrets(given) if is_write else given
         try:
@@ -71,7 +73,9 @@ class _Calls:
             given = given | {"budget": min(_number(given, "budget"), _MOST_CONTEXT_TOKENS)}
         block = await self._call("context", given)
         self._service.gave(OPERATIONS["context"], given, block)
-        return block.text or "Nothing that is remembered bears on this."
+        if not block.text and any(block.left_out.values()):
+            return "Nothing fits in that budget. Give a larger one."
+        return block.text or _NOTHING
 
     async def recall(self, given: Arguments) -> str:
         hits, lines = await self._call("recall", given), Lines()
@@ -222,7 +226,7 @@ _TOOLS = (
             "what": {"type": "string", "enum": [*_LISTS, "usage"]},
             "key": "For current, history and memories.",
             "query": _text("Words to match, for decisions, attempts and todos."),
-            "status": _text("For decisions, todos and reminders."),
+            "status": _text("For decisions, reminders, and todos, which are the open ones by default."),
             "as_of": "As it stood then (ISO 8601).",
             "limit": "",
             "offset": "",
@@ -239,7 +243,8 @@ _TOOLS = (
     _Compact(
         "record_fact",
         "Set a key to a value, for what has one answer at a time, such as a port or a deadline. "
-        "Use the same key when it changes: history keeps the old value.",
+        "Use the same key when it changes: history keeps the old value. Give evidence or "
+        "sources, or the audit warns of it.",
         _writing("record_fact"),
         {
             "key": "Such as db.port.",

@@ -98,7 +98,7 @@ class Lines:
         for check in report.checks:
             by_status.setdefault(check.status, []).append(check.id)
         lines = [
-            f"Verdict: {report.verdict}. {report.events} events. Covers {report.covers}.",
+            f"Verdict: {report.verdict}. {report.events} events. {report.covers}",
             report.caveat or "",
             "; ".join(f"{status}: {', '.join(ids)}" for status, ids in by_status.items()),
         ]
