@@ -30,7 +30,8 @@ def prove(invocation: Invocation, arguments: dict[str, Any]) -> None:
 
     for name in arguments.keys() & {"since", "until"}:
         arguments[name] = read_checkpoint(arguments[name]).note
-    terminal.say(invocation.call("prove", **arguments).to_json().removesuffix("\n"))
+    proof = invocation.call("prove", **arguments).to_json()
+    terminal.say(terminal.safe_to_save(proof).removesuffix("\n"))
 
 
 @command(section="Audit")

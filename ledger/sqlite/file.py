@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 import apsw
 
-from ..base.disk import create_private
+from ..base.disk import create_private, sqlite_uri
 from ..base.errors import Conflict, Error, InvalidInput, NotFound, tampered
 
 APPLICATION_ID = 0x54616C79  # "Taly"
@@ -159,7 +159,7 @@ def _connect_private_copy(path: Path, wal: Path) -> apsw.Connection:
 def _connect_uri(path: Path, query: str) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     with _creation_lock:
-        db = _configured(apsw.Connection(f"{path.as_uri()}?{query}", flags=flags))
+        db = _configured(apsw.Connection(f"{sqlite_uri(path)}?{query}", flags=flags))
     if _UNSHARED in query:
         _makeshift.add(db)
     return db

@@ -226,7 +226,7 @@ _TOOLS = (
             "what": {"type": "string", "enum": [*_LISTS, "usage"]},
             "key": "For current, history and memories.",
             "query": _text("Words to match, for decisions, attempts and todos."),
-            "status": _text("For decisions, reminders, and todos, which are the open ones by default."),
+            "status": _text("For decisions, reminders and todos (default: the open ones)."),
             "as_of": "As it stood then (ISO 8601).",
             "limit": "",
             "offset": "",
