@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..ledger.base.clock import FOREVER
 from ..ledger.kinds import kinds_with
 from ..ledger.kinds.decisions import DecisionBody
+from ..ledger.kinds.graph import RelationBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.snapshot import Snapshot
 from ..projections.state import graph, outdated
@@ -141,6 +142,14 @@ class Candidates:
         first, last = self._names
         return among(first, codes) | among(last, codes)
 
+    def links_between_notes(self, view: View) -> Ints:
+        """The places of the relations that join two memories."""
+        if not (self.has_ties and self.count(MemoryBody.KIND) and self.count(RelationBody.KIND)):
+            return np.zeros(0, np.int64)
+        every, is_memory = _every_tie(view, self._ledger), self._ledger.of_kinds(MemoryBody.KIND)
+        places = self.places(every[is_memory.take(every[:, 1:], mode="clip").all(axis=1), 0])
+        return places[places >= 0]
+
     def count(self, kind: str) -> int:
         return int(np.count_nonzero(self.kind == features.code(kind)))
 
@@ -232,23 +241,31 @@ def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
     return found + [target for target, _, seq in covers if seq in live]
 
 
+def _every_tie(view: View, ledger: _Ledger) -> Ints:
+    """A row for each: its seq, and those of its two ends."""
+
+    def after(seq: int) -> Ints:
+        is_tie = ledger.of_kinds(*_TIE_KINDS)
+        later = Selection(seqs=(np.flatnonzero(is_tie[seq + 1 :]) + seq + 1).tolist())
+        return np.array(ties.find(view.snapshot.db, later), np.int64).reshape(-1, 3)
+
+    every: Ints = cache.of(view.snapshot).get(
+        "ties", lambda: after(0), extend=lambda old, n: np.vstack((old, after(n)))
+    )
+    return every
+
+
 def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:
     """Relations and details (ties) that belong to a record that is out of view."""
     db, is_hidden = view.snapshot.db, (ledger.scope != 0) & ~in_view
     is_tie = ledger.of_kinds(*_TIE_KINDS)
-
-    def ties_after(seq: int) -> Ints:
-        later = Selection(seqs=(np.flatnonzero(is_tie[seq + 1 :]) + seq + 1).tolist())
-        return np.array(ties.find(db, later), np.int64).reshape(-1, 3)
 
     if np.count_nonzero(is_hidden) * _TIES_PER_LOOKUP < np.count_nonzero(is_tie):
         ends, any_tie = np.flatnonzero(is_hidden).tolist(), Selection()
         found = ties.find(db, any_tie, subjects=ends) + ties.find(db, any_tie, objects=ends)
         loose = [tie.seq for tie in found]
     else:
-        every = cache.of(view.snapshot).get(
-            "ties", lambda: ties_after(0), extend=lambda old, n: np.vstack((old, ties_after(n)))
-        )
+        every = _every_tie(view, ledger)
         loose = every[is_hidden.take(every[:, 1:], mode="clip").any(axis=1), 0].tolist()
     loose = np.flatnonzero(ledger.marked(loose) & in_view).tolist()
     return loose if filters.include_past else graph.detached(view, loose)

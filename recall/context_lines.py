@@ -16,6 +16,7 @@ from ..projections.state import decisions, outdated, todos
 from ..projections.state.conflicts import contradicted_by
 from ..projections.state.review import Assessment, Breach, JudgedAttempt
 from ..projections.state.revisions import Revisions
+from ..projections.state.sentences import text_of
 from ..projections.state.view import View
 
 _TITLE_CHARS = 80
@@ -72,7 +73,8 @@ class Lines:
             status = decisions.state_of(self._view.snapshot, event, body, self._view.moment).status
             text = f"decision ({status}) {self._cut(body.display_text())}"
         else:
-            text = (f"{body.KIND} " if with_kind else "") + self._cut(body.display_text())
+            said = text_of(self._view.snapshot, body)
+            text = (f"{body.KIND} " if with_kind else "") + self._cut(said)
         return _line(text + self._outdated(event), event, body)
 
     def title(self, event: Event, body: SummaryBody) -> str:

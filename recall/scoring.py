@@ -103,6 +103,7 @@ class Scoring:
         self._apply_use(matched)
         if asks_what_is_left(query):
             self._put_open_todos_first()
+        self._put_links_last()
         if filters.min_score:
             self.scores[self.scores < filters.min_score] = 0
 
@@ -123,6 +124,14 @@ class Scoring:
     def signals_at(self, place: int) -> dict[str, float]:
         found = {name: float(values[place]) for name, values in self.raw.items() if values[place]}
         return found | {name: by[place] for name, by in self.looked_up.items() if place in by}
+
+    def _put_links_last(self) -> None:
+        """A link between two notes says nothing that they do not. Only its own words find it."""
+        if len(links := self.candidates.links_between_notes(self._view)):
+            scores = self.scores
+            own = scores[links] * (self.lexical.bm25[links] > 0)
+            scores[links] = 0
+            scores[links] = np.minimum(own, scores[scores > 0].min(initial=2) / 2)
 
     def _note_what_is_unavailable(self, meaning: Meaning | str) -> None:
         if isinstance(meaning, str):

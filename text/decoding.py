@@ -1,9 +1,10 @@
 """Text files in the encodings and line endings that people save them in."""
 
+import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TextIO
+from functools import partial
+from typing import Any, Literal, Protocol
 
 from ..ledger.base.errors import InvalidInput
 
@@ -16,9 +17,9 @@ _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _IMPORTED = (*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252")
 # Signs that bytes are not Windows-1252: its unassigned bytes, whole words outside ASCII, UTF-8's
 # sequences, and the symbols and capitals that Mac Roman and DOS letters become inside a word.
-_NOT_WESTERN = (
-    r"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
-    r"|[a-z][\x82-\x84\x86-\x8c\x8e\x9f]|[a-z][\xa4\xb1\xb3\xb9\xbf][a-z]"
+_NOT_WESTERN = re.compile(
+    rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\xbf]{2}"
+    rb"|[a-z][\x82-\x84\x86-\x8c\x8e\x9f]|[a-z][\xa4\xb1\xb3\xb9\xbf][a-z]"
 )
 
 
@@ -42,40 +43,46 @@ def without_surrogates(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-class TextFile:
-    def __init__(self, path: Path, encoding: str | None = None) -> None:
-        self.path = path
-        sample = self._sample() if encoding is None else b""
-        self.encoding = (
-            encoding_of(sample, may_be_unmarked=True) if encoding is None else _known(encoding)
-        )
-        self.is_guessed = self.encoding == "cp1252" and not sample.isascii()
-        if encoding is None and not self.encoding.startswith(("utf-16", "utf-32")):
-            self._refuse_misreading()
+class Readable(Protocol):
+    """A file on disk or in a ZIP."""
 
-    def lines(self) -> Iterator[str]:
-        """Only CR, LF and CRLF end a line, and each comes as LF."""
+    @property
+    def name(self) -> str: ...
+
+    def open(self, mode: Literal["rb"], /) -> Any: ...
+
+
+class TextFile:
+    def __init__(self, path: Readable, encoding: str | None = None) -> None:
+        self.path, self._is_named = path, encoding is not None
+        sample = b"" if self._is_named else self._sample()
+        self.encoding = _known(encoding) if encoding else encoding_of(sample, may_be_unmarked=True)
+        self.is_guessed = self.encoding == "cp1252" and not sample.isascii()
+
+    def pieces(self) -> Iterator[str]:
+        """Each line, and a long one in several pieces. CR, LF and CRLF all come as LF."""
+        errors, line, size = "surrogateescape" if self.is_guessed else "strict", 1, 0
         try:
-            with self.path.open(encoding=self.encoding) as file:
-                while line := self._next_line(file):
+            with io.TextIOWrapper(self.path.open("rb"), self.encoding, errors) as file:
+                for piece in iter(partial(file.readline, _CHUNK_BYTES), ""):
+                    self._refuse_if_garbled(piece, line, size < 4_096)
+                    line, size = line + piece.endswith("\n"), size + len(piece)
                     # Files that were joined keep their marks, and DOS ends a file with ^Z.
-                    yield line.lstrip("\ufeff").removesuffix("\x1a")
+                    yield piece.lstrip("\ufeff").removesuffix("\x1a")
         except UnicodeError:
             raise InvalidInput(
                 f"{self.path.name} is not valid {self.encoding} text. Name its encoding with "
                 "`--encoding`, such as cp1250 or shift_jis."
             ) from None
 
-    def _next_line(self, file: TextIO) -> str:
-        """In pieces, so that a line that is too long is refused before it is copied."""
-        pieces, size = [], 0
-        while piece := file.readline(_CHUNK_BYTES):
-            pieces.append(piece)
-            if (size := size + len(piece)) > MAX_DOCUMENT_BYTES:
-                raise self._too_large("has a line")
-            if piece.endswith("\n"):
-                break
-        return "".join(pieces)
+    def lines(self) -> Iterator[str]:
+        pieces = self.pieces()
+        for first in pieces:
+            line = [first]
+            while not line[-1].endswith("\n") and (more := next(pieces, "")):
+                line.append(more)
+                self._limit(sum(map(len, line)), "has a line")
+            yield "".join(line)
 
     def data_lines(self) -> Iterator[str]:
         """With the code fence blanked that data has around it when it is copied from a chat."""
@@ -86,15 +93,15 @@ class TextFile:
             yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
 
     def whole(self, *, is_data: bool = False) -> str:
-        if self.path.stat().st_size > MAX_DOCUMENT_BYTES:
-            raise self._too_large("is a document")
-        return "".join(self.data_lines() if is_data else self.lines())
+        text = io.StringIO()
+        for line in self.data_lines() if is_data else self.lines():
+            text.write(line)
+            self._limit(text.tell(), "is a document")
+        return text.getvalue()
 
-    def _too_large(self, what: str) -> InvalidInput:
-        return InvalidInput(
-            f"{self.path.name} {what} of more than 64 MiB. Split it, or save it as JSON Lines or "
-            "CSV, which may be of any length."
-        )
+    def _limit(self, size: int, what: str) -> None:
+        if size > MAX_DOCUMENT_BYTES:
+            raise InvalidInput(f"{self.path.name} {what} of more than 64 MiB. Split it.")
 
     def _sample(self) -> bytes:
         """A large file may be plain ASCII for a long way, which shows nothing of its encoding."""
@@ -102,29 +109,20 @@ class TextFile:
             head = chunk = file.read(_CHUNK_BYTES)
             while chunk and chunk.isascii():
                 chunk = file.read(_CHUNK_BYTES)
-            return (chunk + file.read(_CHUNK_BYTES) if chunk else head).removesuffix(b"\x1a")
+            return bytes(chunk + file.read(_CHUNK_BYTES) if chunk else head).removesuffix(b"\x1a")
 
-    def _refuse_misreading(self) -> None:
+    def _refuse_if_garbled(self, piece: str, line: int, is_opening: bool) -> None:
         """Nearly any bytes decode as Windows-1252, and a garbled import stays in the ledger."""
-        with self.path.open(encoding="latin-1") as file:
-            head = file.read(4096)
-            if "\0" in head and self.encoding != "utf-8-sig":
-                advice = " Save the sheet as CSV." if head.startswith(("PK", "\xd0\xcf")) else ""
-                raise InvalidInput(
-                    f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
-                    f"database.{advice}"
-                )
-            file.seek(0)
-            line = 1
-            while self.is_guessed and (chunk := file.read(_CHUNK_BYTES)):
-                if sign := re.search(_NOT_WESTERN, chunk):
-                    line += chunk.count("\n", 0, sign.start())
-                    raise InvalidInput(
-                        f"{self.path.name}, line {line}: the text is neither UTF-8 nor "
-                        "Windows-1252. Name its encoding with `--encoding`, such as cp1251, "
-                        "mac_roman or shift_jis."
-                    )
-                line += chunk.count("\n")
+        if is_opening and "\0" in piece and not (self._is_named or self.encoding in _MARKED):
+            raise InvalidInput(
+                f"{self.path.name} holds NUL bytes, so it is not text, and it is not a SQLite "
+                "database. If it is a spreadsheet: Save the sheet as CSV."
+            )
+        if self.is_guessed and _NOT_WESTERN.search(piece.encode("cp1252", "surrogateescape")):
+            raise InvalidInput(
+                f"{self.path.name}, line {line}: the text is neither UTF-8 nor Windows-1252. Name "
+                "its encoding with `--encoding`, such as cp1251, mac_roman or shift_jis."
+            )
 
 
 def _known(encoding: str) -> str:

@@ -2,16 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from ..ledger.base.errors import InvalidInput
+from . import decoding, json_stream
 from .decoding import TextFile
 
 _SPACE = re.compile(r"[ \t\n]*")
 _BETWEEN_VALUES = re.compile(r"[ \t\n,\x1e\ufeff]*")
 _START = re.compile(r'[\s\x1e]*(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# An escaped backslash, a whole pair, or the half of a pair that is left where text was cut.
+_ESCAPE = re.compile(
+    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.I
+)
+_LONGEST_ESCAPE = 12
+_PIECE_CHARS = 1 << 16
+
+Warn = Callable[[str], None]
 
 
 class Broken(NamedTuple):
@@ -40,43 +50,99 @@ def _opening_lines(file: TextFile, count: int) -> list[str]:
     return list(islice((line for line in file.data_lines() if line.strip()), count))
 
 
+def head(file: TextFile) -> str:
+    """The first line of data, or the beginning of it."""
+    return next((one for one in file.pieces() if one.strip() and not one.startswith("```")), "")
+
+
 def looks_like_json(file: TextFile) -> bool:
-    return any(map(_START.match, _opening_lines(file, 1))) or _is_lines(file)
+    return bool(_START.match(head(file))) or _is_lines(file)
 
 
-def values(file: TextFile) -> Iterator[tuple[int, Any]]:
-    """Each with its line. A bad line is `Broken`; in a document it is an error."""
-    if _is_lines(file):
+def values(file: TextFile, warn: Warn = lambda remark: None) -> Iterator[tuple[str, Any]]:
+    """Each with where it is. A bad line is `Broken`; in a document it is an error."""
+    first = head(file)
+    # A document on one line of a gigabyte must not be read as a line.
+    is_cut = not first.endswith("\n") and _is_large(file, until_line_ends=True)
+    if not is_cut and _is_lines(file):
         for number, content in enumerate(file.data_lines(), 1):
-            parsed = _line(content)
+            parsed = _line(_mended(content, warn))
             for value in [parsed] if isinstance(parsed, Broken) else parsed:
-                yield number, value
+                yield f"line {number}", value
         return
-    text, line, counted = file.whole(is_data=True), 1, 0
+    where = "its beginning"
     try:
-        for position, value in _scan(text):
-            line, counted = line + text.count("\n", counted, position), position
-            yield line, value
+        read = _streamed if is_cut or _is_large(file) else _in_document
+        for found in read(file, warn):
+            where = found[0]
+            yield found
+    except InvalidInput:
+        raise
     except (ValueError, RecursionError) as cause:
-        place = (
-            f"line {cause.lineno}"
-            if isinstance(cause, json.JSONDecodeError)
-            else f"after line {line}"
-        )
+        is_exact = isinstance(cause, json.JSONDecodeError)
+        place = f"line {getattr(cause, 'lineno', 0)}" if is_exact else f"after {where}"
         raise InvalidInput(
             f"{file.path.name}, {place}: {_reason(cause)}. Nothing was imported."
         ) from None
 
 
+def _is_large(file: TextFile, *, until_line_ends: bool = False) -> bool:
+    size = 0
+    for piece in file.pieces():
+        if (size := size + len(piece)) > decoding.MAX_DOCUMENT_BYTES:
+            return True
+        if until_line_ends and piece.strip() and piece.endswith("\n"):
+            break
+    return False
+
+
+def _in_document(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
+    """Held whole, it may have the slips of a file that was typed, and its lines can be named."""
+    text, line, counted = _mended(file.whole(is_data=True), warn), 1, 0
+    for position, value in _scan(text):
+        line, counted = line + text.count("\n", counted, position), position
+        yield f"line {line}", value
+
+
+def _streamed(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
+    def pieces() -> Iterator[str]:
+        held = ""
+        for piece in file.pieces():
+            held += piece
+            if len(held) >= _PIECE_CHARS:
+                # Cut where no escape is under way.
+                end = len(held)
+                while (slash := held.rfind("\\", max(end - _LONGEST_ESCAPE, 0), end)) >= 0:
+                    end = slash
+                if end:
+                    yield _mended(held[:end], warn)
+                    held = held[end:]
+        yield _mended(held, warn)
+
+    for number, value in enumerate(json_stream.elements(pieces(), _object), 1):
+        yield f"element {number}", value
+
+
+def _mended(text: str, warn: Warn) -> str:
+    """Half an emoji cannot be stored. It becomes `?`, as it does in the hook."""
+
+    def mend(escape: re.Match[str]) -> str:
+        if escape[1]:
+            warn("Halves of characters, left where text was cut in an emoji, were replaced by `?`.")
+        return "?" if escape[1] else escape[0]
+
+    return _ESCAPE.sub(mend, text) if _SURROGATE.search(text) else text
+
+
 def _is_lines(file: TextFile) -> bool:
     """Whether whole objects stand at the margin. The first line may be a damaged one."""
-    lines = _opening_lines(file, 3)
-    if not lines:
+    if not (opening := _opening_lines(file, 1)):
         return False
-    first = lines[0].strip()
+    first = opening[0].strip()
     is_open = first.startswith("[") or first.endswith(("{", "[", ",", ":"))
     if is_open and isinstance(_line(first), Broken):
         return False
+    lines = _opening_lines(file, 3)
     objects = (line for line in lines if line.lstrip("\x1e").startswith(("{", "[{")))
     return any(not isinstance(_line(line), Broken) for line in objects)
 
@@ -94,7 +160,9 @@ def _reason(cause: Exception) -> str:
         return f"it is not valid JSON ({problem} at column {cause.colno})"
     if isinstance(cause, RecursionError):
         return "it is nested too deeply"
-    return str(cause) if isinstance(cause, _RepeatedField) else "it holds a number that is too long"
+    if isinstance(cause, _RepeatedField | json_stream.Unreadable):
+        return str(cause)
+    return "it holds a number that is too long"
 
 
 def _after(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -21,15 +21,17 @@ from ..core.command import Invocation, command
     help=f"Default: told from its content. One of: {', '.join(get_args(Format))}, ledger.",
 )
 def import_file(invocation: Invocation, arguments: dict[str, Any], format: str | None) -> int:
-    """Import another memory store, a folder of notes, a transcript or a table, all or nothing.
+    """Import another memory store, notes, transcripts or tables: files, folders or ZIPs.
 
     Importing a source again adds only what changed, and never what was erased here. The export of
     a whole ledger goes into a new file, which --db names.
     """
     from ...exchange.importers.formats import is_ledger_export
 
-    source = Source(existing(arguments["path"]))
-    if format == "ledger" or (format is None and is_ledger_export(source)):
+    source, *more = (Source(existing(path)) for path in arguments["path"] or [""])
+    if format == "ledger" and more:
+        raise InvalidInput("A ledger's export is imported by itself. Name one file.")
+    if format == "ledger" or (format is None and not more and is_ledger_export(source)):
         return invocation.show(_import_ledger(source.path, invocation.path, arguments))
     return invocation.show(invocation.call("import_file", **arguments, format=format))
 

@@ -59,6 +59,11 @@ def _import_report(report: ImportReport) -> str:
         lines.append("Imported: " + ", ".join(f"{n:,} {kind}" for kind, n in report.counts.items()))
     if report.erased:
         lines.append(f"Erased, as in the source: {report.erased:,}")
+    lines += [f"No longer in the source: {cell(one)}" for one in report.missing[:_SHOWN_SKIPS]]
+    if report.missing[_SHOWN_SKIPS:]:
+        lines.append("More are missing. --json lists them.")
+    if report.retracted:
+        lines.append(f"Retracted: {report.retracted:,}")
     shown = report.skips.items[:_SHOWN_SKIPS]
     lines += [f"Skipped {cell(one.place)}: {cell(one.reason)}" for one in shown]
     if len(shown) < report.skipped:

@@ -1,5 +1,8 @@
 """The list of importers. The first that recognises a source reads it."""
 
+import re
+from contextlib import suppress
+
 from ...ledger.base.errors import InvalidInput
 from ...text import json_text
 from ..reading.importer import Importer
@@ -15,6 +18,8 @@ from . import (
     shadowgraph,
     sqlite,
 )
+
+_LEDGER = r'\s*\{.*"format" *: *"tallybook-ledger"'
 
 IMPORTERS: dict[str, Importer] = {
     module.IMPORTER.name: module.IMPORTER
@@ -33,13 +38,18 @@ IMPORTERS: dict[str, Importer] = {
 
 
 def is_ledger_export(source: Source) -> bool:
-    if not source.is_text:
-        return False
-    with source.path.open("rb") as file:
-        head = file.read(4096).partition(b"\n")[0].replace(b"\0", b"").replace(b" ", b"")
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe").startswith(b"{") and (
-        b'"format":"tallybook-ledger"' in head
-    )
+    # Text that cannot be read is refused later, with the encoding that the user named.
+    with suppress(InvalidInput):
+        return source.is_text and bool(re.match(_LEDGER, json_text.head(source.text)[:4096]))
+    return False
+
+
+def recognising(source: Source) -> Importer | None:
+    for _ in source.openings():
+        for importer in IMPORTERS.values():
+            if importer.recognises(source):
+                return importer
+    return None
 
 
 def importer_for(source: Source, name: str | None) -> Importer:
@@ -52,9 +62,8 @@ def importer_for(source: Source, name: str | None) -> Importer:
             f"{source.path.name} is the export of a whole ledger, which goes into a new file: "
             "`tallybook import FILE --db NEW`."
         )
-    for importer in IMPORTERS.values():
-        if importer.recognises(source):
-            return importer
+    if importer := recognising(source):
+        return importer
     raise InvalidInput(f"{source.path.name} cannot be imported: {_why_not(source)}")
 
 
@@ -70,9 +79,9 @@ def _why_not(source: Source) -> str:
             "it begins neither as JSON nor with a header row that has the columns `key` and "
             "`value`, or `text`."
         )
-    line, first = next(json_text.values(source.text), (1, None))
+    where, first = next(json_text.values(source.text), ("", None))
     if isinstance(first, json_text.Broken):
-        return f"on line {line}, {first.reason}."
+        return f"on {where}, {first.reason}."
     return (
         "its objects are neither facts (`key`, `value`), memories (`text`), messages (`role`, "
         "`content`) nor a known store's. `--from` names the format."

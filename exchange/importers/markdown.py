@@ -1,170 +1,123 @@
-"""An Obsidian vault, a folder of Markdown or one note. Notes become memories, keyed by path."""
+"""An Obsidian, Foam or Logseq folder, or one note. Notes become memories, keyed by path."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from posixpath import normpath
-from typing import Any
-from urllib.parse import unquote
+from pathlib import PurePosixPath
+
+import msgspec
 
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
-from ...ledger.kinds.graph import RelationBody
+from ...ledger.base.limits import MAX_BODY_BYTES
+from ...ledger.kinds.graph import LINKS_TO, RelationBody
 from ...ledger.kinds.records import MemoryBody
-from ...text.decoding import without_surrogates
-from ...text.yaml_text import parse_yaml
-from ..reading.fields import Fields
+from ...text.decoding import Readable, without_surrogates
+from ..reading.fields import plain
+from ..reading.folders import NOTE_SUFFIXES
 from ..reading.importer import Entries, Importer, Item, Links, Skip, guarded, invalid
 from ..reading.source import Source, Stop
+from .markdown_links import Names
+from .markdown_notes import Note, parsed
 
-_SUFFIXES = (".md", ".markdown")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.S | re.M)
-_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.S | re.M)
-_TAG = re.compile(r"(?<!\S)#([\w/-]{1,200})")
-_LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]|\]\(<?([^()\n:#<>]+\.md)(?:#[^()\n]*)?>?\)")
-_ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|wav|canvas|base)$", re.I)
-_TEMPLATE = re.compile(r"\{\{.*\}\}|<%")
+_ATTACHMENT = re.compile(r"\.(?!md$|markdown$)[a-z][a-z0-9]{1,9}$", re.I)
 _TIMES = ("validfrom", "updated", "modified", "created", "date")
+_MOST_NOTE_BYTES = MAX_BODY_BYTES - 1_024
+
+
+def key_of(where: str) -> str:
+    return unicodedata.normalize("NFC", str(PurePosixPath(where).with_suffix("")))
 
 
 def _recognises(source: Source) -> bool:
-    return source.path.is_dir() or source.path.suffix.lower() in _SUFFIXES
-
-
-def _raise(cause: OSError) -> None:
-    raise cause
-
-
-def _files(root: Path) -> Iterator[Path]:
-    """Without hidden folders, which hold settings and deleted notes."""
-    for folder, folders, names in os.walk(root, onerror=_raise):
-        folders[:] = sorted(one for one in folders if one[0] != "." and one != "node_modules")
-        yield from (Path(folder, one) for one in folders if Path(folder, one).is_symlink())
-        notes = (one for one in sorted(names) if one[0] != "." and one.lower().endswith(_SUFFIXES))
-        yield from (Path(folder, one) for one in notes)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return source.folder is not None or source.path.suffix.lower() in NOTE_SUFFIXES
 
 
 class _Vault:
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._source, self._names = source, Names()
         self._targets: dict[str, list[str]] = {}
-        self._paths: dict[str, str] = {}
-        self._names: dict[str, list[str]] = {}
-        self._aliases: dict[str, list[str]] = {}
+        self._tags: dict[str, list[str]] = {}
+        self._attached = 0
 
-    def note(self, path: Path, where: str) -> Entries:
-        key = unicodedata.normalize("NFC", str(PurePosixPath(where).with_suffix("")))
-        whole = self._source.text_file(path).whole()
-        front, text = self._split(whole, where)
-        fields = Fields(front)
-        prose = _CODE.sub(" ", text)
-        tags = [one.lstrip("#") for one in _listed(fields.get("tags", "tag"), r"[,\s]+")]
-        tags += [tag for tag in _TAG.findall(prose) if not tag.isdecimal()]
+    def note(self, file: Readable, where: str) -> Entries:
+        key, note = key_of(where), parsed(self._source.text_file(file).whole())
+        if note.flaw:
+            self._source.note(f"In {where}, {note.flaw}. It is kept as part of the text.")
         body = MemoryBody(
             # A note that is only a name can still be linked to.
-            text=text.lstrip("\n").rstrip() if text.strip() else PurePosixPath(key).name,
+            text=note.text.lstrip("\n").rstrip() or PurePosixPath(key).name,
             key=key,
-            tags=[*dict.fromkeys(filter(None, tags))],
-            metadata={
-                name: one for name, one in front.items() if name.lower() not in ("tags", "tag")
-            },
+            tags=note.tags,
+            metadata=note.properties,
+            search_metadata=bool(note.properties),
             **self._source.scope,
         )
-        copy_of = str(front.get("tallybook_id", ""))
-        yield Item(where, (key, 0), body, self._written_at(fields, where), copy_of=copy_of)
-        linking = _LINK.findall(whole[: len(whole) - len(text)] + prose)
-        targets = (re.split(r"\\?\||#", wiki)[0] or unquote(file) for wiki, file in linking)
-        self._targets[key] = [one for one in map(str.strip, targets) if one]
-        self._paths[_folded(key)] = key
-        self._names.setdefault(_folded(PurePosixPath(key).name), []).append(key)
-        for alias in _listed(fields.get("aliases", "alias"), ","):
-            self._aliases.setdefault(_folded(alias), []).append(key)
+        # A drawing that a plug-in saves as Markdown is often this large.
+        if len(msgspec.json.encode(body)) > _MOST_NOTE_BYTES:
+            yield Skip(where, "it is larger than 1 MiB, which is the most for one record")
+            return
+        copy_of = str(note.properties.get("tallybook_id", ""))
+        yield Item(where, (key, 0), body, self._written_at(note, where), copy_of=copy_of)
+        self._targets[key], self._tags[key] = note.targets, note.tags
+        self._names.add(key, note.aliases + note.block_ids)
 
-    def _split(self, whole: str, where: str) -> tuple[dict[str, Any], str]:
-        """Two rules around prose are not front matter."""
-        match = _FRONT_MATTER.match(whole)
-        if match is None or not re.match(r"\s*(#.*\n\s*)*([^\n:]+:(\s|$)|\{|\Z)", match[1]):
-            return {}, whole
-        try:
-            front = parse_yaml("its front matter", match[1], first_line=2)
-        except InvalidInput:
-            if not _TEMPLATE.search(match[1]):
-                raise
-            self._source.note(f"The front matter of {where} is a template's; it is kept as text.")
-            return {}, whole
-        if front is None and not match[1].strip():
-            return {}, whole[match.end() :]
-        return (front, whole[match.end() :]) if isinstance(front, dict) else ({}, whole)
-
-    def _written_at(self, fields: Fields, where: str) -> int | None:
+    def _written_at(self, note: Note, where: str) -> int | None:
         """A date that is a template's or still to come stays in the metadata alone."""
+        named = {plain(name): value for name, value in note.properties.items()}
         try:
-            at = self._source.time(fields.get(*_TIMES), where)
-        except Stop:
-            raise
-        except InvalidInput:
-            self._source.note(
-                f"The date in {where} is not one that can be read; it is kept as text."
+            at = self._source.time(next(filter(None, map(named.get, _TIMES)), None), where)
+        except InvalidInput as cause:
+            flaw = (
+                "could be day first or month first, which `--date-order` settles"
+                if isinstance(cause, Stop)
+                else "is not one that can be read"
             )
+            self._source.note(f"The date in {where} {flaw}; it is kept as text.")
             return None
         return at if at is not None and at <= clock.now() else None
 
     def links(self) -> Entries:
+        # To Logseq, a tag is a link to the page of that name.
+        follows_tags = any(key.startswith(("journals/", "pages/")) for key in self._targets)
         for key, targets in self._targets.items():
-            resolved = {self._resolve(key, one) or one: one for one in targets}
-            for number, (other, written) in enumerate(resolved.items(), 1):
-                where = f"{key}, link {number}"
-                if other in self._targets:
-                    body = RelationBody(
-                        subject="", object="", type="links_to", **self._source.scope
-                    )
-                    links: Links = {"subject": (key, 0), "object": (other, 0)}
-                    yield Item(where, (f"{key}\nlinks", number), body, links=links)
-                elif not _ATTACHMENT.search(written):
-                    yield Skip(
-                        where, f"there is no note {written[:80]!r}; the link stays in the text"
-                    )
+            ends = {self._names.resolve(key, one) or _name_in(one) for one in targets}
+            if follows_tags:
+                ends.update(self._names.resolve(key, tag) or "" for tag in self._tags[key])
+            for number, other in enumerate(sorted(ends - {""}), 1):
+                yield from self._link(key, other, number)
+        if self._attached:
+            self._source.note(f"Links to attachments stay in the text: {self._attached:,}.")
 
-    def _resolve(self, key: str, target: str) -> str | None:
-        name = _folded(target).removesuffix(".md")
-        beside = normpath(f"{_folded(str(PurePosixPath(key).parent))}/{name}")
-        if exact := self._paths.get(beside) or self._paths.get(name.lstrip("/")):
-            return exact
-        named = self._names.get(name.rpartition("/")[2], [])
-        found = [one for one in named if _folded(one).endswith(f"/{name}")]
-        return min(
-            found or self._aliases.get(name, []), key=lambda one: one.count("/"), default=None
-        )
+    def _link(self, key: str, other: str, number: int) -> Entries:
+        where = f"{key}, link {number}"
+        if other in self._targets:
+            body = RelationBody(subject="", object="", type=LINKS_TO, **self._source.scope)
+            links: Links = {"subject": (key, 0), "object": (other, 0)}
+            yield Item(where, (f"{key}\nlinks", number), body, links=links)
+        elif _ATTACHMENT.search(other):
+            self._attached += 1
+        else:
+            yield Skip(where, f"there is no note {other[:80]!r}; the link stays in the text")
 
 
-def _listed(value: object, separators: str) -> list[str]:
-    """A list's items stay whole. One line of text may hold several."""
-    if isinstance(value, str):
-        return re.split(separators, value)
-    return [one for one in value if isinstance(one, str)] if isinstance(value, list) else []
+def _name_in(target: str) -> str:
+    """Empty for a link to a heading of the same note."""
+    return re.split(r"\\?\||#", target)[0].strip()
 
 
 def _read(source: Source) -> Entries:
-    root = source.path if source.path.is_dir() else source.path.parent
-    files = list(_files(root)) if source.path.is_dir() else [source.path]
-    if not files:
+    folder, vault = source.folder, _Vault(source)
+    if folder is None:
+        files = {without_surrogates(source.path.name): source.file}
+    elif not (files := folder.ending(NOTE_SUFFIXES)):
         raise InvalidInput(
             f"{source.path} holds no Markdown notes. Name a file, or another folder."
         )
-    vault = _Vault(source)
-    for path in files:
-        where = without_surrogates(path.relative_to(root).as_posix())
-        if not path.resolve().is_relative_to(root) or not path.is_file():
-            yield Skip(where, "it is not a file inside the folder")
-            continue
+    for where in folder.outside if folder else ():
+        yield Skip(where, "it is not a file inside the folder")
+    for where, file in files.items():
         try:
-            yield from guarded(where, vault.note(path, where))
+            yield from guarded(where, vault.note(file, where))
         except OSError as cause:
             yield invalid(where, f"it cannot be read: {cause.strerror}")
     yield from vault.links()

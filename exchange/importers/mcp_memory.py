@@ -8,8 +8,10 @@ from ...ledger.kinds.graph import UNTYPED, EntityBody, ObservationBody, Relation
 from ..reading.fields import Fields, as_text, json_objects, names_in, plain
 from ..reading.importer import Entries, Importer, Item, Links, Named, Skip, guarded, invalid
 from ..reading.source import Source
+from .rows import START
 
 _LISTS = {"entities": "entity", "relations": "relation"}
+_OBSERVED = ("text", "content", "observation", "value")
 
 
 def _kind(value: dict[str, Any]) -> str | None:
@@ -73,12 +75,26 @@ def _entity(source: Source, where: str, value: Any, number: int) -> Entries:
         where, place, EntityBody(name=name, type=type, properties=fields.rest(), **source.scope)
     )
     for index, observation in enumerate(observations, 1):
-        here, content = f"{where}, observation {index}", as_text("observation", observation)
+        here = f"{where}, observation {index}"
+        content, at = _observation(source, here, observation)
         if not content.strip():
             yield Skip(here, "it is empty")
             continue
         body = ObservationBody(about="", name=name, content=content, **source.scope)
-        yield Item(here, (f"entity {number}", index), body, links={"about": place})
+        yield Item(here, (f"entity {number}", index), body, at, links={"about": place})
+
+
+def _observation(source: Source, where: str, value: Any) -> tuple[str, int | None]:
+    """Its text and its time. Forks of the server write an object where it writes a string."""
+    if not isinstance(value, dict):
+        return "" if value is None else as_text("observation", value), None
+    fields = Fields(value)
+    if not fields.has(*_OBSERVED):
+        raise InvalidInput("an observation has neither `text` nor `content`")
+    found = fields.text(*_OBSERVED), source.time(fields.get(*START), where)
+    for name in fields.rest():
+        source.note(f"An observation has no place for {name[:60]!r}, so that was not imported.")
+    return found
 
 
 def _relation(source: Source, where: str, value: Any, number: int) -> Entries:

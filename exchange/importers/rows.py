@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody
 from ...text.times import order_shown_by
 from ..reading.fields import Fields, as_text, plain
-from ..reading.importer import Entries, Item, Skip, guarded, present
+from ..reading.importer import Entries, Item, OwnId, Reading, Skip, guarded, present, unique_id
 from ..reading.source import Source, Stop
 from . import todo_rows
 from .state_rows import as_plain_row, is_exported
@@ -97,7 +99,24 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
         raise InvalidInput(f"it has no `{'key' if has_value else 'value'}`")
     else:
         raise InvalidInput("it has neither `key` and `value` nor `text`")
-    yield Item(where, ("row", number), body, *times, copy_of=copy_of)
+    item = Item(where, ("row", number), body, *times, copy_of=copy_of)
+    if own := unique_id(fields.get("id", "uuid", "memoryid")):
+        item = replace(item, own_id=OwnId(own))
+    yield _as_mem0_means_it(source, item, fields) if isinstance(body, MemoryBody) else item
+
+
+def _as_mem0_means_it(source: Source, item: Item, fields: Fields) -> Item | Skip:
+    """A memory is updated under its id, and may expire."""
+    body, start, end = former = Reading(item.body, item.valid_from, item.valid_to)
+    expiry = source.time(fields.get("expirationdate"), item.where)
+    if item.own_id and isinstance(body, MemoryBody):
+        body = replace(body, key=body.key or (item.own_id.name if fields.has("memory") else None))
+        updated = source.time(fields.get("updatedat"), item.where)
+        if updated and updated < (end or expiry or clock.FOREVER):
+            start = updated
+    if expiry and expiry <= (start or clock.now()):
+        return Skip(item.where, "it has expired, and names no earlier time at which it held")
+    return replace(item, body=body, valid_from=start, valid_to=end or expiry, former=former)
 
 
 def _scope_and_provenance(fields: Fields) -> dict[str, Any]:

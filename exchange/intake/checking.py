@@ -69,6 +69,7 @@ def fingerprint(body: Scoped, start: int | None, end: int | None) -> bytes:
     for name in (*WEAK_LINKS, "covers", "carries"):
         fields.pop(name, None)
     del fields["via"]
+    fields.pop("search_metadata", None)
     if body.KIND != "turn":
         del fields["episode"]
     if isinstance(body, RevisionBody):

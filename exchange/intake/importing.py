@@ -1,6 +1,9 @@
 """The `import_file` operation."""
 
-from contextlib import closing, suppress
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -17,11 +20,15 @@ from ...memory.core.operation import operation
 from ...memory.core.results import Page, Result, page
 from ...memory.core.writing import refuse_in_batch
 from ...memory.erasure import completion
+from ...text.decoding import without_surrogates
 from ...text.times import DateOrder
 from ..reading.source import Source, Stop
 
 if TYPE_CHECKING:
-    from ..reading.importer import Importer
+    from ...ledger.event import Event
+    from .identities import Identities
+    from .intake import Intake
+    from .parts import Part
 
 Format = Literal[
     "memory3l",
@@ -58,6 +65,18 @@ class ImportReport(Result, frozen=True, kw_only=True):
     erased: int
     skips: Page[SkippedEntry]
     notes: list[str]
+    # What an earlier import brought and the source no longer has, the first 1,000 of it.
+    missing: list[str] = []
+    # Records that were missing, with `retract_missing`, or that a newer version replaced.
+    retracted: int = 0
+
+
+@dataclass(frozen=True)
+class _Options:
+    skip_invalid: bool
+    if_shifted: IfShifted
+    retract_missing: bool
+    offset: int
 
 
 class _Undo(Exception):
@@ -68,7 +87,10 @@ class _Undo(Exception):
 def import_file(
     store: Store,
     *,
-    path: Annotated[FilePath, doc("The file or folder to import. It is never changed.")],
+    path: Annotated[
+        FilePath | Sequence[FilePath],
+        doc("The file, folder or ZIP to import, or several. It is never changed."),
+    ],
     format: Annotated[Format | None, doc("What it is. Default: told from its content.")] = None,
     project: Annotated[Name, doc("The project of records that name none.")] = DEFAULT_PROJECT,
     user: Annotated[Name | None, doc("The user of records that name none.")] = None,
@@ -83,6 +105,10 @@ def import_file(
             "not moved) or import-all (they are gone from it, or may come back)."
         ),
     ] = "stop",
+    retract_missing: Annotated[
+        bool,
+        doc("Retract the notes that were moved or deleted, and messages that an edit replaced."),
+    ] = False,
     dry_run: Annotated[bool, doc("Only report what would be imported.")] = False,
     offset: Offset = 0,
 ) -> ImportReport:
@@ -92,29 +118,35 @@ def import_file(
     lists 1,000 skips at most; repeat it as a dry run with `offset` for the rest.
     """
     from ...memory.backups.carrying import remembered_in
-    from ..importers.formats import importer_for
+    from ..reading.folders import ZIP_ERRORS
+    from .parts import parts_of
 
     refuse_in_batch(store, "import_file")
-    source = Source(existing(path), project, user, encoding, date_order)
-    source.mapping = None if mapping is None else existing(mapping)
+    listed = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
+    paths, notes = [*dict.fromkeys(map(existing, listed))], dict[str, None]()
+    if not paths or (len(paths) > 1 and (format == "code" or mapping is not None)):
+        raise InvalidInput("Name a path to import: just one, for code or with a mapping.")
+    mapped = None if mapping is None else existing(mapping)
+    sources = [Source(one, project, user, encoding, date_order, mapped, notes) for one in paths]
+    options = _Options(skip_invalid, if_shifted, retract_missing, offset)
     try:
-        if source.path.samefile(store.path):
+        if any(one.samefile(store.path) for one in paths):
             raise InvalidInput("That is the ledger itself. Name another file to import.")
-        importer = None if format == "code" else importer_for(source, format)
-        with suppress(_Undo), store.write() as transaction:
-            if importer is None:
-                report = _map_code(transaction, source, if_shifted, offset)
-            else:
-                known = remembered_in(store, transaction)
-                report = _import(
-                    transaction, known, importer, source, skip_invalid, if_shifted, offset
-                )
-            if dry_run:
-                raise _Undo
+        with ExitStack() as files:
+            parts = [p for one in sources if format != "code" for p in parts_of(one, format, files)]
+            with suppress(_Undo), store.write() as transaction:
+                if format == "code":
+                    report = _map_code(transaction, sources[0], if_shifted, offset)
+                else:
+                    report = _import(transaction, remembered_in(store, transaction), parts, options)
+                if dry_run:
+                    raise _Undo
+    except ZIP_ERRORS as cause:
+        raise InvalidInput(f"A ZIP cannot be read: {cause}. Nothing was imported.") from None
     except Stop as cause:
         raise InvalidInput(str(cause)) from None
     except OSError as cause:
-        name = cause.filename or source.path
+        name = cause.filename or paths[0]
         raise InvalidInput(f"{name} cannot be read: {cause.strerror}.") from None
     if dry_run:
         return replace(report, id=None, dry_run=True)
@@ -134,51 +166,98 @@ def existing(path: FilePath) -> Path:
 
 
 def _import(
+    transaction: Transaction, known: Remembered, parts: "list[Part]", options: _Options
+) -> ImportReport:
+    """Each part is an import of its own, with its own history. They share the commit."""
+    from .identities import Identities
+
+    overrides = options.if_shifted == "import-all"
+    totals, counts, last = Counter[str](), Counter[str](), None
+    skips: list[SkippedEntry] = []
+    missing: list[str] = []
+    with closing(Identities(transaction, known, overrides=overrides)) as identities:
+        for part in parts:
+            offset = max(options.offset - totals["skipped"], 0)
+            intake, event = _take_in(transaction, known, identities, part, options, offset)
+            name = part.name or (part.source.path.name if len(parts) > 1 else "")
+            prefix = f"{without_surrogates(name)}, " if name else ""
+            shown = intake.skips[: MAX_PAGE_ITEMS - len(skips)]
+            skips += (SkippedEntry(place=prefix + one.where, reason=one.reason) for one in shown)
+            missing += intake.missing
+            last = event or last
+            counts.update(intake.writer.counts)
+            totals.update(
+                read=intake.read,
+                already_present=intake.already_present,
+                skipped=intake.skipped,
+                erased=intake.writer.erased,
+                retracted=intake.writer.retracted,
+            )
+    notes = list(parts[0].source.notes)
+    if missing and not options.retract_missing:
+        notes.append(
+            f"No longer in the source, and still current here: {len(missing):,}. "
+            "`--retract-missing` retracts them."
+        )
+    return ImportReport(
+        id=last.id if last else None,
+        format=", ".join(dict.fromkeys(part.importer.name for part in parts)),
+        dry_run=False,
+        read=totals["read"],
+        imported=counts.total(),
+        already_present=totals["already_present"],
+        skipped=totals["skipped"],
+        counts=dict(counts),
+        erased=totals["erased"],
+        skips=page(skips, totals["skipped"], options.offset),
+        notes=notes,
+        missing=missing[:MAX_PAGE_ITEMS],
+        retracted=totals["retracted"],
+    )
+
+
+def _take_in(
     transaction: Transaction,
     known: Remembered,
-    importer: "Importer",
-    source: Source,
-    skip_invalid: bool,
-    if_shifted: IfShifted,
+    identities: "Identities",
+    part: "Part",
+    options: _Options,
     offset: int,
-) -> ImportReport:
-    from .earlier import history_of
+) -> "tuple[Intake, Event | None]":
+    from .earlier import History, history_of
     from .intake import Intake
+    from .notes import NoteIntake
     from .returning import Returning
 
-    history = history_of(transaction, importer, source, if_shifted)
+    (_, importer, source), if_shifted = part, options.if_shifted
     returning = Returning(transaction, known, importer, source)
-    returning.resume(history, if_shifted)
-    intake = Intake(
+
+    def find_history() -> History:
+        history = history_of(transaction, importer, source, if_shifted)
+        returning.resume(history, if_shifted)
+        return history
+
+    intake = (NoteIntake if importer.name == "markdown" else Intake)(
         transaction,
         importer,
         source,
-        history,
-        skip_invalid=skip_invalid,
+        find_history,
+        identities,
+        skip_invalid=options.skip_invalid,
+        retracts=options.retract_missing,
         overrides_erasures=if_shifted == "import-all",
         offset=offset,
         erased_ids=returning.erased_ids,
     )
     with closing(intake):
+        if returning.follows_restore:
+            intake.load_history()
         event = intake.run()
     if intake.writer.counts and if_shifted != "import-all":
-        returning.refuse_if_in_doubt(history, intake.has_export_ids)
+        returning.refuse_if_in_doubt(intake.history, intake.has_export_ids, intake.all_by_id)
     if intake.suspects and if_shifted == "stop":
         raise _shifted(source, intake.suspects)
-    skips = [SkippedEntry(place=skip.where, reason=skip.reason) for skip in intake.skips]
-    return ImportReport(
-        id=event.id if event else None,
-        format=importer.name,
-        dry_run=False,
-        read=intake.read,
-        imported=intake.writer.counts.total(),
-        already_present=intake.already_present,
-        skipped=intake.skipped,
-        counts=dict(intake.writer.counts),
-        erased=intake.writer.erased,
-        skips=page(skips, intake.skipped, offset),
-        notes=list(source.notes),
-    )
+    return intake, event
 
 
 def _map_code(

@@ -1,6 +1,6 @@
 """One pass over a source: each entry is imported, found already present, or skipped."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from ...ledger.base import progress
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.base.limits import MAX_PAGE_ITEMS
-from ...ledger.crypto import chain
 from ...ledger.event import Event
 from ...ledger.kinds import TRAITS
 from ...ledger.kinds.base import Scoped
@@ -19,8 +18,10 @@ from ...text.decoding import without_surrogates
 from ..reading.importer import OWN_EPISODE, Importer, Item, Named, Place, Skip, invalid
 from ..reading.source import Source, Stop
 from . import earlier
+from .by_id import ById
 from .checking import check, fingerprint
 from .holdings import Holdings, as_revision
+from .identities import Identities
 from .linking import linked, name_of
 from .tally import Known, Tally
 from .todo_keys import TodoKeys
@@ -45,15 +46,21 @@ class Intake:
         transaction: Transaction,
         importer: Importer,
         source: Source,
-        history: earlier.History,
+        find_history: Callable[[], earlier.History],
+        identities: Identities,
         *,
         skip_invalid: bool,
+        retracts: bool,
         overrides_erasures: bool,
         offset: int,
         erased_ids: Container[str],
     ) -> None:
         self._transaction, self._importer, self._source = transaction, importer, source
-        self._history, self._number = history, history.number or transaction.size + 1
+        # Finding a source's history takes a pass over it, which records with ids do not need.
+        self._find_history, self._has_history = find_history, False
+        self.history, self._size = earlier.first_history(transaction, source), transaction.size
+        self._number, self._retracts, self._seen = self._size + 1, retracts, identities.seen
+        self.all_by_id = True
         self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures
         self._offset, self._erased_ids = offset, erased_ids
         self.has_export_ids = False
@@ -61,10 +68,13 @@ class Intake:
         self._todo_keys = TodoKeys(transaction, lambda: importer.read(source))
         self._found: set[int] = set()
         self._has_shifted = False
-        details = {"path": without_surrogates(str(source.path))}
+        details = {"path": without_surrogates(str(source.archive or source.path))}
         if importer.name == "chat":
-            details["episode"] = history.episode
+            details["episode"] = self.history.episode
         self.writer = Writer(transaction, importer.name, details)
+        self._by_id = ById(transaction, identities, source, self.writer)
+        # What an earlier import brought, and the source no longer has.
+        self.missing: list[str] = []
         self.read = self.already_present = self.skipped = 0
         self.skips: list[Skip] = []
         # The first few new items that may be erased records which have moved within the source.
@@ -75,19 +85,51 @@ class Intake:
 
     def run(self) -> Event | None:
         """Returns the import's event, unless the source had nothing to add."""
-        self._load_earlier()
         for entry in self._importer.read(self._source):
-            if isinstance(entry, Item) and (name := entry.body.episode or "")[:1] == OWN_EPISODE:
-                named = replace(entry.body, episode=self._history.episode + name[1:])
-                entry = replace(entry, body=named)
-            self._enter(entry)
-        self._restate_what_changed_back()
-        if not (self._has_shifted or self._tally.has_unvisited_erased()):
+            is_placed = entry.own_id is None if isinstance(entry, Item) else bool(entry.erases)
+            if is_placed:
+                self.all_by_id = False
+                self.load_history()
+            self._enter(self._in_episode(entry) if isinstance(entry, Item) else entry)
+        self._settle()
+        unvisited = (
+            seq for seq in self._tally.unvisited_erased() if not self._seen.is_claimed(seq)
+        )
+        if not (self._has_shifted or any(unvisited)):
             self.suspects.clear()
         return self._conclude() if self.writer.has_work else None
 
-    def _load_earlier(self) -> None:
-        transaction, imports = self._transaction, self._history.imports
+    def _in_episode(self, item: Item) -> Item:
+        if (name := item.body.episode or "")[:1] != OWN_EPISODE:
+            return item
+        self.load_history()
+        episode, former = self.history.episode + name[1:], item.former
+        former = former and former._replace(body=replace(former.body, episode=episode))
+        return replace(item, body=replace(item.body, episode=episode), former=former)
+
+    def _settle(self) -> None:
+        self._restate_what_changed_back()
+        self._by_id.settle()
+        self.already_present += self._by_id.present
+        for seq, where in self._by_id.withdrawn.items():
+            if self.writer.is_live(event := self._transaction.event(seq)):
+                self._miss(event, where)
+
+    def _miss(self, event: Event, name: str) -> None:
+        self.missing.append(name)
+        if self._retracts:
+            self.writer.retract(event, "It is no longer in its source.")
+
+    def _load(self, event: Event, is_own: bool) -> None:
+        self._tally.add(event, is_claimed=False, is_own=is_own)
+
+    def load_history(self) -> None:
+        if self._has_history:
+            return
+        self._has_history, found = True, self._find_history()
+        if found.number is not None:
+            self.history, self._number = found, found.number
+        transaction, imports = self._transaction, self.history.imports
         overridden = max((one.seq for one, body in imports if body.overrides_erasures), default=0)
         if self._overrides_erasures:
             overridden = transaction.size + 1
@@ -99,10 +141,10 @@ class Intake:
                 or transaction.controls.erased[event.seq] > overridden
                 or self._came_erased(event)
             ):
-                self._tally.add(event, is_claimed=False, is_own=is_own)
+                self._load(event, is_own)
 
-        for event in self._history.erased_elsewhere:
-            self._tally.add(event, is_claimed=False)
+        for event in self.history.erased_elsewhere:
+            self._load(event, True)
         for imported, _ in imports:
             for event in earlier.records_of(transaction, imported):
                 load(event, True)
@@ -114,22 +156,26 @@ class Intake:
         return getattr(erasure.body, "selectors", ()) == ("imported",)
 
     def _origin(self, place: Place) -> str:
-        name = place[0].encode(errors="backslashreplace").decode()
-        ledger_id = self._transaction.controls.ledger_id
-        return chain.origin(ledger_id, f"import/{self._number}", f"{name}\n{place[1]}")
+        return earlier.place_origin(self._transaction, self._number, place)
 
     def _enter(self, entry: Item | Skip) -> None:
         self.read += 1
         if not self.read % 500:
             progress.report("Importing", self.read)
         if isinstance(entry, Skip):
+            if entry.withdraws:
+                self._by_id.withdraw(entry, *entry.withdraws)
             targets = self._surviving_at(self._origin(entry.erases)) if entry.erases else []
             is_held = targets and not self.writer.erase_at_end(targets, "")
             self._skip(Skip(entry.where, _HELD) if is_held else entry)
             return
-        origin = self._origin(entry.place)
         try:
             check(entry.body)
+            if entry.own_id is not None:
+                if skip := self._by_id.take(entry, entry.own_id, self._take_by_place):
+                    self._skip(skip)
+                return
+            origin = self._origin(entry.place)
             record_id = self._take(self._todo_keys.fitted(entry), origin)
         except Stop:
             raise
@@ -152,27 +198,31 @@ class Intake:
             self.skips.append(skip)
         self.skipped += 1
 
-    def _take(self, item: Item, origin: str) -> str | None:
+    def _take_by_place(self, item: Item, own_origin: str) -> None:
+        self.load_history()
+        self._take(item, own_origin, self._origin(item.place))
+
+    def _take(self, item: Item, origin: str, place: str | None = None) -> str | None:
         """Returns the id of the record that stands for the item, or None if it stays erased."""
         tally = self._tally
-        here = tally.at(origin) if self._history.number else []
+        here = tally.at(place or origin) if self.history.number else []
         if item.erased_for is not None:
             self._take_tombstone(item, origin, bool(here))
             return None
         erased = [known for known in here if known.print is None]
-        self.has_export_ids |= bool(item.copy_of)
-        if item.copy_of and self._is_erased(item.copy_of):
-            self._skip(Skip(item.where, f"it is a copy of {item.copy_of}, which was erased"))
+        if self._is_copy_of_erased(item):
             return None
         body, has_lost_evidence = linked(self._transaction, item, self._ids_at)
         if body is None:
             self._keep_out(item, erased)
             return None
         mark = fingerprint(body, item.valid_from, item.valid_to)
-        if same := next((known for known in here if known.print == mark), None):
+        former = fingerprint(*item.former) if item.former and self.history.number else mark
+        if same := next((known for known in here if known.print in (mark, former)), None):
             return self._find_present(same)
-        twin = tally.like(mark)
-        fits = [one for one in erased if (one.kind, one.start) == (body.KIND, item.valid_from)]
+        twin = tally.like(mark) or (tally.like(former) if former != mark else None)
+        starts = item.valid_from, item.first_reading().valid_from
+        fits = [one for one in erased if one.kind == body.KIND and one.start in starts]
         if twin and body.KIND not in _REPEATABLE:
             self._has_shifted |= not twin.is_claimed and twin.origin is not None
             return self._find_present(twin)
@@ -189,6 +239,12 @@ class Intake:
             self._has_shifted = True
             return self._find_present(twin)
         return self._add(item, body, origin, is_at_erased_place=bool(erased))
+
+    def _is_copy_of_erased(self, item: Item) -> bool:
+        self.has_export_ids |= bool(item.copy_of)
+        if is_erased := bool(item.copy_of and self._is_erased(item.copy_of)):
+            self._skip(Skip(item.where, f"it is a copy of {item.copy_of}, which was erased"))
+        return is_erased
 
     def _is_erased(self, record_id: str) -> bool:
         with suppress(InvalidInput, NotFound):
@@ -303,6 +359,7 @@ class Intake:
             skipped=self.skipped,
             counts=dict(sorted(self.writer.counts.items())),
             overrides_erasures=self._overrides_erasures,
+            all_by_id=self.all_by_id,
         )
         origin = earlier.path_origin(self._transaction, self._importer, self._source)
-        return self.writer.conclude(body, origin, sorted(self._found))
+        return self.writer.conclude(body, origin, sorted(self._found | self._by_id.found))

@@ -42,6 +42,10 @@ class Returning:
             if act.id not in here and body.format == importer.name
         ]
 
+    @property
+    def follows_restore(self) -> bool:
+        return bool(self._dropped)
+
     def resume(self, history: History, if_shifted: str) -> None:
         """Give the history the places that were erased from its source before a restore."""
         here = path_origin(self._snapshot, self._importer, self._source)
@@ -58,8 +62,8 @@ class Returning:
                     if erasure.recorded_at > overridden and seq in self._snapshot.controls.erased:
                         history.erased_elsewhere.append(self._snapshot.event(seq))
 
-    def refuse_if_in_doubt(self, history: History, has_export_ids: bool) -> None:
-        """For an import that adds records."""
+    def refuse_if_in_doubt(self, history: History, has_export_ids: bool, by_id: bool) -> None:
+        """For an import that adds records. Those with ids meet their tombstones wherever they are."""
         since = self._overridden_at(history)
         later = [one for one in self._erasures if one.recorded_at > since]
         for act, body in self._dropped:
@@ -68,7 +72,7 @@ class Returning:
             what = f"the source of import {act.id}, which a restore dropped"
             if blind and (is_same or not history.imports):
                 raise self._doubt(what)
-            if history.number is None and self._erased_from(act):
+            if history.number is None and not (body.all_by_id or by_id) and self._erased_from(act):
                 raise self._doubt(what, " If it is that source, `--if-shifted same-places`.")
         gone = {body.copy for _, body in self._of_kind(DestructionBody)}
         for act, export in self._of_kind(ExportBody):

@@ -29,6 +29,12 @@ CREATE TABLE slots (
 ) WITHOUT ROWID;
 BEGIN;
 """
+_SEEN_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE filed (mark, seq INTEGER, PRIMARY KEY (mark, seq)) WITHOUT ROWID;
+CREATE TABLE claimed (seq INTEGER PRIMARY KEY);
+BEGIN;
+"""
 _UNDATED = -(2**63)
 
 
@@ -117,15 +123,38 @@ class Tally:
             LIMIT 1"""
         return self._db.execute(query, (kind, start)).get is not None
 
-    def has_unvisited_erased(self) -> bool:
-        query = "SELECT 1 FROM records WHERE print IS NULL AND NOT is_claimed LIMIT 1"
-        return self._db.execute(query).get is not None
+    def unvisited_erased(self) -> list[int]:
+        query = "SELECT seq FROM records WHERE print IS NULL AND NOT is_claimed"
+        return [seq for (seq,) in self._db.execute(query)]
 
     def changed_back(self) -> list[int]:
         """Records that are the source's last word on a key, but that it superseded earlier."""
         query = """SELECT last_read FROM slots JOIN records AS wanted ON wanted.seq = last_read
             JOIN records AS held ON held.seq = newest WHERE wanted.print != held.print"""
         return [seq for (seq,) in self._db.execute(query)]
+
+
+class Seen:
+    """For all the files of an import: records filed under marks, and those that an item has met."""
+
+    def __init__(self) -> None:
+        self._db = apsw.Connection("")
+        self._db.execute(_SEEN_SCHEMA).fetchall()
+
+    def close(self) -> None:
+        self._db.close(True)
+
+    def file(self, mark: bytes | str, seq: int) -> None:
+        self._db.execute("INSERT OR IGNORE INTO filed VALUES (?, ?)", (mark, seq))
+
+    def filed(self, mark: bytes | str) -> list[int]:
+        return [seq for (seq,) in self._db.execute("SELECT seq FROM filed WHERE mark = ?", (mark,))]
+
+    def claim(self, seq: int) -> None:
+        self._db.execute("INSERT OR IGNORE INTO claimed VALUES (?)", (seq,))
+
+    def is_claimed(self, seq: int) -> bool:
+        return self._db.execute("SELECT 1 FROM claimed WHERE seq = ?", (seq,)).get is not None
 
 
 def _name(body: EntityBody) -> bytes:

@@ -10,7 +10,7 @@ from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.imports import ImportBody
-from ...ledger.kinds.records import FactBody, NoteBody, SummaryBody, TurnBody
+from ...ledger.kinds.records import FactBody, NoteBody, RetractionBody, SummaryBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
 from ...memory.core import writing
@@ -20,6 +20,11 @@ from ...memory.erasure.plan import plan
 from ...memory.erasure.values import erased_values
 from ...projections.state.holds import held_in
 from ...projections.state.mentions import mentioning
+from ...projections.state.standing import moment_of, standing_of
+
+
+def is_imported(event: Event) -> bool:
+    return any(one.startswith("import:") for one in getattr(event.body, "sources", ()))
 
 
 class Writer:
@@ -29,7 +34,7 @@ class Writer:
         self._to_erase: dict[str, list[Event]] = {}
         self._values: set[str] = set()
         self.counts: Counter[str] = Counter()
-        self.erased = 0
+        self.erased = self.retracted = 0
 
     def append(
         self,
@@ -46,7 +51,7 @@ class Writer:
         sources = [one for one in body.sources if not one.startswith("import:")]
         event = writing.append(
             self._transaction,
-            replace(body, sources=[*sources, f"import:{self._format}:{self._opening().id}"]),
+            replace(body, sources=[*sources, self._name()]),
             valid_from=start,
             valid_to=end,
             origin=origin,
@@ -55,6 +60,26 @@ class Writer:
         if not withhold_body:
             self.counts[body.KIND] += 1
         return event
+
+    def retract(self, event: Event, reason: str, *, is_counted: bool = True) -> None:
+        if isinstance(body := event.body, Scoped):
+            scope = writing.scope_of(body)
+            ending = RetractionBody(about=event.id, reason=reason, sources=[self._name()], **scope)
+            writing.append(self._transaction, ending)
+            self.retracted += is_counted
+
+    def is_live(self, event: Event) -> bool:
+        transaction = self._transaction
+        return standing_of(transaction, event.header, moment_of(transaction)).state == "live"
+
+    def was_replaced(self, event: Event) -> bool:
+        """Whether an import retracted or superseded it, as opposed to a person or an agent."""
+        transaction = self._transaction
+        cause = standing_of(transaction, event.header, moment_of(transaction)).cause
+        return cause is not None and is_imported(transaction.event(cause))
+
+    def _name(self) -> str:
+        return f"import:{self._format}:{self._opening().id}"
 
     def erase_at_end(self, targets: list[Event], reason: str, values: Iterable[str] = ()) -> bool:
         """False if a legal hold keeps one. Records that mention `values` are flagged."""
@@ -68,7 +93,7 @@ class Writer:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.counts or self._to_erase)
+        return bool(self._note or self._to_erase)
 
     def conclude(self, body: ImportBody, origin: str, found: list[int]) -> Event:
         """`found` are other writers' records that stand for some of the source's."""

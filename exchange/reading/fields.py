@@ -82,9 +82,9 @@ def names_in(value: dict[str, Any]) -> set[str]:
 
 def json_objects(source: Source) -> Iterator[tuple[str, dict[str, Any]] | Skip]:
     """Each with where it is."""
-    for line, value in json_text.values(source.text):
+    for where, value in json_text.values(source.text, source.note):
         if isinstance(value, dict):
-            yield f"line {line}", value
+            yield where, value
         else:
             is_broken = isinstance(value, json_text.Broken)
-            yield invalid(f"line {line}", value.reason if is_broken else "it is not a JSON object")
+            yield invalid(where, value.reason if is_broken else "it is not a JSON object")

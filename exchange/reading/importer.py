@@ -1,12 +1,15 @@
 """The one shape of an importer: it recognises a source, and reads it as items and skips."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.records import TurnBody
 from .source import Source, Stop
 
 # A list in the source and a position in it, counted from 1; or an id of the source's, and 0.
@@ -15,6 +18,35 @@ Place = tuple[str, int]
 
 # Begins an episode's name, where the source names none. The import puts the file's name there.
 OWN_EPISODE = "\0"
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+# Such as a ULID, or msg_01XFDUDYJgAACzvnptvVoYEL.
+_RANDOM_ID = re.compile(r"([a-z]{1,12}[_-])?(?=.*\d)(?=.*[A-Za-z])[0-9A-Za-z]{20,128}")
+
+
+def unique_id(value: object) -> str | None:
+    """The value, if it is an id that no unrelated source would use, and that says nothing."""
+    text = value.strip() if isinstance(value, str) else ""
+    if _UUID.fullmatch(text):
+        return text.lower()
+    return text if len(text) < 200 and _RANDOM_ID.fullmatch(text) else None
+
+
+@dataclass(frozen=True)
+class OwnId:
+    """What makes a record the same one in any file."""
+
+    name: str
+    # Whether it is only a message's number in a conversation that has an id.
+    is_position: bool = False
+
+
+class Reading(NamedTuple):
+    """A record as the first release read it. Ledgers hold it so, and it must not be doubled."""
+
+    body: Scoped
+    valid_from: int | None
+    valid_to: int | None = None
 
 
 class Named(msgspec.Struct, frozen=True):
@@ -44,6 +76,11 @@ class Item(msgspec.Struct, frozen=True):
     erased_for: str | None = None
     # The id of the record that it shows, in a file that Tallybook wrote.
     copy_of: str | None = None
+    own_id: OwnId | None = None
+    former: Reading | None = None
+
+    def first_reading(self) -> Reading:
+        return self.former or Reading(self.body, self.valid_from, self.valid_to)
 
 
 class Skip(msgspec.Struct, frozen=True):
@@ -54,6 +91,9 @@ class Skip(msgspec.Struct, frozen=True):
     is_invalid: bool = False
     # Its place, if it holds what the source has erased. An earlier import of it is erased too.
     erases: Place | None = None
+    # For a message that an edit replaced: its id, and an empty turn of its conversation. An earlier
+    # import of it counts as missing.
+    withdraws: tuple[OwnId, TurnBody] | None = None
 
 
 Entries = Iterator[Item | Skip]

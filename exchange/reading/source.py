@@ -1,5 +1,6 @@
 """A file or folder to import, with the options that say how to read it. It is never changed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -9,9 +10,10 @@ from typing import Any
 from ...ledger.base.errors import InvalidInput
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...text import json_text
-from ...text.decoding import TextFile
+from ...text.decoding import Readable, TextFile
 from ...text.times import AmbiguousDate, DateOrder, read_time
 from . import databases
+from .folders import Folder
 
 _OPENING_VALUES = 20
 _MOST_NOTES = 100
@@ -31,6 +33,17 @@ class Source:
     mapping: Path | None = None
     # What the report should say about the source as a whole. A dict keeps each once, in order.
     notes: dict[str, None] = field(default_factory=dict)
+    # The files, if it is a folder or a ZIP.
+    folder: Folder | None = None
+    # For a file in a ZIP: the file itself and the ZIP. Its `path` is then only a name.
+    member: Readable | None = None
+    archive: Path | None = None
+    # Some objects of a JSON file, by which it is recognised.
+    opening: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def file(self) -> Readable:
+        return self.member or self.path
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -51,25 +64,30 @@ class Source:
 
     @cached_property
     def is_text(self) -> bool:
-        return self.path.is_file() and not self.is_database
+        is_file = self.member is not None or self.path.is_file()
+        return is_file and self.folder is None and not self.is_database
 
     @cached_property
     def text(self) -> TextFile:
         if not self.is_text:
             raise InvalidInput(f"{self.path.name} is not a text file, which that format needs.")
-        return self.text_file(self.path)
+        return self.text_file(self.file)
 
     @cached_property
     def is_json(self) -> bool:
         return self.is_text and json_text.looks_like_json(self.text)
 
-    @cached_property
-    def opening(self) -> list[dict[str, Any]]:
-        """The first objects of a JSON file, by which it is recognised."""
-        values = islice(json_text.values(self.text), _OPENING_VALUES) if self.is_json else ()
-        return [value for _, value in values if isinstance(value, dict)]
+    def openings(self) -> Iterator[None]:
+        """Move `opening` through the file, since a log may go far before its first message."""
+        values = json_text.values(self.text) if self.is_json else iter(())
+        objects = (value for _, value in values if isinstance(value, dict))
+        self.opening = list(islice(objects, _OPENING_VALUES))
+        yield
+        while more := list(islice(objects, _OPENING_VALUES)):
+            self.opening = more
+            yield
 
-    def text_file(self, path: Path) -> TextFile:
+    def text_file(self, path: Readable) -> TextFile:
         file = TextFile(path, self.encoding)
         if file.is_guessed:
             self.note(
@@ -89,3 +107,5 @@ class Source:
     def note(self, remark: str) -> None:
         if len(self.notes) < _MOST_NOTES:
             self.notes[remark] = None
+        elif remark not in self.notes:
+            self.notes[f"Only the first {_MOST_NOTES} notes are shown."] = None

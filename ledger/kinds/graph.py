@@ -16,6 +16,8 @@ from .base import Scoped, Traits
 from .records import ABOUT, AboutBody
 
 UNTYPED = "entity"
+# The relation of a note to one that it links to.
+LINKS_TO = "links_to"
 # The relations of a map of code.
 PART_OF, DEPENDS_ON, CALLS = "PART_OF", "DEPENDS_ON", "CALLS"
 

@@ -20,6 +20,8 @@ class ImportBody(Control, frozen=True, kw_only=True):
     counts: dict[str, int]
     # The user chose to import whatever the source held, erased before or not.
     overrides_erasures: bool = False
+    # Every record had an id of its own, so none is known by its place in this source.
+    all_by_id: bool = False
 
 
 BODIES = (ImportBody,)

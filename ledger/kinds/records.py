@@ -115,7 +115,7 @@ class MemoryBody(Scoped, frozen=True, kw_only=True):
         compared=True,
         name_fields=("key",),
     )
-    STRUCTURAL = Scoped.STRUCTURAL | {"pinned"}
+    STRUCTURAL = Scoped.STRUCTURAL | {"pinned", "search_metadata"}
 
     text: str
     type: str = "note"
@@ -123,6 +123,8 @@ class MemoryBody(Scoped, frozen=True, kw_only=True):
     tags: Sequence[str] = []
     metadata: dict[str, Any] = {}
     pinned: bool = False
+    # An imported note's title, aliases and properties are part of what it says.
+    search_metadata: bool = False
 
     def slot_key(self) -> str | None:
         return self.key
@@ -131,7 +133,8 @@ class MemoryBody(Scoped, frozen=True, kw_only=True):
         return self.text
 
     def search_text(self) -> str:
-        return " ".join((self.key or "", self.text, *self.tags))
+        properties = leaves(self.metadata) if self.search_metadata else ()
+        return " ".join((self.key or "", self.text, *self.tags, *properties))
 
 
 ABOUT = Traits(

@@ -52,6 +52,7 @@ class Memory(Record, frozen=True, kw_only=True):
     tags: Sequence[str] = ()
     metadata: dict[str, Any] = {}
     pinned: bool = False
+    search_metadata: bool = False
     similar: Sequence[Lookalike] = ()
 
 

@@ -32,15 +32,15 @@ def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
 
 
 def _json_rows(file: TextFile) -> Iterator[tuple[str, Any]]:
-    for line, value in json_text.values(file):
+    for where, value in json_text.values(file):
         if isinstance(value, json_text.Broken):
-            raise InvalidInput(f"{file.path.name}, line {line}: {value.reason}.")
+            raise InvalidInput(f"{file.path.name}, {where}: {value.reason}.")
         if isinstance(value, dict):
             value = value.get("questions", value)
         if isinstance(value, list):
             yield from ((f"question {number}", row) for number, row in enumerate(value, 1))
         else:
-            yield f"line {line}", value
+            yield where, value
 
 
 def _text_rows(file: TextFile) -> Iterator[tuple[str, Any]]:

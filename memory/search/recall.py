@@ -17,6 +17,7 @@ from ...projections.state import decisions
 from ...projections.state.conflicts import contradicted_by
 from ...projections.state.graph import Graph
 from ...projections.state.outdated import Outdated, changed_since
+from ...projections.state.sentences import text_of
 from ...projections.state.standing import State
 from ...projections.state.view import View
 from ...projections.tables import strength, trust, uses
@@ -164,7 +165,7 @@ def _hit(view: View, match: Match, filters: Filters, outdated: Outdated) -> Hit:
     return Hit(
         id=event.id,
         kind=body.KIND,
-        text=body.display_text(),
+        text=text_of(snapshot, body),
         score=_rounded(match.score),
         scores={name: _rounded(value) for name, value in scores.items()},
         reasons=reasons,

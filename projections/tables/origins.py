@@ -22,6 +22,10 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
 PROJECTION = Projection((Table("origins", "origin, seq", from_bodies=False),), _SCHEMA, _apply)
 
 
+def every(db: apsw.Connection, origin: str) -> list[int]:
+    return [seq for (seq,) in db.execute("SELECT seq FROM origins WHERE origin = ?", (origin,))]
+
+
 def latest(db: apsw.Connection, origin: str) -> int | None:
     seq: int | None = db.execute("SELECT max(seq) FROM origins WHERE origin = ?", (origin,)).get
     return seq

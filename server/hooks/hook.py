@@ -9,11 +9,12 @@ from typing import Any
 from ...ledger.base import caller
 from ...memory.extraction.models import INSIDE_VARIABLE
 from ...text.own_words import own_words
+from ...text.turn_text import storable
 from . import transcript
 from .call import Call, Moment
 from .clients import Client, sender_of
 from .giving import Given, context_for
-from .recording import record, storable
+from .recording import record
 from .unknown_events import report_once
 
 # What Gemini CLI sends when the model said nothing.

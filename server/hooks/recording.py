@@ -1,19 +1,19 @@
 """What a hook writes."""
 
 from collections.abc import Callable
+from itertools import count
 
 from ...book import Book
 from ...ledger.kinds.records import TurnBody
-from ...projections.tables import names, records
+from ...memory.core.writing import idempotency_origin
+from ...projections.tables import names, origins, records
 from ...projections.tables.records import Selection
-from ...text.decoding import without_surrogates
-from ...text.masking import mask_secrets
+from ...text.turn_text import session_mark, storable
 from . import extracting
 from .call import Call
 from .clients import CURSOR
 from .giving import Given
 
-_MOST_TURN_CHARS = 150_000
 _MOST_ANSWERS = 20
 
 # Each runs once the call's turns are committed, if it had any.
@@ -58,6 +58,7 @@ def _record_turns(book: Book, call: Call) -> None:
         turns += [("assistant", call.text)] if call.text not in answered else []
     elif call.actor != CURSOR.name or [turn.text for turn in latest] != [call.text]:
         turns += [("user", call.text)]
+    mark = None if latest else _new_mark(book, call)
     for role, text in turns:
         if text.strip():
             book.record_turn(
@@ -68,7 +69,9 @@ def _record_turns(book: Book, call: Call) -> None:
                 user=call.user,
                 actor=call.actor,
                 source_class="tool_observed",
+                idempotency_key=mark,
             )
+            mark = None
 
 
 def _since_last_prompt(book: Book, call: Call) -> list[TurnBody]:
@@ -85,9 +88,11 @@ def _since_last_prompt(book: Book, call: Call) -> list[TurnBody]:
     return found
 
 
-def storable(text: str) -> str:
-    """Masked before it is cut, so that no secret is left half recognisable."""
-    masked = mask_secrets(without_surrogates(text[: 2 * _MOST_TURN_CHARS]))
-    if len(masked) <= _MOST_TURN_CHARS and len(text) <= 2 * _MOST_TURN_CHARS:
-        return masked
-    return f"{masked[:_MOST_TURN_CHARS]}\n[cut; the client's transcript has all of it]"
+def _new_mark(book: Book, call: Call) -> str:
+    with book._store.read() as snapshot:
+        marks = (session_mark(call.episode, number) for number in count())
+        return next(
+            mark
+            for mark in marks
+            if origins.latest(snapshot.db, idempotency_origin(snapshot, mark) or "") is None
+        )
