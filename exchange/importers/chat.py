@@ -198,14 +198,13 @@ def _turns(source: Source, where: str, place: Place, value: Any, setting: _Setti
             TurnBody(role=written_role, text=written, **shared), own_time or setting.began
         )
         is_subagent = outer.get("issidechain") is True and written_role == "assistant"
+        named = shared | present(author="subagent" if is_subagent else None)
         for number, piece in enumerate(_pieces(text), 1):
             name = part + (f"/piece {number}" if number > 1 else "")
             yield Item(
                 where,
                 (place[0] + name, place[1]),
-                TurnBody(
-                    role=who, text=piece, **shared | ({"author": "subagent"} if is_subagent else {})
-                ),
+                TurnBody(role=who, text=piece, **named),
                 setting.latest,
                 own_id=own_id and replace(own_id, name=own_id.name + name),
                 former=former,

@@ -1,4 +1,4 @@
-"""One note: its properties, its tags and what it links to, in Obsidian's, Foam's or Logseq's way."""
+"""One note: its properties, tags and links, as Obsidian, Foam and Logseq write them."""
 
 import re
 import unicodedata

@@ -93,6 +93,7 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
             type=fields.name("type"), key=key, tags=_list(fields, r"[,;|]", "tags", "tag")
         )
         pinned = str(fields.get("pinned")).strip().lower() in ("true", "yes", "1")
+        own["search_metadata"] = fields.get("searchmetadata") is True
         metadata = _metadata(fields) | fields.rest()
         body = MemoryBody(text=text, metadata=metadata, pinned=pinned, **own, **shared)
     elif key is not None or has_value:
@@ -100,8 +101,8 @@ def _item(source: Source, where: str, row: Any, number: int, is_table: bool) -> 
     else:
         raise InvalidInput("it has neither `key` and `value` nor `text`")
     item = Item(where, ("row", number), body, *times, copy_of=copy_of)
-    if own := unique_id(fields.get("id", "uuid", "memoryid")):
-        item = replace(item, own_id=OwnId(own))
+    if own_id := unique_id(fields.get("id", "uuid", "memoryid")):
+        item = replace(item, own_id=OwnId(own_id))
     yield _as_mem0_means_it(source, item, fields) if isinstance(body, MemoryBody) else item
 
 

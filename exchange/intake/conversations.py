@@ -73,7 +73,7 @@ class Conversation:
         return next((one for one in twins if not seen.is_claimed(one.seq)), None)
 
     def recorded(self, turn: TurnBody, seen: Seen) -> tuple[Event, str] | None:
-        """The turn that a hook made of this message, and the tool calls, which a hook leaves out."""
+        """The turn that a hook made of this message, and the tool calls that it left out."""
         words, has_calls, calls = turn.text.partition(_CALL)
         if turn.role != "assistant":
             words, has_calls, calls = turn.text, "", ""

@@ -108,7 +108,7 @@ class NoteIntake(Intake):
         return max(begun, key=lambda one: (one.header.start, one.seq), default=None)
 
     def _under_own_key(self, item: Item, body: MemoryBody, last: Event | None) -> MemoryBody:
-        """Another folder's note of the same name keeps its key. This one gains its folder's name."""
+        """Another folder's note of the same name keeps its key. This gains its folder's name."""
         path = self._source.path
         folder = (path.stem if self._source.archive else path.name) or "notes"
         folder = folder if self._source.folder else path.parent.name

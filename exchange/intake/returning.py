@@ -63,7 +63,7 @@ class Returning:
                         history.erased_elsewhere.append(self._snapshot.event(seq))
 
     def refuse_if_in_doubt(self, history: History, has_export_ids: bool, by_id: bool) -> None:
-        """For an import that adds records. Those with ids meet their tombstones wherever they are."""
+        """For an import that adds records. Those with ids meet their tombstones anywhere."""
         since = self._overridden_at(history)
         later = [one for one in self._erasures if one.recorded_at > since]
         for act, body in self._dropped:

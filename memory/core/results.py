@@ -13,7 +13,9 @@ from ...ledger.base import clock
 from ...ledger.base.errors import NotFound
 from ...ledger.event import Event
 from ...ledger.kinds.base import Body, Scoped, SourceClass
+from ...ledger.kinds.graph import RelationBody
 from ...ledger.snapshot import Snapshot
+from ...projections.state.sentences import text_of
 from ...projections.state.standing import Standing, State, moment_of, standing_of
 from ...projections.tables.records import Moment
 
@@ -136,6 +138,8 @@ def describe(snapshot: Snapshot, event: Event, moment: Moment | None = None) -> 
     standing = standing_of(snapshot, event.header, moment or moment_of(snapshot))
     is_readable = event.body is None or event.header.kind == event.body.KIND
     record_type = record_type_of(event.header.kind) if is_readable else OtherRecord
+    if isinstance(event.body, RelationBody):
+        return as_record(record_type, event, standing, text=text_of(snapshot, event.body))
     return as_record(record_type, event, standing)
 
 

@@ -9,6 +9,7 @@ from ...ledger.kinds.graph import EntityBody, RelationBody
 from ...ledger.transaction import Transaction
 from ...projections.state.conflicts import is_same_value
 from ...projections.state.graph import Graph
+from ...projections.state.sentences import text_of
 from ...projections.state.standing import standing_of
 from ...projections.tables import ties
 from ...projections.tables.names import ScopeFilter
@@ -103,7 +104,8 @@ def link(
         event = twin or writing.write(transaction, body, **times, origin=origin)
     graph = writers_graph(transaction, recording)
     standing = standing_of(transaction, event.header, graph.view.moment)
-    return as_record(Relation, event, standing, **weight(graph, event))
+    text = {"text": text_of(transaction, event.body)} if isinstance(event.body, Scoped) else {}
+    return as_record(Relation, event, standing, **weight(graph, event), **text)
 
 
 def plan_relation(

@@ -14,6 +14,7 @@ from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody, RetractionBody
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
+from ...projections.state.sentences import text_of
 from ...projections.state.subset import Subset
 from ...projections.tables import records
 from ..core.arguments import Limit, Offset, OnlyProject, OnlyUser, Time, doc
@@ -153,8 +154,8 @@ def _described(snapshot: Snapshot, change: ChangeType, subject: Header, cause: H
         id=subject.id,
         kind=subject.kind,
         recorded_at=clock.to_datetime(cause.recorded_at),
-        text=_text(event),
-        was=_text(earlier) if earlier else None,
+        text=_text(snapshot, event),
+        was=_text(snapshot, earlier) if earlier else None,
         replaces=earlier.id if earlier else None,
         by=None if cause.seq == subject.seq else cause.id,
         project=body.project if body else None,
@@ -163,10 +164,10 @@ def _described(snapshot: Snapshot, change: ChangeType, subject: Header, cause: H
     )
 
 
-def _text(event: Event) -> str | None:
+def _text(snapshot: Snapshot, event: Event) -> str | None:
     if not isinstance(event.body, Scoped):
         return None
-    text = event.body.display_text()
+    text = text_of(snapshot, event.body)
     if len(text) <= _MOST_CHARS:
         return text
     return f"{text[:_MOST_CHARS]}… (cut; `content` with id {event.id} gives all)"

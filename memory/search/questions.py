@@ -51,7 +51,7 @@ def _text_rows(file: TextFile) -> Iterator[tuple[str, Any]]:
         if not set(names).isdisjoint(_QUESTION_FIELDS):
             yield from _table_rows(lines[start + 1 :], start + 1, names, delimiter)
             return
-    between = _DELIMITERS.get(file.path.suffix.lower())
+    between = _DELIMITERS.get(Path(file.path.name).suffix.lower())
     if between and any(len(cells) > 1 for cells in csv.reader(lines, delimiter=between)):
         raise InvalidInput(
             f"{file.path.name} has several columns, and none named `question`. Add a header row, "

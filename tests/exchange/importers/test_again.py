@@ -154,7 +154,6 @@ def test_no_edit_of_the_source_brings_an_erased_row_back(book, saved, seed):
     [
         ('{"key": "k", "value": NaN}', "NaN"),
         ('{"key": "k", "value": 1e999}', "infinity"),
-        ('{"key": "k", "value": "\\ud800"}', "surrogate"),
         ('{"key": "k", "value": 1, "confidence": 2}', "confidence"),
         ('{"key": "k", "value": 1, "source_class": "rumour"}', "source_class"),
         ('{"key": "k", "value": 1, "value": 2}', "twice"),

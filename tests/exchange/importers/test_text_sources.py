@@ -123,11 +123,12 @@ def test_what_cannot_be_read_says_why(book, saved, content, message):
         book.import_file(path=saved("f", content))
 
 
-def test_only_documents_have_a_size_limit(book, saved, monkeypatch):
+def test_a_note_has_a_size_limit_and_a_list_has_none(book, saved, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_DOCUMENT_BYTES", 150)
-    with pytest.raises(tallybook.InvalidInput, match="JSON Lines"):
-        book.import_file(path=saved("f.json", SAVED_AS["list"]))
-    assert book.import_file(path=saved("f.jsonl", SAVED_AS["lines"])).imported == 2
+    with pytest.raises(tallybook.InvalidInput, match="is a document"):
+        book.import_file(path=saved("n.md", "a line\n" * 30))
+    assert book.import_file(path=saved("f.json", SAVED_AS["list"])).imported == 2
+    assert book.import_file(path=saved("f.jsonl", SAVED_AS["lines"])).already_present == 2
 
 
 def test_memories_keep_their_other_columns(book, saved):
@@ -245,11 +246,12 @@ def test_a_vault_with_templates_and_aliases_on_one_line(book, saved):
 def test_a_repeated_yaml_key_is_never_dropped(book, saved):
     note = saved("v/a.md", "---\ntallybook_id: new\ntags: a\ntags: b\n---\nHello")
     mapping = saved("m.yaml", "entities: [{table: a, id: id}]\n\n\nentities: [{table: b, id: id}]")
-    for source in (note, mapping):
-        with pytest.raises(tallybook.InvalidInput, match=r"line 4: '\w+' is there twice"):
-            book.import_file(path=source)
+    with pytest.raises(tallybook.InvalidInput, match=r"line 4: 'entities' is there twice"):
+        book.import_file(path=mapping)
     with pytest.raises(tallybook.Conflict, match="line 4: 'tags' is there twice"):
         book.markdown_sync(folder=note.parent)
+    assert "line 4: 'tags' is there twice" in book.import_file(path=note).notes[0]
+    assert "tags: a\ntags: b" in book.memories().items[0].text
 
 
 @pytest.mark.parametrize("format", ["csv", "json", "markdown"])
@@ -266,8 +268,9 @@ def test_an_export_does_not_bring_back_what_was_erased_since(book, tmp_path, for
 
 def test_bad_front_matter_names_its_note_and_line(book, vault):
     (vault / "Bad.md").write_text("---\na: 1\nb: c: d\n---\n")
-    with pytest.raises(tallybook.InvalidInput, match=r"Bad\.md: .* line 3"):
-        book.import_file(path=vault)
+    notes = book.import_file(path=vault).notes
+    assert any("Bad.md" in note and "line 3" in note for note in notes)
+    assert book.memories(key="Bad").items[0].metadata == {"a": "1"}
 
 
 @pytest.mark.parametrize("format", ["csv", "json"])
