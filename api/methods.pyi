@@ -428,10 +428,11 @@ class Methods:
     def apply_retention(self, *, project: OnlyProject = None, reason: CaseReference = None,
             actor: Actor = None, dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
         """Erase the records that are older than their retention rule allows."""
-    def import_file(self, *, path: FilePath, format: Format | None = None, project: Name = ...,
-            user: Name | None = None, mapping: FilePath | None = None,
+    def import_file(self, *, path: FilePath | Sequence[FilePath], format: Format | None = None,
+            project: Name = ..., user: Name | None = None, mapping: FilePath | None = None,
             encoding: Name | None = None, date_order: DateOrder | None = None,
-            skip_invalid: bool = False, if_shifted: IfShifted = 'stop', dry_run: bool = False,
+            skip_invalid: bool = False, if_shifted: IfShifted = 'stop',
+            retract_missing: bool = False, dry_run: bool = False,
             offset: Offset = 0) -> ImportReport:
         """Import another memory store, notes, a transcript, a table or source code, all or
         nothing."""
@@ -823,10 +824,11 @@ class AsyncMethods:
     async def apply_retention(self, *, project: OnlyProject = None, reason: CaseReference = None,
             actor: Actor = None, dry_run: DryRun = False, previewed: Previewed = None) -> Erasure:
         """Erase the records that are older than their retention rule allows."""
-    async def import_file(self, *, path: FilePath, format: Format | None = None,
-            project: Name = ..., user: Name | None = None, mapping: FilePath | None = None,
-            encoding: Name | None = None, date_order: DateOrder | None = None,
-            skip_invalid: bool = False, if_shifted: IfShifted = 'stop', dry_run: bool = False,
+    async def import_file(self, *, path: FilePath | Sequence[FilePath],
+            format: Format | None = None, project: Name = ..., user: Name | None = None,
+            mapping: FilePath | None = None, encoding: Name | None = None,
+            date_order: DateOrder | None = None, skip_invalid: bool = False,
+            if_shifted: IfShifted = 'stop', retract_missing: bool = False, dry_run: bool = False,
             offset: Offset = 0) -> ImportReport:
         """Import another memory store, notes, a transcript, a table or source code, all or
         nothing."""
