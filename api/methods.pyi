@@ -328,8 +328,8 @@ class Methods:
             max_nodes: Most = 1000, max_edges: Most = 20000,
             **weighing: Unpack[Weighing]) -> Overview:
         """Return the graph's nodes and edges, the best connected nodes first."""
-    def worklist(self, *, since: int | Time | None = None, kinds: Kinds = None,
-            stale_days: float | None = None, half_life_days: HalfLife = None,
+    def worklist(self, *, since: int | Time | None = None, trend: bool = False,
+            kinds: Kinds = None, stale_days: float | None = None, half_life_days: HalfLife = None,
             all_projects: bool = False, as_of: AsOf = None, known_at: KnownAt = None,
             limit: Limit = 25, offset: Offset = 0, **scope: Unpack[InScope]) -> Worklist:
         """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked
@@ -723,8 +723,8 @@ class AsyncMethods:
             max_nodes: Most = 1000, max_edges: Most = 20000,
             **weighing: Unpack[Weighing]) -> Overview:
         """Return the graph's nodes and edges, the best connected nodes first."""
-    async def worklist(self, *, since: int | Time | None = None, kinds: Kinds = None,
-            stale_days: float | None = None, half_life_days: HalfLife = None,
+    async def worklist(self, *, since: int | Time | None = None, trend: bool = False,
+            kinds: Kinds = None, stale_days: float | None = None, half_life_days: HalfLife = None,
             all_projects: bool = False, as_of: AsOf = None, known_at: KnownAt = None,
             limit: Limit = 25, offset: Offset = 0, **scope: Unpack[InScope]) -> Worklist:
         """List what needs tidying: duplicates, conflicts, stale facts, hubs, islands, unlinked

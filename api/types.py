@@ -44,6 +44,7 @@ from .memory.graph.results import (
     Revision, Weighed,
 )
 from .memory.graph.tidying import Repair, Repairs
+from .memory.graph.trend import TrendPoint
 from .memory.graph.walks import Neighbors, Route, Step, Walk
 from .memory.graph.worklist import Worklist
 from .memory.history.decision_showings import Shown, ShownRecord
@@ -99,6 +100,6 @@ __all__ = [
     "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "StampInclusion", "Step",
     "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
     "Summary", "Task", "Tasks", "TimesShown", "Timestamp", "Timestamped", "Todo", "TodoComment",
-    "TodoCounts", "TodoList", "TodoPage", "Token", "Tombstone", "Turn", "Unknown", "Unreached",
-    "UseLink", "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
+    "TodoCounts", "TodoList", "TodoPage", "Token", "Tombstone", "TrendPoint", "Turn", "Unknown",
+    "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

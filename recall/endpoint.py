@@ -62,20 +62,11 @@ class Endpoint(msgspec.Struct, frozen=True, kw_only=True):
     timeout_seconds: float = 120.0
 
     def __post_init__(self) -> None:
-        if not (self.is_local or self.allow_remote):
-            raise InvalidInput(
-                f"{_host_of(self.url)} is not this machine's loopback address, so your text would "
-                "leave the machine. Pass `allow_remote` (--allow-remote) to accept that."
-            )
+        require_allowed(self.url, self.allow_remote, "Pass `allow_remote` (--allow-remote)")
 
     @property
     def is_local(self) -> bool:
-        """By the address as written. Any other name could resolve elsewhere tomorrow."""
-        host = _host_of(self.url)
-        try:
-            return ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return _is_local(self.url)
 
     def chat(self, instructions: str, text: str, schema: dict[str, Any] | None = None) -> str:
         """The model's reply. With `schema`, the server is asked for JSON of that shape."""
@@ -106,10 +97,11 @@ class Endpoint(msgspec.Struct, frozen=True, kw_only=True):
         parts = urlsplit(self.url)
         base = parts.path.rstrip("/").removesuffix(f"/{route}") or "/v1"
         url = parts._replace(path=f"{base}/{route}").geturl()
-        status, body = self._send(url, msgspec.json.encode({"model": self.model} | request))
+        sent, key = msgspec.json.encode({"model": self.model} | request), key_in(KEY_VARIABLE)
+        status, body = send(url, sent, key, self.timeout_seconds, self.url)
         if status != 200:
             said = " ".join(body[:300].decode(errors="replace").split()).rstrip(".")
-            if key := _key():
+            if key:
                 said = said.replace(key, "[key]")
             advice = f" Set {KEY_VARIABLE} to a key that it accepts." if status == 401 else ""
             is_down = status in _NOT_SERVING or 300 <= status < 400
@@ -120,39 +112,56 @@ class Endpoint(msgspec.Struct, frozen=True, kw_only=True):
         except (ValueError, RecursionError) as cause:
             raise ModelFailed(f"{url} did not answer as the OpenAI API does: {cause}.") from None
 
-    def _send(self, url: str, body: bytes) -> tuple[int, bytes]:
-        from http.client import HTTPException
-        from urllib import error, request
 
-        # No redirect is followed and loopback takes no proxy: either could carry text elsewhere.
-        opener = request.OpenerDirector()
-        opener.add_handler(request.HTTPHandler())
-        opener.add_handler(request.HTTPSHandler())
-        if not self.is_local:
-            opener.add_handler(request.ProxyHandler())
-        headers = {"Content-Type": "application/json", "User-Agent": "tallybook"}
-        if key := _key():
-            headers["Authorization"] = f"Bearer {key}"
-        try:
-            post = request.Request(url, body, headers)
-            with opener.open(post, timeout=self.timeout_seconds) as reply:
-                return reply.status, reply.read(MAX_REQUEST_BYTES)
-        except error.URLError as cause:
-            raise ModelUnavailable(
-                f"Cannot reach {self.url}: {cause.reason}. Check that the server is running."
-            ) from None
-        except TimeoutError:
-            raise ModelFailed(
-                f"{self.url} did not answer within {self.timeout_seconds:g} seconds."
-            ) from None
-        except (OSError, HTTPException) as cause:
-            raise ModelFailed(f"{self.url} broke off its answer: {cause!r}.") from None
+def require_allowed(url: str, allow_remote: bool, how_to_allow: str) -> None:
+    if not (_is_local(url) or allow_remote):
+        raise InvalidInput(
+            f"{_host_of(url)} is not this machine's loopback address, so your text would "
+            f"leave the machine. {how_to_allow} to accept that."
+        )
 
 
-def _key() -> str:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
+def _is_local(url: str) -> bool:
+    """By the address as written. Any other name could resolve elsewhere tomorrow."""
+    host = _host_of(url)
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def send(url: str, body: bytes | None, key: str, seconds: float, name: str) -> tuple[int, bytes]:
+    """POST JSON, or GET without a body. Messages call the server `name`."""
+    from http.client import HTTPException
+    from urllib import error, request
+
+    # No redirect is followed and loopback takes no proxy: either could carry text elsewhere.
+    opener = request.OpenerDirector()
+    opener.add_handler(request.HTTPHandler())
+    opener.add_handler(request.HTTPSHandler())
+    if not _is_local(url):
+        opener.add_handler(request.ProxyHandler())
+    headers = {"Content-Type": "application/json", "User-Agent": "tallybook"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    try:
+        asked = request.Request(url, body, headers)
+        with opener.open(asked, timeout=seconds) as reply:
+            return reply.status, reply.read(MAX_REQUEST_BYTES)
+    except error.URLError as cause:
+        raise ModelUnavailable(
+            f"Cannot reach {name}: {cause.reason}. Check that the server is running."
+        ) from None
+    except TimeoutError:
+        raise ModelFailed(f"{name} did not answer within {seconds:g} seconds.") from None
+    except (OSError, HTTPException) as cause:
+        raise ModelFailed(f"{name} broke off its answer: {cause!r}.") from None
+
+
+def key_in(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
     if key and not _PRINTABLE_ASCII.fullmatch(key):
-        raise ModelUnavailable(f"{KEY_VARIABLE} holds a character that no key has. Set it again.")
+        raise ModelUnavailable(f"{variable} holds a character that no key has. Set it again.")
     return key
 
 

@@ -12,6 +12,7 @@ from ...projections.state.graph import Graph
 from ...projections.state.standing import moment_of
 from ...projections.state.view import View
 from ...projections.tables.names import ScopeFilter
+from ...projections.tables.records import Moment
 from ...projections.tables.trust import HALF_LIFE_DAYS
 from ..core.arguments import AsOf, HalfLife, InScope, KnownAt, Limit, Offset, Time, doc
 from ..core.operation import operation
@@ -21,6 +22,7 @@ from .fixes import Fixes, scope_fields
 from .nodes import Node, node_of_record, show_nodes
 from .overview import Kinds
 from .survey import Found, survey
+from .trend import TrendPoint, trend_table, trend_until
 
 _ISLAND_NODES_SHOWN = 12
 
@@ -38,6 +40,7 @@ class Worklist(Result, frozen=True, kw_only=True):
     islands: Tasks
     unlinked: Tasks
     markdown: str
+    trend: Sequence[TrendPoint] = ()
 
 
 @operation("read")
@@ -45,6 +48,7 @@ def worklist(
     snapshot: Snapshot,
     *,
     since: Annotated[int | Time | None, doc("Show the change since this time or seq.")] = None,
+    trend: Annotated[bool, doc("Also count the tasks of a day and 1, 2, 4, 8 weeks ago.")] = False,
     kinds: Kinds = None,
     stale_days: Annotated[
         Annotated[float, Meta(ge=0, le=1e9)] | None,
@@ -83,7 +87,19 @@ def worklist(
         for name, found in survey(graph, kinds, days)._asdict().items()
     }
     total = sum(tasks.total for tasks in sections.values())
-    return Worklist(total=total, markdown=checklist(sections), **sections)
+    markdown, points = checklist(sections), list[TrendPoint]()
+    if trend:
+
+        def count_at(then: Moment) -> dict[str, int]:
+            found = survey(
+                Graph(View(snapshot, scopes, then), half_life_days=half_life), kinds, days
+            )
+            return {name: len(tasks) for name, tasks in found._asdict().items()}
+
+        counts = {name: tasks.total for name, tasks in sections.items()}
+        points = trend_until(snapshot, moment, counts, count_at)
+        markdown = markdown.replace("\n\n", f"\n\n{trend_table(points)}\n", 1)
+    return Worklist(total=total, markdown=markdown, trend=points, **sections)
 
 
 def _tasks(

@@ -6,7 +6,7 @@ from functools import lru_cache
 # Without its country code, a number is tried against these plans. With all of them, nearly any
 # run of digits would be somebody's number.
 _WITH_LEADING_ZERO = ("GB", "DE", "FR", "IT", "NL", "BE", "CH", "SE", "AU", "JP", "KR", "IN", "ZA")
-_GROUPED = ("US", "BR", "CN", "IN", "RU", "MX")
+_GROUPED = ("US", "BR", "CN", "IN", "RU", "MX", "ES")
 _CHINESE_MOBILE = r"1[3-9]\d{9}"
 
 

@@ -7,7 +7,14 @@ import { followLedger, paced, takePulse } from "./live.js";
 import { createOutlet } from "./outlet.js";
 import { createPanel } from "./record/panel.js";
 import { go, refreshLinks, route } from "./route.js";
-import { createSidebar, signInPage } from "./shell.js";
+import { createSidebar, maskCaveat, signInPage } from "./shell.js";
+import { adoptColours } from "./sources/colours.js";
+import {
+  createSourceNotice,
+  followIds,
+  leaveLedgerViews,
+  viewsInPlace,
+} from "./sources/in_place.js";
 import { createTimeTravel } from "./time_travel.js";
 import { forgetTitles, keepFillingTitles } from "./titles.js";
 import { askOtherTabs, takeTokenFromAddress, token } from "./token.js";
@@ -21,7 +28,7 @@ import { todos } from "./views/todos.js";
 import { worklist } from "./views/worklist.js";
 import { emptyState, errorBox } from "./widgets.js";
 
-const VIEWS = { audit, graph, decisions, erasures, worklist, coverage, events, todos };
+let views = { audit, graph, decisions, erasures, worklist, coverage, events, todos };
 // Review dates and reminders come due, and trust fades, with nothing written.
 const CLOCK_MILLISECONDS = 60_000;
 
@@ -32,14 +39,14 @@ const missing = {
   }),
 };
 
-const viewNamed = (name) => (Object.hasOwn(VIEWS, name) ? VIEWS[name] : missing);
+const viewNamed = (name) => (Object.hasOwn(views, name) ? views[name] : missing);
 
 function onShortcut(event) {
   const isTyping = event.target.closest("input, select, textarea");
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape" && route().params.record) go({ record: null });
   if (isTyping) return;
-  const name = Object.keys(VIEWS)[Number(event.key) - 1];
+  const name = Object.keys(views)[Number(event.key) - 1];
   if (name) go({}, name);
   const field =
     event.key === "/" && document.querySelector("main input[type=search], main textarea");
@@ -50,16 +57,26 @@ function onShortcut(event) {
 }
 
 function start(about, pulse) {
-  const health = createHealth();
+  if (about.in_place) views = viewsInPlace(views);
+  document.body.classList.toggle("in-place", Boolean(about.in_place));
+  adoptColours(about.colours ?? {}, about.kinds);
+  const health = about.in_place ? createSourceNotice() : createHealth();
   const app = { about, health, info: null };
-  const sidebar = createSidebar(VIEWS, about);
+  const sidebar = createSidebar(views, about);
   const time = createTimeTravel();
   const outlet = createOutlet(app);
   const panel = createPanel();
   const skip = h("button.skip", { onclick: () => outlet.element.focus() }, "Skip to the content");
   const body = h("div.workspace", outlet.element, panel.element);
   const live = followLedger(pulse, { onChange, onContact: time.setInTouch });
-  const column = h("div.column", live.element, health.element, time.element, body);
+  const column = h(
+    "div.column",
+    live.element,
+    maskCaveat(about),
+    health.element,
+    time.element,
+    body,
+  );
   fill(document.body, h("div.shell", skip, sidebar.element, column));
   let projects = [];
 
@@ -76,7 +93,8 @@ function start(about, pulse) {
 
   const describeAgain = paced(describeLedger, () => 1);
 
-  function onChange(isWithdrawn) {
+  async function onChange(isWithdrawn) {
+    if (about.in_place) await followIds();
     forgetTitles();
     if (isWithdrawn) describeLedger();
     else describeAgain();
@@ -93,6 +111,7 @@ function start(about, pulse) {
   }
 
   function onAddress() {
+    if (about.in_place && leaveLedgerViews()) return;
     const { view: name, params } = route();
     const view = viewNamed(name);
     document.title = `${view.title} · Tallybook`;

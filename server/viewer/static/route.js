@@ -2,6 +2,7 @@
 
 const TIME = ["as_of", "known_at"];
 const KEPT = [...TIME, "project"];
+const CARRIED = [...KEPT, "recall", "labels"];
 
 export function route() {
   // With no view, the question mark may be left out: #token=secret.
@@ -12,7 +13,7 @@ export function route() {
 /** The address with some parameters changed. Another view keeps the moment and the project. */
 export function href(changes = {}, view = undefined) {
   const now = route();
-  const kept = view === undefined ? now.params : only(KEPT, now.params);
+  const kept = view === undefined ? now.params : only(CARRIED, now.params);
   const params = Object.entries({ ...kept, ...changes }).filter(([, value]) => value);
   const query = new URLSearchParams(params).toString();
   return `#/${view ?? now.view}${query && "?"}${query}`;

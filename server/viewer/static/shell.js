@@ -44,14 +44,19 @@ export function createSidebar(views, about) {
     fill(
       ledger,
       h("strong", { title: info?.path }, about.ledger),
-      info && h("span.muted", count(info.events, "event")),
+      info && !about.in_place && h("span.muted", count(info.events, "event")),
       h("div.row", badge("read-only view", "plain"), about.masked && badge("masked", "warn")),
+      about.masked && h("small.muted", about.mask_limits),
     );
   }
 
   describe(null);
   return { element, update, describe };
 }
+
+/** On a narrow screen the sidebar has room for the badge alone. */
+export const maskCaveat = (about) =>
+  about.masked && h("div.notice.caveat", h("small", about.mask_limits));
 
 export function signInPage(wasRefused) {
   const input = h("input", {

@@ -1,11 +1,14 @@
 // The graph with its controls. The viewer and the exported file differ only in their `host`:
 //
 //   go(changes)        change the parameters; `update` is then called with them
-//   ask(question)      resolves to {items: [{id, kind, text, reasons, nodes?}], total}
+//   ask(question)      resolves to {items: [{id, kind, text, reasons, nodes?}], total}, with any
+//                      `lead` and `rest` to show above and below them
 //   noHits             what to say when a question finds nothing
 //   locate(id)         optional; resolves to a record that is not drawn, with the `nodes` for it
 //   reached(nodes)     optional; resolves to {isReached(node), note}, for colouring by coverage
 //   path(from, to)     optional; resolves to the records on a path beyond what is drawn, or null
+//   colourings         optional; more of them, each with `over(nodes)` to give its groups
+//   usual              optional; the `colour` and `labels` to use where the address has none
 //   actions            more buttons for the toolbar
 
 import { fill, h } from "../dom.js";
@@ -19,7 +22,9 @@ import { buildModel } from "./model.js";
 import { Stage } from "./stage.js";
 import { createTimeLapse } from "./time_lapse.js";
 
-export const EXPLORER_PARAMS = ["q", "dim", "colour", "from", "to", "pick"];
+export const EXPLORER_PARAMS = ["q", "dim", "colour", "from", "to", "pick", "labels"];
+
+const colouringsOf = (host) => ({ ...COLOURINGS, ...host.colourings });
 // Room for the glow of a record at the graph's edge.
 const MARGIN = 16;
 
@@ -42,7 +47,7 @@ function createToolbar(host) {
   question.addEventListener("input", (event) => question.value || ask(event));
   const flat = h("button", { onclick: () => host.go({ dim: null }) }, "2D");
   const deep = h("button", { onclick: () => host.go({ dim: "3" }) }, "3D");
-  const offered = Object.entries(COLOURINGS).filter(
+  const offered = Object.entries(colouringsOf(host)).filter(
     ([name]) => name !== "coverage" || host.reached,
   );
   const colour = h(
@@ -102,14 +107,15 @@ function createLegend(stage, host) {
       "button",
       { onclick, "aria-pressed": String(!stage.hiddenGroups.has(group)) },
       dot,
-      h("span.grow", label),
+      h("span.grow", { title: label }, label),
       h("span.muted", number(amount)),
     );
     return button;
   }
 
   function draw(name, note) {
-    const { groups, groupOf: groupOfNode } = COLOURINGS[name];
+    const colouring = colouringsOf(host)[name];
+    const { groups, groupOf: groupOfNode } = colouring.over?.(stage.scene.model.nodes) ?? colouring;
     const groupOf = stage.scene.model.nodes.map((node) => groupOfNode(node, measured));
     const amounts = groups.map((_, group) => groupOf.filter((one) => one === group).length);
     stage.set({ groups, groupOf });
@@ -168,8 +174,15 @@ export function createExplorer(reply, host) {
     change(stage.camera);
     stage.redraw();
   };
+  const switchLabels = () => host.go({ labels: stage.scene.hasLabels ? "off" : "on" });
+  const labels = h(
+    "button.square",
+    { onclick: switchLabels, title: "Labels", "aria-label": "Labels" },
+    "Aa",
+  );
   const zoom = h(
     "div.segments",
+    labels,
     iconButton(
       "minus",
       "Zoom out",
@@ -233,8 +246,12 @@ export function createExplorer(reply, host) {
 
   function update(params) {
     const isOffered =
-      Object.hasOwn(COLOURINGS, params.colour) && (params.colour !== "coverage" || host.reached);
-    const colouring = isOffered ? params.colour : "kind";
+      Object.hasOwn(colouringsOf(host), params.colour) &&
+      (params.colour !== "coverage" || host.reached);
+    const colouring = isOffered ? params.colour : (host.usual?.colour ?? "kind");
+    const hasLabels = (params.labels ?? host.usual?.labels) !== "off";
+    stage.set({ hasLabels });
+    labels.ariaPressed = String(hasLabels);
     toolbar.update(params, colouring);
     legend.update(colouring);
     stage.setDimensions(params.dim === "3" ? 3 : 2);

@@ -9,8 +9,13 @@ import { createPicker, trace } from "./path.js";
 async function answer(stage, host, question) {
   const found = await host.ask(question);
   const shown = found.items.length;
-  if (!shown)
-    return { records: [], content: [h("h2", "Nothing matches"), h("p.muted", host.noHits)] };
+  if (!shown) {
+    const title = found.rest?.length ? "No hit is in the graph" : "Nothing matches";
+    return {
+      records: [],
+      content: [h("h2", title), found.lead, found.rest ?? h("p.muted", host.noHits)],
+    };
+  }
   const reasons = (hit) =>
     h(
       "ul.reasons",
@@ -25,10 +30,12 @@ async function answer(stage, host, question) {
           ? `The best ${number(shown)} of ${count(found.total, "hit")}`
           : count(shown, "hit"),
       ),
+      found.lead,
       h(
         "ol",
         found.items.map((hit) => entry(stage, hit, {}, reasons(hit))),
       ),
+      found.rest,
     ],
   };
 }

@@ -191,5 +191,5 @@ export function paint(context, scene) {
   paintLinks(context, scene);
   paintNodes(context, scene, visible);
   paintRings(context, scene, [scene.selected, scene.pointed]);
-  paintLabels(context, scene, visible);
+  if (scene.hasLabels) paintLabels(context, scene, visible);
 }

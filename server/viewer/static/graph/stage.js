@@ -130,7 +130,11 @@ export class Stage {
     this.canvas.classList.toggle("pointing", Boolean(node));
     if (node) {
       const about = `${kindName(node.kind)} · ${count(neighbours[pointed].length, "link")}`;
-      fill(this.tip, h("small.muted", about), h("bdi", cut(node.label, 140)));
+      fill(
+        this.tip,
+        h("small.muted", about),
+        this.scene.hasLabels && h("bdi", cut(node.label, 140)),
+      );
     }
     this.set({ pointed });
   }

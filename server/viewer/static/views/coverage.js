@@ -6,6 +6,7 @@ import { cut, kindName, number, percent } from "../format.js";
 import { icon } from "../icons.js";
 import { renewal } from "../renewal.js";
 import { go, href, readingOf } from "../route.js";
+import { outsideResults, recallChoice, usesOutside } from "../sources/outside.js";
 import {
   badge,
   emptyState,
@@ -95,6 +96,7 @@ export const coverage = {
   async render(params, app) {
     const held = (await app.info)?.records ?? {};
     const kinds = app.about.node_kinds.filter((kind) => held[kind]);
+    const isOutside = usesOutside(app.about, params) && !params.probe;
     const text = h(
       "textarea",
       {
@@ -131,8 +133,12 @@ export const coverage = {
       const isAsked = Boolean(questions.length || params.probe);
       const advice =
         "Write a few questions above, or choose a probe to ask for every record of one kind.";
+      const measured = () =>
+        isOutside
+          ? outsideResults(questions, readingOf(params), reachRow)
+          : results({ questions, probe: params.probe, ...readingOf(params) });
       const shown = isAsked
-        ? await results({ questions, probe: params.probe, ...readingOf(params) }).catch(errorBox)
+        ? await measured().catch(errorBox)
         : emptyState("coverage", "Ask what your users would ask", advice);
       const apply = await renewal(output, shown);
       return () => {
@@ -165,7 +171,13 @@ export const coverage = {
       "form.card.item",
       { onsubmit: measure },
       text,
-      h("div.row", hint, probe, h("button.primary", "Measure")),
+      h(
+        "div.row",
+        hint,
+        !params.probe && recallChoice(app.about, params, go),
+        probe,
+        h("button.primary", "Measure"),
+      ),
     );
     (await refresh())();
     return {

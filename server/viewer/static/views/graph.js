@@ -4,6 +4,9 @@ import { call, request } from "../api.js";
 import { download } from "../dom.js";
 import { EXPLORER_PARAMS, createExplorer } from "../graph/explorer.js";
 import { go, readingOf } from "../route.js";
+import { moreColourings, usualColouring } from "../sources/colours.js";
+import { readSources } from "../sources/in_place.js";
+import { askOutside, recallChoice, usesOutside } from "../sources/outside.js";
 import { actionButton, emptyState } from "../widgets.js";
 import { measureReach } from "./reach.js";
 
@@ -45,10 +48,21 @@ export const graph = {
   live: EXPLORER_PARAMS,
   async render(params, { about }) {
     const reading = readingOf(params);
-    const read = () =>
-      call("graph", { kinds: about.node_kinds, evidence: true, max_nodes: MOST_NODES, ...reading });
+    const isOutside = usesOutside(about, params);
+    const askOwn = (query) => ask(query, reading, about.node_kinds);
+    let sources = null;
+    async function read() {
+      const whole = { kinds: about.node_kinds, evidence: true, max_nodes: MOST_NODES };
+      const found = await call("graph", { ...whole, ...reading });
+      if (about.in_place) sources = await readSources();
+      return found;
+    }
     const reply = await read();
     if (!reply.nodes.length) {
+      if (about.in_place) {
+        const advice = "Nothing here holds at this moment. It is drawn as soon as something does.";
+        return { element: emptyState("graph", "Nothing to draw", advice) };
+      }
       const advice =
         "No record holds at this moment. Records appear here as an agent writes them, joined by what they cite and by relations.";
       return {
@@ -67,9 +81,16 @@ export const graph = {
       noHits:
         "No record that holds at this moment has those words. Try fewer words, or other ones.",
       locate: (id) => locate(id, reading, about.node_kinds),
-      ask: (query) => ask(query, reading, about.node_kinds),
+      async ask(query) {
+        const found = await (isOutside
+          ? askOutside(query, reading, () => askOwn(query))
+          : askOwn(query));
+        return { ...found, lead: [recallChoice(about, params, go), found.lead] };
+      },
       path: (start, end) => path(start, end, reading),
-      reached: (nodes) => measureReach(reading, nodes, params.probe),
+      reached: (nodes) => measureReach(reading, nodes, params.probe, isOutside),
+      colourings: moreColourings(() => sources),
+      usual: { colour: usualColouring(sources, about), labels: about.hide_labels ? "off" : "on" },
       actions: actionButton(
         "Export",
         save,

@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { count, number, words } from "../format.js";
+import { outsideReach } from "../sources/outside.js";
 
 const NAME = "tallybook-questions";
 const MOST_PROBED = 300;
@@ -20,8 +21,9 @@ export function parseQuestions(text) {
 }
 
 /** With nothing measured yet, the best connected records are asked for by their own words. */
-export async function measureReach(reading, nodes, probe) {
+export async function measureReach(reading, nodes, probe, isOutside) {
   const questions = parseQuestions(keptQuestions());
+  if (isOutside && questions.length && !probe) return outsideReach(questions, reading);
   if (!questions.length && !probe) return probeNodes(reading, nodes.slice(0, MOST_PROBED));
   const { hits, reach } = await call("coverage", { questions, probe, limit: 1, ...reading });
   const by = [

@@ -15,6 +15,7 @@ import {
   stat,
   withNames,
 } from "../widgets.js";
+import { trendTable } from "./trend.js";
 
 const WHOLE_CHECKLIST = 1000;
 // Each section's title, its advice, and how to say a task's score.
@@ -71,21 +72,31 @@ function task(name, { nodes, score, scope, fixes }, path) {
     "li.task",
     nodes.map((node, at) => recordRow(node, h("small.muted", note(node, at)))),
     h("small.muted", h("bdi.scope", scopeText(scope))),
-    fixes.map((fix) => command(withNames(fix.when), fix.operation, fix.arguments, path)),
+    path !== null &&
+      fixes.map((fix) => command(withNames(fix.when), fix.operation, fix.arguments, path)),
   );
 }
 
 export const worklist = {
   title: "Worklist",
   async render(params, app) {
-    const survey = (paging) => call("worklist", { ...filterOf(params), limit: 10, ...paging });
-    const found = await survey({});
-    const path = (await app.info)?.path;
-    const save = async () =>
-      download("worklist.md", new Blob([(await survey({ limit: WHOLE_CHECKLIST })).markdown]));
+    // A note that nothing links to is worth knowing of. A ledger's memories are rarely linked.
+    const kinds = app.about.in_place ? ["entity", "memory"] : undefined;
+    const survey = (paging) =>
+      call("worklist", { ...filterOf(params), kinds, limit: 10, ...paging });
+    const found = await survey({ trend: true });
+    const titles = Object.entries(SECTIONS).map(([name, [title]]) => [name, title]);
+    const trend = trendTable(found.trend, Object.fromEntries(titles));
+    const path = app.about.in_place ? null : (await app.info)?.path;
+    const save = async () => {
+      const { markdown } = await survey({ limit: WHOLE_CHECKLIST, trend: true });
+      download("worklist.md", new Blob([markdown]));
+    };
     const head = pageHead(
       "Worklist",
-      "What needs tidying. The viewer changes nothing: copy the command that fits, or leave it to an agent.",
+      app.about.in_place
+        ? "What needs tidying. The viewer changes nothing: edit the source, and this list follows."
+        : "What needs tidying. The viewer changes nothing: copy the command that fits, or leave it to an agent.",
       found.total > 0 && actionButton("Checklist", save),
     );
     if (!found.total) {
@@ -98,15 +109,18 @@ export const worklist = {
             "Nothing to tidy",
             "There are no conflicts, likely duplicates, stale facts, hubs, islands or unlinked entities.",
           ),
+          trend,
         ),
       };
     }
     const sections = Object.entries(SECTIONS);
+    // All but the first sentence is about commands, which change a ledger and never a source.
+    const adviceFor = (advice) => (app.about.in_place ? advice.split(/(?<=\.) /)[0] : advice);
     const section = ([name, [title, advice]]) =>
       found[name].total > 0 &&
       h(
         "section.card.item",
-        h("div", h("h2", title), h("small.muted", prose(advice))),
+        h("div", h("h2", title), h("small.muted", prose(adviceFor(advice)))),
         paged(
           h("ul"),
           found[name],
@@ -117,6 +131,6 @@ export const worklist = {
     const stats = sections.map(([name, [title]]) =>
       stat(number(found[name].total), title, found[name].total ? undefined : "plain"),
     );
-    return { element: h("div.page", head, h("div.stats", stats), sections.map(section)) };
+    return { element: h("div.page", head, h("div.stats", stats), trend, sections.map(section)) };
   },
 };
