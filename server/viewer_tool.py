@@ -12,6 +12,7 @@ from ..memory.core.arguments import AsOf, KnownAt, Name, doc
 from ..memory.core.operation import Operation
 from ..memory.core.results import Result
 from ..operations import OPERATIONS
+from .core import roles
 from .core.access import Access
 from .core.service import Service
 from .mcp.tools import Tool, operation_tools, tool_of
@@ -63,6 +64,10 @@ def open_viewer(
 
     Call it when the user wants to see the memory, or why it holds something. Give them `url`.
     """
+    if (token := viewer.service.client().token) and (
+        refusal := roles.refusal(token.role, "open_viewer", "read")
+    ):
+        raise OutOfScope(refusal)
     if within := viewer.service.client().within:
         raise OutOfScope(f"The viewer shows more than {within}, so it is not offered here.")
     if question is not None and view not in (None, "graph"):

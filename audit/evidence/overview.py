@@ -144,5 +144,6 @@ def _entry(
         outstanding=len(event.header.linked("outstanding")),
         reason=note.reason if note else None,
         actor=note.actor if note else None,
+        token_id=note.token_id if note else None,
         note_withheld=note is None,
     )

@@ -148,18 +148,27 @@ def _dismissals(checks: Sequence[CheckResult]) -> Content:
     if not total:
         return None
     rows = [_dismissal(one) for check in checks for one in check.dismissals]
-    about = "The name is whatever the caller gave. Tallybook itself records how it came in."
+    about = "A claimed name is whatever the caller gave. An authenticated one is its token's."
     if len(rows) < total:
         about += f" {len(rows):,} of {total:,} are listed. For others, use --offset or --limit."
     headings = ("Date and warning", "Name and reason", "Came through", "Effect")
     return section("Dismissals", table(headings, rows), tag("p.quiet", about))
 
 
+def _how_known(entry: Dismissal | ErasureEntry) -> Content:
+    """A badge, so that no claimed name can spell out that it was authenticated."""
+    if entry.actor is None:
+        return None
+    return " ", tag("span.badge.pass", "Authenticated") if entry.token_id else tag(
+        "span.badge.empty", "Claimed"
+    )
+
+
 def _dismissal(one: Dismissal) -> Sequence[Content]:
     name = "Withheld" if one.note_withheld else one.actor or "No name given"
     return (
         (when(one.dismissed_at), tag("p.quiet", codes([one.finding]))),
-        (tag("span.path", name), tag("p.quiet.small.path", one.reason)),
+        (tag("span.path", name), _how_known(one), tag("p.quiet.small.path", one.reason)),
         _SURFACES.get(one.via or "", one.via or "Not recorded"),
         tag("span.badge.warn", "Review requested")
         if one.is_request
@@ -239,7 +248,7 @@ def _erasure(entry: ErasureEntry) -> Sequence[Content]:
     reference = "Withheld" if entry.note_withheld else entry.reason or "None given"
     return (
         (when(entry.erased_at), tag("p.quiet", codes([entry.id]))),
-        (tag("span.path", reference), tag("p.quiet.small", entry.actor)),
+        (tag("span.path", reference), tag("p.quiet.small", entry.actor, _how_known(entry))),
         (by_plain_kind(entry.counts), tag("p.quiet.small", "Erased again" if is_again else how)),
         (
             tag("span.badge.pass", "Finished")

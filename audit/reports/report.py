@@ -28,9 +28,9 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Dismissal(msgspec.Struct, frozen=True, kw_only=True):
-    """`actor` is the caller's own word. `via` is the surface, which the caller cannot choose.
+    """`actor` is only claimed unless there is a `token_id`. `via` is the surface that it came by.
 
-    One that `is_request` came from a server's client: the warning stands until a person reviews it.
+    One that `is_request` came from an agent over MCP: the warning stands until a person reviews it.
     `note_withheld`: its actor and reason hold an erased value or a probe.
     """
 
@@ -42,6 +42,7 @@ class Dismissal(msgspec.Struct, frozen=True, kw_only=True):
     via: str | None
     is_request: bool
     note_withheld: bool
+    token_id: str | None = None
 
 
 class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -84,6 +85,7 @@ class ErasureEntry(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None
     actor: str | None
     note_withheld: bool
+    token_id: str | None = None
 
 
 class RestoreEntry(msgspec.Struct, frozen=True, kw_only=True):

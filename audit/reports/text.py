@@ -40,7 +40,8 @@ def detail_lines(check: CheckResult) -> list[str]:
 def _dismissal(one: Dismissal) -> str:
     what = "review of {} requested" if one.is_request else "{} dismissed"
     via = f"via {one.via}" if one.via else "surface not recorded"
-    by = "" if one.actor is None else f" by {one.actor!r}"
+    known = "authenticated" if one.token_id else "claimed"
+    by = "" if one.actor is None else f" by {one.actor!r} ({known})"
     reason = "actor and reason withheld" if one.note_withheld else repr(one.reason)
     return f"{what.format(one.finding)} ({one.id}, {via}){by}: {reason}"
 

@@ -25,21 +25,29 @@ _SECONDS_TO_FINISH = 2.0
 def mcp(invocation: Invocation, project: str, tools: str, user: str | None, **rights: bool) -> None:
     """Serve the ledger to an agent over MCP on stdio, read-only unless told otherwise.
 
-    A client starts this command itself. `tallybook connect` sets one up.
+    A client starts this command itself. `tallybook connect` sets one up. With a named token in
+    TALLYBOOK_TOKEN, the agent has that token's name, role and scope.
     """
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     from ... import scoping
     from ...server.core.access import Access
+    from ...server.core.gate import client_in_environment
     from ...server.core.service import STOPPING_SIGNALS, Service
     from ...server.mcp import compact, stdio
     from ...server.mcp.memory_server import build_memory_server
     from ...server.mcp.server import build_server
     from ...server.viewer_tool import tools_with_viewer
 
-    if user is not None and tools == "memory-server":
-        raise InvalidInput("The memory server's tools know no users. Leave out --user, or --tools.")
-    access = Access(within=None if user is None else scoping.narrowed(None, user=user), **rights)
+    client = client_in_environment(invocation.path)
+    within = client.within if user is None else scoping.narrowed(client.within, user=user)
+    if within and tools == "memory-server":
+        raise InvalidInput(
+            "The memory server's tools know no users or scopes. Leave out --tools, or else --user "
+            "and any token with a scope."
+        )
+    project = (within and within.project) or project
+    access = Access(within=within, token=client.token, **rights)
     with Service(invocation.path, access, project) as service:
 
         def stop(number: int, frame: object) -> None:

@@ -12,8 +12,3 @@ def create_token(invocation: Invocation, arguments: dict[str, Any]) -> None:
     invocation.show(made, made.token)
     if not invocation.as_json:
         terminal.note(f"Created {made.id}. Keep the token now: it cannot be shown again.")
-    if (made.user or made.project) and made.role in ("auditor", "officer"):
-        terminal.note(
-            "Audits, holds and erasures reach across the ledger, so a token with a scope cannot "
-            "run them. This one can only read."
-        )

@@ -32,7 +32,7 @@ else:
     Kind = Literal[*_EXPORTED]
 Item = dict[str, Any]
 
-_LEFT_OUT = ("seq", "state", "observations", "observations_total", "via")
+_LEFT_OUT = ("seq", "state", "observations", "observations_total", "via", "token_id")
 # For each field that names another record: its link, and the field that repeats its name.
 _ENDS = {
     "observation": {"about": ("about", "name")},

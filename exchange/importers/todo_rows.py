@@ -30,7 +30,7 @@ def item_of(source: Source, where: str, row: dict[str, Any], number: int) -> Ite
     body_type = BODIES[row["kind"]]
     own = {name: row[name] for name in body_type.__struct_fields__ if name in row}
     # The ids of the ledger that it came from mean nothing here.
-    own |= {"evidence": [], "via": None}
+    own |= {"evidence": [], "via": None, "token_id": None}
     body = msgspec.convert(source.scope | own, body_type)
     start = source.time(row.get("valid_from"), where)
     item = Item(where, ("row", number), body, start, copy_of=str(row["id"]))

@@ -68,7 +68,7 @@ def fingerprint(body: Scoped, start: int | None, end: int | None) -> bytes:
     # What these name may have been erased since. An episode may be inferred from evidence.
     for name in (*WEAK_LINKS, "covers", "carries"):
         fields.pop(name, None)
-    del fields["via"]
+    del fields["via"], fields["token_id"]
     fields.pop("search_metadata", None)
     if body.KIND != "turn":
         del fields["episode"]

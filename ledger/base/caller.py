@@ -8,6 +8,14 @@ from typing import NamedTuple
 from .bounds import Bounds
 
 
+class Bearer(NamedTuple):
+    """A named token that a server has checked."""
+
+    id: str
+    name: str
+    role: str
+
+
 class Caller(NamedTuple):
     """`surface` is python, cli, hook, mcp or http. A later version may store others."""
 
@@ -16,11 +24,14 @@ class Caller(NamedTuple):
     speaks_for_people: bool = False
     # The part of the ledger that every operation of this caller is kept to.
     within: Bounds | None = None
+    # Its name is the actor of all that this caller writes.
+    token: Bearer | None = None
 
     @property
     def via(self) -> str:
         """As records store it."""
-        return f"{self.surface}-reviewer" if self.speaks_for_people else self.surface
+        reviews = self.speaks_for_people or (self.token and self.token.role == "auditor")
+        return f"{self.surface}-reviewer" if reviews else self.surface
 
 
 _CURRENT = ContextVar("caller", default=Caller())  # noqa: B039 - a tuple cannot be changed
@@ -41,5 +52,5 @@ def acting_as(caller: Caller) -> Iterator[None]:
 
 
 def is_agents_word(via: str | None) -> bool:
-    """Whether a record came from a server's client, so that it shows no person's review."""
-    return via in ("mcp", "http")
+    """Whether a dismissal came from an agent that may merely write, and so shows no review."""
+    return via == "mcp"

@@ -103,7 +103,7 @@ class Scoped(Body, frozen=True, kw_only=True):
     """A record. It repeats its scope's names, so that erasing another record cannot lose them."""
 
     TRAITS: ClassVar[Traits]
-    STRUCTURAL = frozenset({"source_class", "confidence", "evidence", "via"})
+    STRUCTURAL = frozenset({"source_class", "confidence", "evidence", "via", "token_id"})
 
     project: str = DEFAULT_PROJECT
     user: str | None = None
@@ -117,6 +117,8 @@ class Scoped(Body, frozen=True, kw_only=True):
     sources: Sequence[str] = []
     # The surface that it came through, if `needs_surface`. It is set as the record is appended.
     via: str | None = None
+    # The named token that wrote it, whose name is then `actor`. It is set in the same way.
+    token_id: str | None = None
 
     def scope(self) -> Scope:
         return Scope(self.project, self.user, self.agent, self.run)

@@ -198,10 +198,13 @@ class NoteBody(Body, frozen=True, kw_only=True):
     """The user's text that belongs to a control event, kept apart so that it can be erased."""
 
     KIND = "note"
+    STRUCTURAL = frozenset({"token_id"})
 
     actor: str | None = None
     reason: str | None = None
     details: dict[str, Any] = {}
+    # As on a record.
+    token_id: str | None = None
 
     def user_text(self) -> list[str]:
         return list(leaves((self.actor, self.reason, self.details), keys=False))

@@ -37,6 +37,7 @@ class Hold(Result, frozen=True, kw_only=True):
     actor: str | None
     placed_at: datetime
     released_at: datetime | None
+    token_id: str | None = None
 
 
 @operation("write")
@@ -155,6 +156,7 @@ def _shown(snapshot: Snapshot, event: Event) -> Hold:
         matches=0 if release else sum(one.seq not in own for one in _matches(snapshot, details)),
         reason=note.reason,
         actor=note.actor,
+        token_id=note.token_id,
         placed_at=clock.to_datetime(original_of(event).at),
         released_at=clock.to_datetime(original_of(release).at) if release else None,
     )

@@ -144,7 +144,8 @@ def _link(record_id: str) -> Content:
 
 
 def _recorded(record: Record) -> str:
-    by = f", by {record.actor}" if record.actor else ""
+    known = "authenticated" if record.token_id else "claimed"
+    by = f", by the {known} actor {record.actor}" if record.actor else ""
     if record.source_class is None or record.kind == "turn":
         return when(record.recorded_at) + by
     sure = "" if record.confidence in (None, 1) else f", {record.confidence:.0%} sure"

@@ -2,9 +2,8 @@
 
 import hashlib
 import hmac
-import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -27,7 +26,6 @@ from .holds import terms_of
 
 # The prefix lets a secret scanner, and a server, tell a named token from any other text.
 _PREFIX = "tbk_"
-_SHAPE = re.compile(f"{_PREFIX}[0-9a-f]{{64}}")
 
 
 class Token(Result, frozen=True, kw_only=True):
@@ -114,7 +112,8 @@ def tokens(snapshot: Snapshot, *, limit: Limit = 100, offset: Offset = 0) -> Pag
 
 
 def is_named_token(text: str) -> bool:
-    return _SHAPE.fullmatch(text) is not None
+    """One that was cut short counts too, so that it is refused and not taken for something else."""
+    return text.startswith(_PREFIX)
 
 
 def token_for(snapshot: Snapshot, secret: str) -> Token | None:
@@ -122,18 +121,26 @@ def token_for(snapshot: Snapshot, secret: str) -> Token | None:
     if not is_named_token(secret):
         return None
     digest = _digest(secret)
-    for event, body in snapshot.controls.of_kind(TokenBody):
-        if hmac.compare_digest(body.digest, digest):
-            return _shown(snapshot, event, body, _revocations(snapshot).get(event.seq))
-    return None
+    return _first(snapshot, lambda _, body: hmac.compare_digest(body.digest, digest))
+
+
+def token_with_id(snapshot: Snapshot, token_id: str) -> Token | None:
+    return _first(snapshot, lambda event, _: original_of(event).id == token_id)
 
 
 def has_active_token(snapshot: Snapshot) -> bool:
     return any(one.state == "active" for one in _tokens(snapshot))
 
 
+def _first(snapshot: Snapshot, matches: Callable[[Event, TokenBody], bool]) -> Token | None:
+    for event, body in snapshot.controls.of_kind(TokenBody):
+        if matches(event, body):
+            return _shown(snapshot, event, body, _revocations(snapshot).get(event.seq))
+    return None
+
+
 def _digest(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode()).digest()
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def _expiry(expires: Time, now: int) -> int:

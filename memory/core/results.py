@@ -46,7 +46,10 @@ def page(items: list[T], total: int, offset: int) -> Page[T]:
 
 
 class Record(Result, frozen=True, kw_only=True):
-    """Any record. Each kind adds its own fields. An erased one has no content."""
+    """Any record. Each kind adds its own fields. An erased one has no content.
+
+    With a `token_id`, its `actor` was authenticated by that token. Without, it is only claimed.
+    """
 
     id: str
     seq: int
@@ -68,6 +71,7 @@ class Record(Result, frozen=True, kw_only=True):
     evidence: Sequence[str] = ()
     sources: Sequence[str] = ()
     via: str | None = None
+    token_id: str | None = None
     # Only in the reply to a write, and then seldom. Left unset, it is in no JSON.
     warning: str | msgspec.UnsetType = msgspec.UNSET
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...ledger.base import caller, clock
-from ...ledger.base.errors import Conflict, InvalidInput, misplaced
+from ...ledger.base.errors import Conflict, InvalidInput, OutOfScope, misplaced
 from ...ledger.base.limits import check_json
 from ...ledger.crypto import chain
 from ...ledger.event import Event, Header, Links, encode_json
@@ -23,6 +23,7 @@ from ...projections.tables import links as link_table
 from ...projections.tables import names, origins, records, strong_claims
 
 B = TypeVar("B", bound=Scoped)
+Attributable = TypeVar("Attributable", Scoped, NoteBody)
 
 
 def json_value(name: str, value: Any) -> Any:
@@ -124,6 +125,7 @@ def append(
     via = caller.current().via if body.needs_surface() else None
     if body.via != via:
         body = replace(body, via=via)
+    body = _attributed(body)
     # A scope, slot or episode is numbered by the seq of its first event.
     db, waiting, new = transaction.db_without_waiting, transaction.waiting, transaction.size + 1
     scope_name, key = body.scope(), body.slot_key()
@@ -163,6 +165,13 @@ def append(
     return event
 
 
+def _attributed(body: Attributable) -> Attributable:
+    """In the name of the caller's token. A body that was copied loses the token that it had."""
+    if token := caller.current().token:
+        return replace(body, actor=token.name, token_id=token.id)
+    return body if body.token_id is None else replace(body, token_id=None)
+
+
 def _misdated_start_before(transaction: Transaction, slot: int | None, links: Links) -> int:
     """Versions and changes count in the order of their starts, and the newest must still win."""
     if not (misdated := transaction.misdated_starts()):
@@ -188,6 +197,8 @@ def _resolve(
                 links.setdefault(link_type, []).append(event.seq)
                 continue
             event, target = surviving(transaction, record_id, Scoped)
+            if isinstance(body, DismissalBody) and link_type == "about":
+                _refuse_own_review(target, body.actor)
             links.setdefault(link_type, []).append(event.header.seq)
             if link_type in ("cites", "covers"):
                 is_dialogue = isinstance(target, TurnBody) or link_type == "covers"
@@ -196,8 +207,21 @@ def _resolve(
     return links, episodes.pop() if len(episodes) == 1 and "about" not in links else None
 
 
+def _refuse_own_review(record: Scoped, claimed_actor: str | None) -> None:
+    """Two claimed names that are equal prove nothing, since anyone could claim another."""
+    token = caller.current().token
+    name = token.name if token else claimed_actor
+    is_known = token is not None or record.token_id is not None
+    if is_known and name and record.actor and name.casefold() == record.actor.casefold():
+        raise OutOfScope(
+            f"{name!r} wrote that record, so somebody else has to dismiss its warning."
+        )
+
+
 def append_note(transaction: Transaction, note: NoteBody) -> Links:
     """Returns the link by which a control event reaches the note, if there is anything to note."""
+    if caller.current().token:
+        note = _attributed(note)
     return {"note": [transaction.append(note).seq]} if note != NoteBody() else {}
 
 
@@ -222,7 +246,10 @@ def _is_retry(earlier: Event, body: Scoped, start: int | None, end: int | None) 
         return False
     if not isinstance(earlier.body, Scoped):
         return True
-    body = replace(body, episode=body.episode or earlier.body.episode, via=earlier.body.via)
+    was = earlier.body
+    body = replace(
+        _attributed(body), episode=body.episode or was.episode, via=was.via, token_id=was.token_id
+    )
     return _comparable(body) == _comparable(earlier.body)
 
 

@@ -31,6 +31,7 @@ class PastErasure(Result, frozen=True, kw_only=True):
     actor: str | None
     receipt: ProvedErasure | None
     carried_from: str | None = None
+    token_id: str | None = None
 
 
 @operation("read")
@@ -64,6 +65,7 @@ def _described(snapshot: Snapshot, event: Event, body: ErasureBody) -> PastErasu
         outstanding=len(event.header.linked("outstanding")),
         reason=proved.reason if proved else note.reason,
         actor=proved.actor if proved else note.actor,
+        token_id=note.token_id,
         receipt=proved,
         carried_from=body.carried_from.id if body.carried_from else None,
     )

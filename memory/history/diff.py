@@ -40,6 +40,7 @@ class Change(Result, frozen=True, kw_only=True):
     project: str | None = None
     user: str | None = None
     actor: str | None = None
+    token_id: str | None = None
 
 
 class Diff(Result, frozen=True, kw_only=True):
@@ -161,6 +162,7 @@ def _described(snapshot: Snapshot, change: ChangeType, subject: Header, cause: H
         project=body.project if body else None,
         user=body.user if body else None,
         actor=acting.actor if isinstance(acting, Scoped | NoteBody) else None,
+        token_id=acting.token_id if isinstance(acting, Scoped | NoteBody) else None,
     )
 
 

@@ -68,6 +68,7 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     copies: list[Copy]
     others_searched: bool = True
     erased_since: Sequence[str] = ()
+    token_id: str | None = None
 
 
 def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
@@ -140,6 +141,7 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         checked=completion.body.checked,
         reason=note.reason if note else None,
         actor=note.actor if note else None,
+        token_id=note.token_id if note else None,
         note_withheld=note is None,
         remaining=[event.id for event in mentions if event.seq not in erased],
         still_citing=[event.id for event in citing if event.seq not in erased],

@@ -69,6 +69,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
             {
                 "Case reference": erasure.reason or unstated or "None given",
                 "Operator": erasure.actor or unstated or "None given",
+                "The operator's name was": erasure.actor and _how_known(erasure.token_id),
                 "Erased on": when(erasure.erased_at),
                 "What was erased": by_plain_kind(erasure.counts),
                 "Chosen by": ", ".join(_SELECTORS.get(one, one) for one in erasure.selectors),
@@ -142,3 +143,7 @@ def _copies(erasure: ProvedErasure) -> Content:
     ]
     advice = "The erasure did not reach these files. Each that is left must be dealt with."
     return tag("p", advice), table(("Copy", "Date", "File", "State"), rows)
+
+
+def _how_known(token_id: str | None) -> str:
+    return f"Authenticated by the token {token_id}" if token_id else "Claimed by the caller"

@@ -60,6 +60,7 @@ def _records(book: tallybook.Book) -> None:
     book.extract()
     book.record_summary(text="She lives in Ghent.", covers=[turn.id], carries=[fact.id], user="ana")
     memory = book.remember(text="Prefers tea", tags=["drinks"], user="ana")
+    book.remember(text="Is allergic to nuts", pinned=True, user="ana")
     book.reinforce(ids=[memory.id])
     book.record_shown(ids=[fact.id, memory.id], episode="e1", user="ana")
     book.remember(text=" ".join(_GLOSSARY), project="other")

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from ... import scoping
 from ...ledger.base.bounds import Bounds
+from ...ledger.base.caller import Bearer
 from ...ledger.base.errors import InvalidInput
 from ...memory.core.operation import Effect, Operation
 from ...operations import OPERATIONS
+from . import roles
 from .batch import BATCH
 
 # The operations, and one that only servers have. In Python a batch is a `with` block.
@@ -26,6 +28,8 @@ class Access:
     reinforce_recalled: bool = False
     # What every client is confined to.
     within: Bounds | None = None
+    # The named token of a server that has one client, as on stdio.
+    token: Bearer | None = None
 
     def __post_init__(self) -> None:
         for name in ("allow_review", "record_shown", "reinforce_recalled"):
@@ -45,6 +49,8 @@ class Access:
             return f"`{name}` is not served. A person can run it from the command line."
         if self.within and name in SERVED and not scoping.allows(self.within, SERVED[name]):
             return f"`{name}` reaches beyond {self.within}, to which this server keeps."
+        if self.token and (refusal := roles.refusal(self.token.role, name, effect)):
+            return refusal
         if self.allows(effect):
             return None
         flag = "--allow-write" if effect == "write" else "--allow-erase"

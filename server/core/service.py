@@ -13,16 +13,19 @@ import apsw
 from ... import running, scoping
 from ...lanes import Lane, Lanes, lane_of
 from ...ledger.base import caller
-from ...ledger.base.errors import Conflict, InvalidInput
+from ...ledger.base.errors import Conflict, InvalidInput, OutOfScope
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.showings import ShownBody
+from ...ledger.kinds.tokens import AccessRequestBody
 from ...ledger.sqlite import file, wal
-from ...memory.core.operation import REQUIRED, Operation
+from ...memory.core.operation import REQUIRED, Effect, Operation
 from ...opening import is_missing, read_empty, run_once
 from ...pool import BookPool
 from ...shapes import Shape, parse_json, shape_of
-from .access import Access
+from . import roles
+from .access import SERVED, Access
 from .batch import BATCH, batch_operation
+from .gate import Gate
 from .shown_recorder import Given, Recorder
 
 T = TypeVar("T")
@@ -33,6 +36,7 @@ _SHOWING = ("context", "recall")
 _READ_SHOWINGS = ("explain", "impact", "subject", "events")
 # Recalled together: the first few hits, as far as they have this share of the best one's score.
 _MOST_TOGETHER, _NEARLY = 5, 0.5
+_MOST_IDS_RECORDED = 100
 _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 
 
@@ -46,6 +50,7 @@ class Service:
         self.access = access
         self.project = project
         self.books = BookPool(path, read_only=access.read_only)
+        self.gate = Gate(path)
         # The file that is known to be a ledger, which saves asking SQLite on every call.
         self._opened: tuple[int, int] | None = None
         self._has_had_ledger = not is_missing(path)
@@ -64,6 +69,7 @@ class Service:
         self._lanes.close()
         if self._recorder:
             self._recorder.close()
+        self.gate.close()
         self.books.close()
 
     @property
@@ -77,14 +83,32 @@ class Service:
     async def in_worker(self, lane: Lane, work: Callable[[], T]) -> T:
         """Blocking work in the lane `lookup`, `audit` or `write`."""
         with caller.acting_as(self.client()._replace(speaks_for_people=self.access.allow_review)):
-            return await self._lanes.run(lane, work)
+            return await self._lanes.run(lane, partial(self._while_admitted, work))
+
+    def _while_admitted(self, work: Callable[[], T]) -> T:
+        if token := caller.current().token:
+            self.gate.require_still_active(token)
+        return work()
 
     def client(self) -> caller.Caller:
         """Who is calling, confined to this server's bounds as well as to its own."""
         client, within = caller.current(), self.access.within
+        if self.access.token:
+            client = client._replace(token=self.access.token)
         if within is None:
             return client
         return client._replace(within=scoping.narrowed(client.within, **within.fixed()))
+
+    def offers(self, name: str, effect: Effect, *, is_everyday: bool) -> bool:
+        """Whether to list a tool to this caller. A named token is shown what it can use."""
+        client = self.client()
+        if client.token is None:
+            return is_everyday
+        if client.within and name in SERVED and not scoping.allows(client.within, SERVED[name]):
+            return False
+        if roles.refusal(client.token.role, name, effect):
+            return False
+        return is_everyday or roles.is_duty(client.token.role, name, effect)
 
     def gave(
         self, operation: Operation, arguments: dict[str, Any], result: Any, most: int | None = None
@@ -117,13 +141,23 @@ class Service:
         """Run an operation on arguments as a client sent them, and give its typed result."""
         with caller.acting_as(self.client()):
             arguments = self._admitted(operation, arguments)
-            return self._in_turn(self._batch if operation is BATCH else operation, arguments)
+            result = self._in_turn(self._batch if operation is BATCH else operation, arguments)
+            if operation.name == "subject" and caller.current().token:
+                ids = tuple(one.record.id for one in result.items[:_MOST_IDS_RECORDED])
+                self.gate.record(AccessRequestBody(records=result.total, ids=ids))
+            return result
 
     def _admitted(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
         """For each call, and for each write of a batch."""
         if refusal := self.access.refusal(operation.name, operation.effect, local=operation.local):
             raise Conflict(refusal)
         arguments = _as_meant(operation, arguments)
+        if token := caller.current().token:
+            if refusal := roles.refusal(token.role, operation.name, operation.effect):
+                raise OutOfScope(refusal)
+            # What is stored gets the name in any case. Operations also check it, and reply with it.
+            if operation.effect != "read" and "actor" in operation.parameters:
+                arguments["actor"] = token.name
         if "project" not in arguments and _takes_default_project(operation, arguments):
             within = caller.current().within
             arguments["project"] = (within and within.project) or self.project
@@ -144,6 +178,7 @@ class Service:
     def stop(self, seconds: float) -> None:
         """For a process that is about to end: leave all that was written in the ledger's file."""
         self._writing.acquire(timeout=seconds)
+        self.gate.close()
         self.books.close()
         if not self.access.read_only:
             # The last connection to close removes the WAL. If a call still runs, it is left empty.

@@ -15,10 +15,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit.reports import plain_words
 from ...ledger.base import caller
-from ...ledger.base.errors import Error, InvalidInput, NotFound
+from ...ledger.base.errors import Error, InvalidInput, NotFound, OutOfScope
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
 from ...ledger.kinds import BODIES
+from ...ledger.kinds.exports import ExportBody
 from ...memory.core.operation import Operation
 from ...memory.graph.overview import NODE_KINDS
 from ...memory.proofs import receipt_page
@@ -31,6 +32,7 @@ from ..mcp.tools import Tool
 from ..viewer import graph_page
 from ..viewer.pulse import Pulse
 from . import metrics, openapi
+from .address import Address
 from .failures import Forbidden, WrongMethod, as_json, as_response
 from .guard import Guard
 
@@ -46,7 +48,9 @@ _MEDIA_TYPES = {
 }
 
 
-def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIApp:
+def build_app(
+    service: Service, token: str | None, tools: Sequence[Tool], address: Address
+) -> ASGIApp:
     """`tools` are what `/mcp` offers."""
     mcp = StreamableHTTPSessionManager(
         build_server(service, tools),
@@ -64,7 +68,7 @@ def build_app(service: Service, token: str, tools: Sequence[Tool] = ()) -> ASGIA
         lifespan=lambda _: mcp.run(),
     )
     app.router.redirect_slashes = False
-    return routes.counts.around(Guard(app, token))
+    return routes.counts.around(Guard(app, service, token, address))
 
 
 class _Routes:
@@ -93,6 +97,7 @@ class _Routes:
         return as_json(self._document)
 
     async def metrics(self, request: Request) -> Response:
+        self._require_whole_ledger()
         try:
             info = await self._service.call(OPERATIONS["store_info"], {})
         except Error:
@@ -120,10 +125,16 @@ class _Routes:
         )
 
     async def pulse(self, request: Request) -> Response:
+        self._require_whole_ledger()
         return as_json(await self._service.in_worker("lookup", self._pulse.take))
 
     async def graph_page(self, request: Request) -> Response:
         arguments = await _arguments(request)
+        if caller.current().token:
+            # Recorded before it is read, so that no erasure can come between and not list it.
+            await self._service.call(OPERATIONS["graph"], arguments | {"max_nodes": 1})
+            export = ExportBody(format="graph-html", masked=self._service.is_masked)
+            await self._service.in_worker("write", lambda: self._service.gate.record(export))
         page = await self._service.in_worker(
             "lookup", lambda: graph_page.render(self._service, arguments)
         )
@@ -143,6 +154,11 @@ class _Routes:
         if request.headers.get("sec-fetch-site") != "same-origin":
             self._service.gave(operation, arguments, result)
         return as_json(result)
+
+    def _require_whole_ledger(self) -> None:
+        """For a route that counts across all scopes, and is no operation."""
+        if within := self._service.client().within:
+            raise OutOfScope(f"This route reaches beyond {within}, so it is not offered here.")
 
     def _allowed(self, name: str) -> Operation:
         access = self._service.access
@@ -182,7 +198,7 @@ async def _arguments(request: Request) -> dict[str, Any]:
 def _answering(routes: _Routes, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
-            with caller.acting_as(caller.Caller("http")):
+            with caller.acting_as(request.auth):
                 return await handler(routes, request)
         except Exception as cause:
             return as_response(cause)

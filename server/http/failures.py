@@ -15,12 +15,9 @@ from ...ledger.base.errors import (
     OutOfScope,
 )
 from ...text.decoding import without_surrogates
+from ..core.gate import Unauthorized
 
 log = logging.getLogger("tallybook")
-
-
-class Unauthorized(Error):
-    """The token is missing or wrong."""
 
 
 class Forbidden(Error):

@@ -2,17 +2,21 @@
 
 import hmac
 import re
+from functools import partial
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ...ledger.base.caller import Caller
 from ...ledger.base.errors import Error
 from ...ledger.base.limits import MAX_REQUEST_BYTES
-from .failures import Forbidden, TooLarge, Unauthorized, as_response
+from ...memory.compliance.tokens import is_named_token
+from ..core.gate import Unauthorized
+from ..core.service import Service
+from .address import Address
+from .failures import TooLarge, as_response
 
-# Any port, so that a forwarded one works. A rebound DNS name never matches.
-_LOCAL_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
 # These hold nothing of the ledger. Every other path needs the token, known or not.
 _PUBLIC = re.compile(r"/(?:health|openapi\.json|static/.*)?")
 _POLICY = (
@@ -31,9 +35,11 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._token = token.encode()
+    """`token` is the one that opens everything, if there is one. Routes find who is calling in
+    the request's `auth`."""
+
+    def __init__(self, app: ASGIApp, service: Service, token: str | None, address: Address) -> None:
+        self._app, self._service, self._token, self._address = app, service, token, address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -46,9 +52,9 @@ class Guard:
 
         request = Request(scope, receive)
         try:
-            _require_local(request.headers)
-            if not _PUBLIC.fullmatch(scope["path"]):
-                self._require_token(request.headers)
+            self._address.require_own_site(request.headers)
+            is_public = _PUBLIC.fullmatch(scope["path"])
+            scope["auth"] = Caller("http") if is_public else await self._caller(request.headers)
             unread: list[Message] = [{"type": "http.request", "body": await _body_of(request)}]
         except Error as cause:
             return await as_response(cause)(scope, receive, send_guarded)
@@ -60,22 +66,23 @@ class Guard:
 
         return await self._app(scope, receive_again, send_guarded)
 
-    def _require_token(self, headers: Headers) -> None:
+    async def _caller(self, headers: Headers) -> Caller:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_right = hmac.compare_digest(given.strip().encode("latin-1"), self._token)
-        if scheme.lower() != "bearer" or not is_right:
-            raise Unauthorized(
-                "Send the header `Authorization: Bearer TOKEN`. The token is TALLYBOOK_TOKEN, or "
-                "else the one in the address that `tallybook serve` printed."
-            )
-
-
-def _require_local(headers: Headers) -> None:
-    host = headers.get("host", "")
-    if not _LOCAL_HOST.fullmatch(host):
-        raise Forbidden("This server answers only as 127.0.0.1 or localhost. Use one of those.")
-    if any(origin.lower() != f"http://{host.lower()}" for origin in headers.getlist("origin")):
-        raise Forbidden("A page from another origin may not call this server.")
+        given = given.strip() if scheme.lower() == "bearer" else ""
+        if is_named_token(given):
+            admit = partial(self._service.gate.admit, given, "http")
+            return await self._service.in_worker("lookup", admit)
+        if self._token and hmac.compare_digest(given.encode("latin-1"), self._token.encode()):
+            return Caller("http")
+        which = (
+            "TALLYBOOK_TOKEN, or else the one in the address that `tallybook serve` printed, or one"
+            if self._token
+            else "one"
+        )
+        raise Unauthorized(
+            f"Send the header `Authorization: Bearer TOKEN`. The token is {which} from "
+            "`tallybook create-token`."
+        )
 
 
 async def _body_of(request: Request) -> bytes:

@@ -11,8 +11,8 @@ from .failures import STATUSES
 
 _FAILURES = {
     400: "An argument is not acceptable. Nothing was written.",
-    401: "The token is missing or wrong.",
-    403: "The host or the origin is not local, or the server does not allow this.",
+    401: "The token is missing, wrong, expired or revoked.",
+    403: "The host or the origin is foreign, or the server or the token does not allow this.",
     404: "The ledger, record, episode, project or user does not exist.",
     409: "The ledger's state does not allow this, or the ledger is damaged.",
     413: "The request is too large.",

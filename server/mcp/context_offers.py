@@ -9,6 +9,7 @@ from ...ledger.base import caller
 from ...ledger.base.errors import Error
 from ...operations import OPERATIONS
 from ..core.service import Service
+from .clients import client_of
 
 URI = "tallybook://context"
 _DESCRIPTION = "What is remembered: recent turns, current values, due decisions and summaries."
@@ -20,10 +21,10 @@ def handlers(service: Service) -> dict[str, Any]:
     """For the SDK's server."""
     operation = OPERATIONS["context"]
 
-    async def block(arguments: dict[str, str]) -> str:
+    async def block(context: Any, arguments: dict[str, str]) -> str:
         try:
             given = {name: value for name, value in arguments.items() if value}
-            with caller.acting_as(caller.Caller("mcp")):
+            with caller.acting_as(client_of(context)):
                 result = await service.call(operation, given)
                 service.gave(operation, given, result)
             return str(result.text or _EMPTY)
@@ -51,7 +52,7 @@ def handlers(service: Service) -> dict[str, Any]:
         address, _, query = str(params.uri).partition("?")
         if address != URI:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {URI}.")
-        text = await block(dict(parse_qsl(query)))
+        text = await block(context, dict(parse_qsl(query)))
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
         return types.ReadResourceResult(contents=[contents])
 
@@ -68,7 +69,7 @@ def handlers(service: Service) -> dict[str, Any]:
     ) -> types.GetPromptResult:
         if params.name != "context":
             raise MCPError(types.INVALID_PARAMS, "The only prompt is `context`.")
-        content = types.TextContent(type="text", text=await block(params.arguments or {}))
+        content = types.TextContent(type="text", text=await block(context, params.arguments or {}))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     return {

@@ -15,6 +15,7 @@ from ...operations import OPERATIONS
 from ..core.replies import as_text
 from ..core.service import Service
 from . import context_offers
+from .clients import client_of
 from .tools import Tool
 
 log = logging.getLogger("tallybook")
@@ -43,9 +44,15 @@ def build_server(
     `handlers` go to the SDK's server, in place of those that offer the context.
     """
     allowed = {tool.name: tool for tool in tools if service.access.allows(tool.effect)}
-    listing = [_described(tool) for tool in allowed.values() if tool.listed]
+    described = [(tool, _described(tool)) for tool in allowed.values()]
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        with caller.acting_as(client_of(context)):
+            listing = [
+                shown
+                for tool, shown in described
+                if service.offers(tool.name, tool.effect, is_everyday=tool.listed)
+            ]
         return types.ListToolsResult(tools=listing)
 
     async def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -75,7 +82,7 @@ def tool_handler(
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            with caller.acting_as(caller.Caller("mcp")):
+            with caller.acting_as(client_of(context)):
                 return await answer(params.name, params.arguments or {})
         except MCPError:
             raise

@@ -108,14 +108,21 @@ def test_an_agent_cannot_dismiss_what_an_erasure_left(book):
 
 
 @pytest.mark.parametrize(
-    ("allow_review", "via", "verdict"), [(False, "http", "warn"), (True, "http-reviewer", "pass")]
+    ("allow_review", "via", "verdict"),
+    [
+        (False, "http", "pass"),
+        (False, "mcp", "warn"),
+        (True, "http-reviewer", "pass"),
+        (True, "mcp-reviewer", "pass"),
+    ],
 )
-def test_only_the_operator_can_let_a_server_review(book, allow_review, via, verdict):
+def test_only_a_plain_mcp_dismissal_is_a_mere_request(book, allow_review, via, verdict):
     book.record_fact(key="uncited", value=1)
     (warning,) = warnings(book.verify())
     with serving(book.file, allow_write=True, allow_review=allow_review) as served:
         assert served.post("dismiss", finding=warning.id, reason="x", via="cli").status_code == 400
-        assert served.call("dismiss", finding=warning.id, reason="Known")["via"] == via
+        dismiss = served.tool if "mcp" in via else served.call
+        assert dismiss("dismiss", finding=warning.id, reason="Known")["via"] == via
     assert book.verify().verdict == verdict
 
 

@@ -14,6 +14,8 @@ export const badge = (text, tone = text) => h("span.badge", { "data-tone": tone 
 export const kindTag = (kind) => h("span.kind", { "data-kind": kind }, kindName(kind));
 export const statusMark = (status) => h("span.mark", { "data-tone": status }, icon(status));
 export const stateBadge = (state) => state && state !== "live" && badge(state);
+/** An element of its own, so that no claimed name can spell it out. */
+export const authenticated = (one) => one.token_id && [" ", badge("authenticated", "pass")];
 export const idLink = (id) => h("a.id", opens(id), id);
 
 const RECORD_IDS = /\b(r\d+-[0-9a-f]{8})\b/;

@@ -8,6 +8,7 @@ import { AUDIT_REST } from "../health.js";
 import { icon } from "../icons.js";
 import { href, opens } from "../route.js";
 import {
+  authenticated,
   badge,
   facts,
   idLink,
@@ -121,6 +122,7 @@ function dismissal(one) {
       "p.muted",
       `${moment(one.dismissed_at)} UTC · `,
       h("bdi", who),
+      authenticated(one),
       one.reason && [": ", h("bdi", one.reason)],
     ),
   );

@@ -5,12 +5,13 @@ import { download, h } from "../dom.js";
 import { capital, count, day, moment, words } from "../format.js";
 import {
   actionButton,
+  authenticated,
   badge,
   emptyState,
   facts,
   idLink,
-  pageHead,
   paged,
+  pageHead,
   recordLink,
   statusMark,
 } from "../widgets.js";
@@ -100,7 +101,12 @@ function card(erasure) {
     ),
     facts([
       ["Case reference", erasure.reason ? h("bdi", erasure.reason) : unstated],
-      ["Operator", erasure.actor ? h("bdi", erasure.actor) : unstated.cloneNode(true)],
+      [
+        "Operator",
+        erasure.actor
+          ? [h("bdi", erasure.actor), authenticated(erasure)]
+          : unstated.cloneNode(true),
+      ],
       ["Erased", `${erasedCounts(erasure.counts)}, on ${moment(erasure.erased_at)} UTC`],
       [
         "Left outstanding",

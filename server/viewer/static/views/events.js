@@ -17,14 +17,15 @@ import { icon } from "../icons.js";
 import { renewal } from "../renewal.js";
 import { go, href, opens } from "../route.js";
 import {
+  authenticated,
   badge,
   emptyState,
   errorBox,
   kindTag,
   pageHead,
+  prose,
   recordName,
   recordText,
-  prose,
   stateBadge,
 } from "../widgets.js";
 import { erasedCounts } from "./erasures.js";
@@ -127,6 +128,7 @@ function row(event) {
     h(
       "td.who",
       who ? h("bdi", cut(who, 40)) : h("span.muted", "Not named"),
+      who === event.actor && authenticated(event),
       where && h("small.muted", h("bdi", where)),
     ),
     h("td.what", kindTag(event.kind)),
