@@ -37,7 +37,7 @@ def claude_code(programs, model, home, project):
 
 
 def codex(programs, model, home, project):
-    """The trust and the approval that it asks a person for are given here in advance."""
+    """The trust that it asks a person for, in the folder and the hooks, is given in advance."""
     (home / ".codex").mkdir()
     (home / ".codex" / "config.toml").write_text(f"""
 model = "mock"

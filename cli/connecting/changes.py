@@ -92,9 +92,11 @@ def _write(path: Path, content: bytes | None) -> None:
     if content is None:
         path.unlink()
         # As deep as a skill lies. Only an empty folder can be removed.
+        # One that a variable names stays: Codex does not start without its CODEX_HOME.
+        kept = {Path.cwd(), Path.home(), *map(Path, os.environ.values())}
         with suppress(OSError):
             for folder in path.parents[:3]:
-                if folder in (Path.cwd(), Path.home()):
+                if folder in kept:
                     break
                 folder.rmdir()
         return

@@ -69,6 +69,15 @@ def test_removing_gives_back_the_same_bytes(tmp_path, project, path, client, eve
         assert files_in(tmp_path) == before
 
 
+def test_a_client_whose_home_was_moved_is_followed_there(tmp_path, path, monkeypatch):
+    (moved := tmp_path / "moved").mkdir()
+    monkeypatch.setenv("CODEX_HOME", str(moved))
+    changes.make_all(planned("codex", None, path))
+    assert "required = true" in (moved / "config.toml").read_text()
+    changes.make_all(planned("codex", None))
+    assert [*moved.iterdir()] == []
+
+
 def test_it_shows_the_change_and_asks(project):
     settings = project / ".gemini" / "settings.json"
     settings.parent.mkdir()

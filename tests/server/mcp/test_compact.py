@@ -5,10 +5,11 @@ import re
 from contextlib import asynccontextmanager
 
 import pytest
-from mcp import Client, MCPError
+from mcp import Client, MCPError, StdioServerParameters
 
 import tallybook
 from support import raw_bytes, sql, verify
+from tallybook.cli.connecting.commands import Target
 from tallybook.server.core.access import Access
 from tallybook.server.core.service import Service
 from tallybook.server.mcp.compact import compact_tools
@@ -64,6 +65,20 @@ async def test_without_allow_write_it_only_reads(book, path):
         names = [tool.name for tool in (await agent.client.list_tools()).tools]
         assert names == ["context", "recall", "show", "content", "audit"]
         assert "--allow-write" in await agent("remember", text="x", fails=True)
+
+
+async def test_the_servers_flags_set_the_scope(book, path):
+    bobs = book.record_fact(key="city", value="Ghent", user="bob", project="atlas")
+    server = StdioServerParameters(**Target(path, "atlas", "ana").server(memory=True))
+    async with Client(server) as client:
+        agent = Agent(client)
+        await agent("record_fact", key="city", value="Porto")
+        assert "Ghent" not in await agent("recall", query="city") + await agent("context")
+        assert "NotFound" in await agent("content", id=bobs.id, fails=True)
+        assert "NotFound" in await agent("retract", id=bobs.id, fails=True)
+    [fact] = book.current(project="atlas", user="ana").items
+    assert (fact.value, fact.user) == ("Porto", "ana")
+    assert book.events(kind="shown", user="ana").total == 2
 
 
 async def test_facts_are_a_line_each_and_go_by_key(book, path):

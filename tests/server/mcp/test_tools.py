@@ -79,6 +79,15 @@ def test_the_default_project_scopes_an_erasure_but_never_selects_one(service, bo
     assert [one["id"] for one in call(service, "erase", ids=[other.id])["items"]] == [other.id]
 
 
+@pytest.mark.parametrize(("count", "value"), [(100, 1), (20, "記" * 900)])
+def test_a_reply_is_measured_in_bytes_with_its_nulls(service, book, count, value):
+    with book.batch():
+        for n in range(count):
+            book.record_fact(key=f"k{n}", value=value, project="atlas")
+    reply = call(service, "current")
+    assert reply["cut"] and len(msgspec.json.encode(reply)) <= replies.MAX_REPLY_BYTES
+
+
 def test_cut_pages_continue_without_gaps(service, book):
     with book.batch():
         for n in range(60):
