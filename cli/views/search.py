@@ -55,4 +55,7 @@ def _coverage(coverage: Coverage) -> str:
     for heading, page in (("Missed", coverage.misses), ("Never reached", coverage.unreached)):
         if page.total:
             lines += ["", f"{heading}:", lay_out(page)]
+    for asked in coverage.asked.items if coverage.asked else ():
+        lines += ["", f"{cell(asked.question)} ({asked.verdict.replace('_', ' ')})"]
+        lines += table(msgspec.to_builtins(asked.hits)) if asked.hits else ["No hits."]
     return "\n".join(lines)

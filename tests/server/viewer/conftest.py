@@ -1,4 +1,8 @@
-"""One Chromium at a time. Any script error or outside request fails the test."""
+"""One browser at a time. Any script error or outside request fails the test.
+
+Every test runs in Chromium, and those marked `firefox` in Firefox too. VIEWER_BROWSER=firefox runs
+them all there instead.
+"""
 
 import os
 import re
@@ -11,6 +15,9 @@ import pytest
 from support.serving import serving
 
 FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+# This channel drives an ordinary Firefox, through WebDriver BiDi.
+FIREFOX = {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}}
 PATIENCE_MILLISECONDS = 60_000
 SETTLED = """() => document.querySelector("main[aria-busy=false]")
   && !document.querySelector("[aria-busy=true], .loading, canvas:not([aria-busy])")"""
@@ -20,19 +27,31 @@ MOVE = """(url) => url === location.href || new Promise((done) => {
 })"""
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "firefox: a viewer test that also runs in Firefox")
+
+
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames:
+        names = [*PROGRAMS] if metafunc.definition.get_closest_marker("firefox") else ["chromium"]
+        chosen = os.environ.get("VIEWER_BROWSER")
+        metafunc.parametrize("browser", [chosen] if chosen else names, indirect=True)
+
+
 # Not for the session: while Playwright runs, its event loop would break any async test.
 @pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+def browser(request):
+    program = next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)
     if not (program and find_spec("playwright")):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("The viewer's tests need `chromium` on PATH and the playwright package.")
+        stop(f"This test needs `{request.param}` on PATH and the playwright package.")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    options = FIREFOX if request.param == "firefox" else {"args": FLAGS}
     with (
         sync_playwright() as driver,
-        driver.chromium.launch(executable_path=program, args=FLAGS) as one,
+        getattr(driver, request.param).launch(executable_path=program, **options) as one,
     ):
         yield one
 
@@ -49,8 +68,8 @@ def page(browser):
     problems = []
 
     def on_console(message):
-        # A refused call is logged too, and some tests ask for one.
-        if message.type == "error" and "status of 4" not in message.text:
+        # A refused call or a stopped server is logged too, and some tests ask for one.
+        if message.type == "error" and not re.search("status of 4|ERR_CONNECTION", message.text):
             problems.append(message.text)
 
     def on_request(request):
@@ -58,7 +77,8 @@ def page(browser):
             problems.append(request.url)
 
     size = {"width": 1440, "height": 900}
-    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
+    still = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
+    with browser.new_context(viewport=size, **still) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         context.on("console", on_console)
         context.on("request", on_request)

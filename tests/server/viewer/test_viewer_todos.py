@@ -17,3 +17,18 @@ def test_a_todos_panel_shows_what_belongs_to_it(book, viewer, expect):
     expect(panel).to_contain_text("HOME-1 Move house")
     shown.visit("graph", record=reminder.id)
     expect(panel).to_contain_text("triggered")
+
+
+def test_the_view_groups_todos_and_follows_their_changes(book, viewer, expect):
+    move = book.record_todo(text="Move house", list="Home", due="2020-01-01")
+    book.record_todo(text="Hire a van", status="in_progress")
+    book.record_reminder(text="Read the meter", at="2020-01-01")
+    page = viewer().visit("todos")
+    expect(page.locator("main h2")).to_have_text(["Reminders", "In progress", "To do"])
+    expect(page.locator(".task .badge")).to_have_text(["triggered", "overdue"])
+    page.get_by_role("link", name="Home", exact=True).click()
+    expect(page.locator(".task")).to_contain_text(["HOME-1 Move house"])
+    book.update_todo(id=move.key, status="done")
+    expect(page.locator(".stat strong")).to_have_text(["0", "0", "0", "1"])
+    page.get_by_role("link", name="Done and cancelled too").click()
+    expect(page.locator("main h2")).to_have_text(["Done"])
