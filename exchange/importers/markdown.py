@@ -19,7 +19,7 @@ from ..reading.source import Source, Stop
 from .markdown_links import Names
 from .markdown_notes import Note, parsed
 
-_ATTACHMENT = re.compile(r"\.(?!md$|markdown$)[a-z][a-z0-9]{1,9}$", re.I)
+_ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|wav|canvas|base)$", re.I)
 _TIMES = ("validfrom", "updated", "modified", "created", "date")
 _MOST_NOTE_BYTES = MAX_BODY_BYTES - 1_024
 
@@ -37,6 +37,7 @@ class _Vault:
         self._source, self._names = source, Names()
         self._targets: dict[str, list[str]] = {}
         self._tags: dict[str, list[str]] = {}
+        self._files = {name.rpartition("/")[2] for name in getattr(source.folder, "files", ())}
         self._attached = 0
 
     def note(self, file: Readable, where: str) -> Entries:
@@ -83,7 +84,7 @@ class _Vault:
             ends = {self._names.resolve(key, one) or _name_in(one) for one in targets}
             if follows_tags:
                 ends.update(self._names.resolve(key, tag) or "" for tag in self._tags[key])
-            for number, other in enumerate(sorted(ends - {""}), 1):
+            for number, other in enumerate(sorted(ends - {"", key}), 1):
                 yield from self._link(key, other, number)
         if self._attached:
             self._source.note(f"Links to attachments stay in the text: {self._attached:,}.")
@@ -94,7 +95,7 @@ class _Vault:
             body = RelationBody(subject="", object="", type=LINKS_TO, **self._source.scope)
             links: Links = {"subject": (key, 0), "object": (other, 0)}
             yield Item(where, (f"{key}\nlinks", number), body, links=links)
-        elif _ATTACHMENT.search(other):
+        elif _ATTACHMENT.search(other) or other.rpartition("/")[2] in self._files:
             self._attached += 1
         else:
             yield Skip(where, f"there is no note {other[:80]!r}; the link stays in the text")

@@ -70,8 +70,9 @@ class Identities:
             return Verdict("present", same)
         talk = self._conversation_of(body) if isinstance(body, TurnBody) else None
         if talk and isinstance(body, TurnBody):
-            talk.has_shifted |= own_id.is_position and bool(held)
             twin = placed.twin(item)
+            if own_id.is_position:
+                talk.has_shifted |= bool(held) or placed.has_other_at(item.place, twin)
             if talk.has_shifted:
                 twin = twin or talk.imported_twin(body, self.seen)
             if twin:

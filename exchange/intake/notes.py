@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import Event, seq_of
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import RelationBody
@@ -141,7 +142,10 @@ class NoteIntake(Intake):
         if not imports:
             # Someone wrote over this note here, or had the same text first.
             return last is not None or _content(body) == _content(item.body)
-        note = self._transaction.by_id(imports[0].rpartition(":")[2]).body
+        try:
+            note = self._transaction.by_id(imports[0].rpartition(":")[2]).body
+        except (InvalidInput, NotFound):
+            return False
         root = Path(note.details.get("path", "")) if isinstance(note, NoteBody) else Path()
         file = self._source.path / item.where if self._source.folder else self._source.path
         # The same file, imported once by itself and once with its folder.

@@ -18,6 +18,7 @@ from ...ledger.kinds.imports import ImportBody
 from ...ledger.kinds.records import TurnBody
 from ...ledger.remembered import Remembered
 from ...ledger.transaction import Transaction
+from ...projections.tables import origins
 from ..reading.importer import Item, Place, unique_id
 from .checking import fingerprint
 from .earlier import place_origin, records_of
@@ -127,11 +128,17 @@ class Placed:
                 return "yes"
         return "no" if is_named else "perhaps"
 
+    def has_other_at(self, place: Place, twin: Event | None) -> bool:
+        """Whether another record came from that place, in a source that has lost some."""
+        db, erased = self._transaction.db_without_waiting, self._transaction.controls.erased
+        at = (origins.latest(db, place_origin(self._transaction, n, place)) for n in self._numbers)
+        return any(seq and seq not in erased and seq != (twin and twin.seq) for seq in at)
+
     def erasure_of(self, conversation: str) -> int:
         """The erasure that took the beginning of a conversation, or 0."""
         places = ((f"conversation {conversation}", n) for n in range(1, _FIRST_MESSAGES + 1))
         return max(self._erasure_at(place, self._numbers) for place in places)
 
     def _erasure_at(self, place: Place, numbers: set[int]) -> int:
-        origins = (place_origin(self._transaction, number, place) for number in numbers)
-        return max((self._erasures.get(origin, 0) for origin in origins), default=0)
+        places = (place_origin(self._transaction, number, place) for number in numbers)
+        return max((self._erasures.get(origin, 0) for origin in places), default=0)

@@ -2,6 +2,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
+
+from tallybook.exchange.importers.formats import IMPORTERS
+from tallybook.exchange.reading.importer import Skip
 
 
 @pytest.fixture
@@ -24,3 +28,26 @@ def saved(tmp_path):
         return file
 
     return save
+
+
+@pytest.fixture(params=["this release", "the first release"])
+def import_earlier(request, book):
+    """The first release knew every record by its place, and stored it as it was written."""
+
+    def by_place(importer):
+        def read(source):
+            for one in importer.read(source):
+                if isinstance(one, Skip):
+                    yield replace(one, withdraws=None)
+                elif "/pasted" not in one.place[0]:
+                    yield replace(one, own_id=None, former=None, **one.first_reading()._asdict())
+
+        return replace(importer, read=read)
+
+    def run(source):
+        with pytest.MonkeyPatch.context() as patch:
+            for name in ("chat", "json") if request.param == "the first release" else ():
+                patch.setitem(IMPORTERS, name, by_place(IMPORTERS[name]))
+            book.import_file(path=source)
+
+    return run
