@@ -66,7 +66,7 @@ def values(file: TextFile, warn: Warn = lambda remark: None) -> Iterator[tuple[s
     is_cut = not first.endswith("\n") and _is_large(file, until_line_ends=True)
     if not is_cut and _is_lines(file):
         for number, content in enumerate(file.data_lines(), 1):
-            parsed = _line(_mended(content, warn))
+            parsed = _line(mended(content, warn))
             for value in [parsed] if isinstance(parsed, Broken) else parsed:
                 yield f"line {number}", value
         return
@@ -98,7 +98,7 @@ def _is_large(file: TextFile, *, until_line_ends: bool = False) -> bool:
 
 def _in_document(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
     """Held whole, it may have the slips of a file that was typed, and its lines can be named."""
-    text, line, counted = _mended(file.whole(is_data=True), warn), 1, 0
+    text, line, counted = mended(file.whole(is_data=True), warn), 1, 0
     for position, value in _scan(text):
         line, counted = line + text.count("\n", counted, position), position
         yield f"line {line}", value
@@ -115,15 +115,15 @@ def _streamed(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
                 while (slash := held.rfind("\\", max(end - _LONGEST_ESCAPE, 0), end)) >= 0:
                     end = slash
                 if end:
-                    yield _mended(held[:end], warn)
+                    yield mended(held[:end], warn)
                     held = held[end:]
-        yield _mended(held, warn)
+        yield mended(held, warn)
 
     for number, value in enumerate(json_stream.elements(pieces(), _object), 1):
         yield f"element {number}", value
 
 
-def _mended(text: str, warn: Warn) -> str:
+def mended(text: str, warn: Warn = lambda remark: None) -> str:
     """Half an emoji cannot be stored. It becomes `?`, as it does in the hook."""
 
     def mend(escape: re.Match[str]) -> str:

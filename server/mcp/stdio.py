@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from ...text import json_text
 from .pipes import EDGE_BYTES, Output, input_lines, private_output
 
 _ID = rb'"id"\s*:\s*(0|-?[1-9]\d{0,18}|"[ !#-\[\]-~]*")'
@@ -104,7 +105,7 @@ class _Connection:
                 await self._refuse(line, "The request is over 16 MiB. Split it.")
                 continue
             try:
-                yield line.decode("utf-8-sig")
+                yield json_text.mended(line.decode("utf-8-sig"))
             except UnicodeDecodeError:
                 await self._refuse(line, "The request is not UTF-8.")
 

@@ -30,6 +30,7 @@ def test_everything_sent_before_stdin_ends_is_answered(path):
         line(id="first", **huge),
         line(**huge, id="last"),
         line(id="latin", **remember("cafe")).replace(b"cafe", b"caf\xe9"),
+        line(id="half", **remember("cut \ud83d")),
         line(id="malformed", method="tools/call", params=7),
         *(line(id=n, **remember(f"note {n} é")) for n in range(1, 21)),
         line(id="cancelled", **remember("never mind")),
@@ -48,6 +49,7 @@ def test_everything_sent_before_stdin_ends_is_answered(path):
     assert "16 MiB" in answers["first"]["error"]["message"]
     assert "16 MiB" in answers["last"]["error"]["message"]
     assert "UTF-8" in answers["latin"]["error"]["message"]
+    assert answers["half"]["result"]["structuredContent"]["text"] == "cut ?"
     assert "error" in answers["malformed"]
 
 
