@@ -44,8 +44,10 @@ class Viewer:
 
         with self._lock:
             if self._listener is None:
-                # Of the same type, so that a masked server opens a masked viewer.
-                reader = type(self.service)(self.service.path, Access(), self.service.project)
+                # A masked server, or one of sources, is read-only and shows what it serves.
+                reader = self.service
+                if type(reader) is Service:
+                    reader = Service(reader.path, Access(), reader.project)
                 self._listener = Listener(reader)
                 self._listener.start()
             return self._listener

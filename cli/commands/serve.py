@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +11,6 @@ from typing import TYPE_CHECKING
 import click
 
 from ...ledger.base.errors import Error, InvalidInput
-from ...ledger.sqlite import file
-from ...opening import is_missing
 from ..core.command import Invocation, command
 from ..core.options import serving_options
 from ..output import terminal
@@ -27,6 +26,13 @@ _LONGEST_BETWEEN_STAMPS = timedelta(days=31)
 
 
 @command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--mapping", metavar="FILE", help="The YAML mapping, if PATH is a SQLite database.")
+@click.option(
+    "--settings", metavar="FILE", help="Sources, mask patterns, colours and an outside recall."
+)
+@click.option("--window", is_flag=True, help="Open a window of its own, and stop when it closes.")
+@click.option("--choose", is_flag=True, help="Ask which memory to open in that window.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -56,6 +62,11 @@ _LONGEST_BETWEEN_STAMPS = timedelta(days=31)
 )
 def serve(
     invocation: Invocation,
+    paths: Sequence[str],
+    mapping: str | None,
+    settings: str | None,
+    window: bool,
+    choose: bool,
     port: int,
     host: str,
     cert: str | None,
@@ -72,28 +83,42 @@ def serve(
 ) -> None:
     """Open the viewer, and serve the HTTP API and MCP, by default on 127.0.0.1.
 
+    It serves the ledger or, in place and unaudited, each PATH: a folder of notes, a memory
+    server's file or anything else that `import` reads.
+
     It is read-only unless told otherwise. Clients send a bearer token: one from `create-token`
     or, on 127.0.0.1 alone, TALLYBOOK_TOKEN or else the random one in the printed address.
     """
     from ...server.core.access import Access
-    from ...server.core.masked_service import MaskedService
-    from ...server.core.service import STOPPING_SIGNALS, Service
+    from ...server.core.service import STOPPING_SIGNALS
     from ...server.http.address import Address
     from ...server.http.listener import Listener, configured_token
+    from ...server.sources.service import SourceService
+    from ...server.sources.settings import Settings, read_settings
     from ...server.viewer.browser import open_browser
     from ...server.viewer_tool import tools_with_viewer
+    from ..core import served
 
     access = Access(within=None, token=None, **rights)
     address = Address(host=host, cert=cert, key=key, proxy=proxy)
     token = None if address.is_shared else configured_token()
-    stamper = _stamper(invocation.path, timestamp_url, timestamp_every, tsa_root)
-    with (MaskedService if mask else Service)(invocation.path, access, project) as service:
-        if not is_missing(invocation.path):
-            invocation.open().close()
-        elif not access.allow_write:
-            raise file.no_ledger(invocation.path)
+    chosen = read_settings(Path(settings).expanduser()) if settings else Settings()
+    if window := window or choose:
+        if no_browser or address.is_shared or (choose and (paths or invocation.db)):
+            raise InvalidInput(
+                "A window goes with none of --no-browser, --host and --proxy, and --choose with "
+                "no PATH or --db. Leave one out."
+            )
+        paths = paths or served.chosen_for_window(invocation, chosen, asks_again=choose)
+    with served.service_for(
+        invocation, paths, mapping, chosen, access, project, mask=mask
+    ) as service:
+        is_in_place = isinstance(service, SourceService)
+        if is_in_place and (address.is_shared or timestamp_url):
+            raise InvalidInput("--host, --proxy and --timestamp-url need a ledger, not a source.")
+        stamper = _stamper(service.path, timestamp_url, timestamp_every, tsa_root)
         offered = tools_with_viewer(service, list_all=tools == "all")
-        listener = Listener(service, port, token, offered, address)
+        listener = Listener(service, port, token, offered, address, chosen)
         for number in STOPPING_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)
@@ -101,8 +126,12 @@ def serve(
         if stamper:
             stamper.start()
         try:
-            _announce(invocation, listener, _mode(access, mask), is_chosen=token is not None)
-            if not (no_browser or address.is_shared):
+            name = f"{service.ledger_name} in place," if is_in_place else service.path
+            mode = f"{name} {_mode(access, service.is_masked)}"
+            _announce(invocation, listener, mode, is_chosen=token is not None)
+            if window:
+                served.show_in_window(listener, [] if mapping else paths)
+            elif not (no_browser or address.is_shared):
                 open_browser(listener.viewer_url())
             listener.wait()
         except KeyboardInterrupt:
@@ -147,5 +176,5 @@ def _announce(invocation: Invocation, listener: "Listener", mode: str, *, is_cho
         source = "TALLYBOOK_TOKEN" if is_chosen else "in the viewer's address"
         who = f"The token is {source}" if listener.token else "It takes only named tokens"
         behind = "" if url == listener.url else f" on {listener.url}"
-        terminal.note(f"Serving {invocation.path} {mode}{behind}. {who}. Ctrl-C stops.")
+        terminal.note(f"Serving {mode}{behind}. {who}. Ctrl-C stops.")
     sys.stdout.flush()

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -29,9 +29,10 @@ from ..core.access import SERVED
 from ..core.service import Service
 from ..mcp.server import build_server
 from ..mcp.tools import Tool
+from ..sources.settings import Settings
 from ..viewer import graph_page
 from ..viewer.pulse import Pulse
-from . import metrics, openapi
+from . import metrics, openapi, settings_routes
 from .address import Address
 from .failures import Forbidden, WrongMethod, as_json, as_response
 from .guard import Guard
@@ -49,7 +50,7 @@ _MEDIA_TYPES = {
 
 
 def build_app(
-    service: Service, token: str | None, tools: Sequence[Tool], address: Address
+    service: Service, token: str | None, tools: Sequence[Tool], address: Address, settings: Settings
 ) -> ASGIApp:
     """`tools` are what `/mcp` offers."""
     mcp = StreamableHTTPSessionManager(
@@ -58,7 +59,7 @@ def build_app(
         json_response=True,
         max_request_body_size=MAX_REQUEST_BYTES,
     )
-    routes, over_mcp = _Routes(service), _McpRoute(mcp.handle_request)
+    routes, over_mcp = _Routes(service, settings), _McpRoute(mcp.handle_request)
     app = Starlette(
         routes=[
             Route(path, _answering(routes, one) if one else over_mcp, methods=[method])
@@ -72,8 +73,8 @@ def build_app(
 
 
 class _Routes:
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, service: Service, settings: Settings) -> None:
+        self._service, self._settings = service, settings
         self._pulse = Pulse(service)
         served = [f"/api/{one.name}" for one in service.access.operations()]
         self.counts = metrics.Metrics({*served, "/mcp", "/health", "/metrics"})
@@ -121,12 +122,23 @@ class _Routes:
                 "kinds": sorted(BODIES),
                 "node_kinds": NODE_KINDS,
                 "plain_words": words,
+                **settings_routes.about(self._service, self._settings),
             }
         )
 
     async def pulse(self, request: Request) -> Response:
         self._require_whole_ledger()
         return as_json(await self._service.in_worker("lookup", self._pulse.take))
+
+    async def sources(self, request: Request) -> Response:
+        read = partial(settings_routes.sources, self._service)
+        return as_json(await self._service.in_worker("lookup", read))
+
+    async def outside_recall(self, request: Request) -> Response:
+        given = self._service, self._settings, await _arguments(request)
+        # In the slow lane, since it waits for another program.
+        ask = partial(settings_routes.outside_recall, *given)
+        return as_json(await self._service.in_worker("audit", ask))
 
     async def graph_page(self, request: Request) -> Response:
         arguments = await _arguments(request)
@@ -179,6 +191,8 @@ ROUTES: dict[tuple[str, str], Handler | None] = {
     ("GET", "/metrics"): _Routes.metrics,
     ("GET", "/about"): _Routes.about,
     ("GET", "/pulse"): _Routes.pulse,
+    ("GET", "/sources"): _Routes.sources,
+    ("POST", "/outside-recall"): _Routes.outside_recall,
     ("POST", "/graph.html"): _Routes.graph_page,
     ("POST", "/receipt.html"): _Routes.receipt_page,
     ("POST", "/api/{name}"): _Routes.operation,

@@ -15,6 +15,7 @@ from ...ledger.base.errors import Conflict, InvalidInput
 from ...memory.compliance.tokens import is_named_token
 from ..core.service import Service
 from ..mcp.tools import Tool
+from ..sources.settings import Settings
 from .address import HOST, Address
 from .app import build_app
 
@@ -40,6 +41,7 @@ class Listener:
         token: str | None = None,
         tools: Sequence[Tool] = (),
         address: Address | None = None,
+        settings: Settings | None = None,
     ) -> None:
         self._is_token_given = token is not None
         address = address or Address()
@@ -50,7 +52,7 @@ class Listener:
             )
         self.token = None if address.is_shared else token or secrets.token_urlsafe(32)
         config = uvicorn.Config(
-            build_app(service, self.token, tools, address),
+            build_app(service, self.token, tools, address, settings or Settings()),
             ssl_certfile=address.cert,
             ssl_keyfile=address.key,
             # With none at all, OpenSSL would stop to ask on the terminal.

@@ -3,11 +3,15 @@
 from contextlib import contextmanager
 
 import httpx2
+import msgspec
 
 from tallybook.server.core.access import Access
 from tallybook.server.core.masked_service import MaskedService
+from tallybook.server.core.masks import Masks
 from tallybook.server.core.service import Service
 from tallybook.server.http.listener import Listener
+from tallybook.server.sources.service import SourceService
+from tallybook.server.sources.settings import Settings
 from tallybook.server.viewer_tool import tools_with_viewer
 
 
@@ -35,9 +39,20 @@ class Served:
 
 
 @contextmanager
-def serving(path, *, mask=False, **rights):
-    with (MaskedService if mask else Service)(path, Access(**rights)) as service:
-        listener = Listener(service, tools=tools_with_viewer(service))
+def serving(path, *, mask=False, settings=None, **rights):
+    """`settings` are those of a --settings file. With `sources` among them, `path` is None."""
+    chosen = msgspec.convert(settings or {}, Settings)
+    access, patterns = Access(**rights), chosen.mask_patterns
+    if chosen.sources:
+        service = SourceService(
+            chosen.places(), access, Masks(patterns) if mask or patterns else None
+        )
+    elif mask or patterns:
+        service = MaskedService(path, access, patterns=patterns)
+    else:
+        service = Service(path, access)
+    with service:
+        listener = Listener(service, tools=tools_with_viewer(service), settings=chosen)
         listener.start()
         headers = {"Authorization": f"Bearer {listener.token}"}
         try:

@@ -58,8 +58,8 @@ function onShortcut(event) {
 
 function start(about, pulse) {
   if (about.in_place) views = viewsInPlace(views);
-  document.body.classList.toggle("in-place", Boolean(about.in_place));
-  adoptColours(about.colours ?? {}, about.kinds);
+  document.body.classList.toggle("in-place", about.in_place);
+  adoptColours(about.colours, about.kinds);
   const health = about.in_place ? createSourceNotice() : createHealth();
   const app = { about, health, info: null };
   const sidebar = createSidebar(views, about);

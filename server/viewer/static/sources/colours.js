@@ -58,7 +58,7 @@ export const moreColourings = (sources) => ({
   ...(sources() && { origin: { label: "Source", over: () => bySource(sources()) } }),
 });
 
-export const usualColouring = (sources, { colours = {}, kinds }) => {
+export const usualColouring = (sources, { colours, kinds }) => {
   if (sources?.length > 1) return "origin";
   const isOfType = (name) => !kinds.includes(name) && name !== sources?.[0].name;
   return Object.keys(colours).some(isOfType) ? "type" : "kind";
