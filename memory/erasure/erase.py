@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
+from ...ledger.base import caller
 from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event
+from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.records import NoteBody
+from ...ledger.kinds.tokens import TokenBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ..core.arguments import Actor, Name, Text, doc
@@ -67,6 +70,11 @@ def erase(
 
     def prepare(snapshot: Snapshot) -> tuple[Plan, Erasure]:
         selected = select(snapshot, selectors, all_projects=all_projects)
+        is_whole_user = set(selectors.used()) <= {"user", "project"}
+        if user and is_whole_user and caller.current().within is None:
+            # While they have records in other projects, their tokens for those are still needed.
+            only = (project or DEFAULT_PROJECT) if selected.in_other_projects else project
+            selected.events.extend(_token_terms(snapshot, user, only))
         if cascade:
             may_go = None if user is None else partial(_is_no_others, user)
             planned = plan(snapshot, selected.events, trace, previewed, may_go)
@@ -76,7 +84,7 @@ def erase(
         named = [text] if text else []
         values = erased_values(lineage, named)
         refuse_quotation(note, lineage, values)
-        if user and set(selectors.used()) <= {"user", "project"}:
+        if user and is_whole_user:
             refuse_naming(note, user)
         return planned, preview_of(
             snapshot,
@@ -87,6 +95,19 @@ def erase(
         )
 
     return carry_out(store, prepare, selectors=selectors.used(), note=note, dry_run=dry_run)
+
+
+def _token_terms(snapshot: Snapshot, user: str, project: str | None) -> list[Event]:
+    """The notes that keep tokens to this user, and so name them. Erasing one ends its token."""
+    tokens = (event for event, _ in snapshot.controls.of_kind(TokenBody))
+    notes = (snapshot.event(seq) for one in tokens for seq in one.header.linked("terms"))
+    return [
+        one
+        for one in notes
+        if isinstance(one.body, NoteBody)
+        and one.body.details.get("user") == user
+        and project in (None, one.body.details.get("project"))
+    ]
 
 
 def _is_no_others(user: str, event: Event, lineage: Lineage) -> bool:

@@ -92,3 +92,19 @@ def test_erasing_its_name_or_user_ends_it(book):
     book.erase(text="ines.costa")
     assert states(book) == [(None, "erased")]
     assert book.verify().verdict == "pass"
+
+
+def test_erasing_a_user_leaves_their_name_in_no_token(book):
+    for project in ("shop", "bank"):
+        book.remember(text="Likes tea", user="ines.costa", project=project)
+        book.create_token(name=f"{project} app", role="writer", user="ines.costa", project=project)
+    book.create_token(name="phone", role="reader", user="ines.costa")
+    book.create_token(name="other", role="reader", user="bo")
+    book.remember(text="Bought a phone through the shop app", user="bo", sources=["till"])
+    book.erase(user="ines.costa", project="shop")
+    assert [state for _, state in states(book)] == ["erased", "active", "active", "active"]
+    book.scoped(user="ines.costa").erase(user="ines.costa", project="bank")
+    assert [state for _, state in states(book)] == ["erased", "active", "active", "active"]
+    book.erase(user="ines.costa", all_projects=True)
+    assert [state for _, state in states(book)] == ["erased", "erased", "erased", "active"]
+    assert book.verify(probe=["ines.costa"]).verdict == "pass"
