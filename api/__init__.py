@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .memory.decisions.results import Attempt, Decision
     from .memory.erasure.erase import Erasure
     from .memory.graph.results import Entity, Relation
+    from .memory.hosts.joining import join
     from .memory.proofs.checking import check_proof
     from .memory.proofs.proof import Proof
     from .memory.proofs.verifiers import create_verifier_key
@@ -58,6 +59,7 @@ else:
         "check_proof": ".memory.proofs.checking",
         "create_verifier_key": ".memory.proofs.verifiers",
         "import_ledger": ".exchange.ledgers.importing",
+        "join": ".memory.hosts.joining",
         "open": ".book",
         "open_async": ".async_book",
         "restore_to": ".memory.backups.restore",
@@ -109,6 +111,7 @@ __all__ = [
     "check_proof",
     "create_verifier_key",
     "import_ledger",
+    "join",
     "open",
     "open_async",
     "restore_to",

@@ -58,10 +58,13 @@ from .memory.history.impact import Impact
 from .memory.history.inventory import Episode, StoreInfo, Tombstone
 from .memory.history.showings import Showing
 from .memory.history.temporal import Interval
+from .memory.hosts.replicas import Replicas
+from .memory.hosts.sharing import ReplicaName, Schema, Sharing, Unsharing, Url
 from .memory.proofs.attestations import FactId, KeyFile, Reference, SignedFact, Submission
 from .memory.proofs.keys import Key as Key_, Keys
 from .memory.proofs.proof import Proof
 from .memory.proofs.proving import SignedHead
+from .memory.proofs.receipt_replicas import ReplicaState
 from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import Verifier
 from .memory.records.facts import Fact, Key, RecordedFact, Value
@@ -473,6 +476,16 @@ class Methods:
         """Let a second writer sign, by endorsing its key with this home's."""
     def rotate_key(self, *, reason: Reason = None, actor: Actor = None) -> Key_:
         """Retire this home's key for a new one that it endorses."""
+    def share(self, *, url: Url, schema: Schema = ..., name: ReplicaName = None) -> Sharing:
+        """Move the ledger's log to PostgreSQL, so that other hosts can join it."""
+    def unshare(self, *, force: bool = False, reason: Reason = None,
+            actor: Actor = None) -> Unsharing:
+        """Take a shared ledger back into this one file."""
+    def replicas(self) -> Replicas:
+        """List the replicas of a shared ledger, and whether each has checked every erasure."""
+    def remove_replica(self, *, replica: Name, reason: Reason = None,
+            actor: Actor = None) -> ReplicaState:
+        """Record that a replica is out of use, so that receipts no longer wait for it."""
     def adopt(self, *, reason: Reason = None, actor: Actor = None,
             if_unsure: IfUnsureArgument = 'stop') -> Adoption:
         """Accept this file and its keys although they are not what this home witnessed."""
@@ -871,6 +884,16 @@ class AsyncMethods:
         """Let a second writer sign, by endorsing its key with this home's."""
     async def rotate_key(self, *, reason: Reason = None, actor: Actor = None) -> Key_:
         """Retire this home's key for a new one that it endorses."""
+    async def share(self, *, url: Url, schema: Schema = ..., name: ReplicaName = None) -> Sharing:
+        """Move the ledger's log to PostgreSQL, so that other hosts can join it."""
+    async def unshare(self, *, force: bool = False, reason: Reason = None,
+            actor: Actor = None) -> Unsharing:
+        """Take a shared ledger back into this one file."""
+    async def replicas(self) -> Replicas:
+        """List the replicas of a shared ledger, and whether each has checked every erasure."""
+    async def remove_replica(self, *, replica: Name, reason: Reason = None,
+            actor: Actor = None) -> ReplicaState:
+        """Record that a replica is out of use, so that receipts no longer wait for it."""
     async def adopt(self, *, reason: Reason = None, actor: Actor = None,
             if_unsure: IfUnsureArgument = 'stop') -> Adoption:
         """Accept this file and its keys although they are not what this home witnessed."""

@@ -64,6 +64,8 @@ _NAMES_BY_MODULE = {
     "memory.backups.restore": "restore",
     "memory.backups.erasure_list": "erasure_list",
     "memory.proofs.keys": "key request_key enrol_key rotate_key",
+    "memory.hosts.sharing": "share unshare",
+    "memory.hosts.replicas": "replicas remove_replica",
     "memory.backups.maintenance": "adopt rebuild",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

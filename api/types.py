@@ -54,6 +54,8 @@ from .memory.history.impact import Dependent, Impact
 from .memory.history.inventory import Episode, StoreInfo, Tombstone
 from .memory.history.showings import Showing, TimesShown
 from .memory.history.temporal import Interval
+from .memory.hosts.replicas import Replicas
+from .memory.hosts.sharing import Sharing, Unsharing
 from .memory.proofs.attestations import SignedFact, Submission
 from .memory.proofs.checking import Proved, ProvedRecord
 from .memory.proofs.endorsements import Endorsement
@@ -61,6 +63,7 @@ from .memory.proofs.keys import Key, Keys
 from .memory.proofs.proof import Consistency, Inclusion, Proof, StampInclusion
 from .memory.proofs.proving import SignedHead
 from .memory.proofs.receipt import Copy, ProvedErasure
+from .memory.proofs.receipt_replicas import ReplicaState
 from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import NewVerifierKey, Verifier
 from .memory.records.facts import Fact, RecordedFact, StrongerFact
@@ -95,11 +98,12 @@ __all__ = [
     "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
     "Purge", "Question", "QuestionHit", "Reach", "Rebuilt", "Recalled", "Receipt", "Record",
     "RecordedFact", "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation",
-    "Reminder", "Repair", "Repairs", "Report", "ReportOverview", "Restore", "RestoreEntry",
-    "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput", "Showing", "Shown",
-    "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry", "StampInclusion", "Step",
-    "StoreInfo", "StrengthChange", "StrongerFact", "Subject", "SubjectRecord", "Submission",
-    "Summary", "Task", "Tasks", "TimesShown", "Timestamp", "Timestamped", "Todo", "TodoComment",
-    "TodoCounts", "TodoList", "TodoPage", "Token", "Tombstone", "TrendPoint", "Turn", "Unknown",
-    "Unreached", "UseLink", "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
+    "Reminder", "Repair", "Repairs", "ReplicaState", "Replicas", "Report", "ReportOverview",
+    "Restore", "RestoreEntry", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput",
+    "Sharing", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry",
+    "StampInclusion", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
+    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Timestamp",
+    "Timestamped", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Token",
+    "Tombstone", "TrendPoint", "Turn", "Unknown", "Unreached", "Unsharing", "UseLink", "Verifier",
+    "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from ..ledger.base import clock
-from ..ledger.base.errors import IntegrityError, cause_of
+from ..ledger.base.errors import Error, IntegrityError, cause_of
 from ..ledger.sqlite import file
 from ..projections.tables.catalog import open_store
 from .checks.anchor import Anchor
@@ -47,11 +47,18 @@ def run(path: Path, home: Path, options: Options) -> Report:
 
 
 @contextmanager
-def examining(path: Path, home: Path, options: Options) -> Iterator[Examination]:
+def examining(
+    path: Path, home: Path, options: Options, *, catch_up: bool = True
+) -> Iterator[Examination]:
     # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
     store = open_store(path, read_only=True, home_folder=home)
-    with closing(store), store.connection() as db, closing(Examination(store, db, options)) as exam:
-        yield exam
+    with closing(store), store.connection() as db:
+        # A log that is refused or out of reach is for the anchor check to report.
+        if store.replica and catch_up:
+            with suppress(Error):
+                store.replica.refresh()
+        with closing(Examination(store, db, options)) as exam:
+            yield exam
 
 
 def report_on(exam: Examination) -> Report:
@@ -80,7 +87,7 @@ def report_on(exam: Examination) -> Report:
 def damage_in(path: Path, home: Path) -> tuple[dict[str, int], list[str]]:
     """What a rebuild would put right, counted, and the ids of the records that it concerns."""
     counts, ids = Counter[str](), dict[str, None]()
-    with examining(path, home, Options(only=(Chain.ID, Replay.ID))) as exam:
+    with examining(path, home, Options(only=(Chain.ID, Replay.ID)), catch_up=False) as exam:
         for check in _run_checks(exam)[0]:
             for problem, found_ids, details in check.failures():
                 # Other details may quote the file, and a control event can never be erased.

@@ -6,12 +6,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import apsw
 
 from . import anchor, home
 from .base.errors import Conflict, IntegrityError, InvalidInput
 from .crypto.keys import Signer
+from .event import Event
 from .kinds.control import GenesisBody, KeyBody
 from .remembered import remembered_of
 from .snapshot import Head, Snapshot, load_head
@@ -24,13 +26,42 @@ log = logging.getLogger("tallybook")
 _FAILURES = (apsw.Error, UnicodeDecodeError)
 
 
+class Follower(Protocol):
+    """Keeps a replica in step with its shared log. `shared/replica.py` explains each step."""
+
+    @property
+    def id(self) -> str: ...
+
+    def refresh(self) -> None: ...
+
+    def lock(self, wait_seconds: float) -> None: ...
+
+    def now(self) -> int: ...
+
+    def begin(self, transaction: Transaction) -> None: ...
+
+    def publish(self, transaction: Transaction, head: Head) -> None: ...
+
+    def unlock(self) -> None: ...
+
+    def tend(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Parts(Projector, Protocol):
+    """What a store needs from the layers above it."""
+
+    def follower_for(self, store: "Store") -> Follower: ...
+
+
 class Store:
     """Threads share one store and take turns. Processes each open their own."""
 
     def __init__(
         self,
         path: str | os.PathLike[str],
-        projector: Projector,
+        projector: Parts,
         *,
         read_only: bool = False,
         create: bool = True,
@@ -43,7 +74,9 @@ class Store:
         self.lock = threading.RLock()
         # Called after each commit that added events, once the file's write lock is free.
         self.after_commit: list[Callable[[apsw.Connection], None]] = []
-        self._projector = projector
+        self.projector = projector
+        # None for a single file.
+        self.replica: Follower | None = None
         self._process = os.getpid()
         self._db: apsw.Connection | None = None
         self._identity: tuple[int, int] | None = None
@@ -59,7 +92,9 @@ class Store:
         self._ready_to_write = False
         self._witness_warning: str | None = None
         try:
-            self._open(create=create and not read_only)
+            db = self._open(create=create and not read_only)
+            with suppress(*_FAILURES):
+                self._has_changed_role(db)
             if self._is_makeshift():
                 self._disconnect()
         except BaseException:
@@ -69,6 +104,8 @@ class Store:
     def close(self) -> None:
         with self.lock:
             self._closed = True
+            if self.replica and self._process == os.getpid():
+                self.replica.close()
             self._disconnect()
             self.witness.close()
 
@@ -99,21 +136,39 @@ class Store:
                 yield self._active
                 return
             try:
-                self._active = snapshot = self.prepared(self._begin_read(db))
+                while True:
+                    if self.replica:
+                        self._end(db, "ROLLBACK")
+                        self.replica.refresh()
+                    snapshot = self._begin_read(db)
+                    if not self._has_changed_role(db):
+                        break
+                self._active = snapshot = self.prepared(snapshot)
                 yield snapshot
             finally:
                 self._end(db, "COMMIT")
 
+    @contextmanager
+    def as_it_stands(self, db: apsw.Connection) -> Iterator[Snapshot]:
+        """A verified snapshot without projections, for which a replica does not catch up."""
+        try:
+            yield self._begin_read(db)
+        finally:
+            self._end(db, "COMMIT")
+
     def prepared(self, snapshot: Snapshot) -> Snapshot:
         """What a reader is given, with projections ready. A subclass may give another view."""
-        self._projector.prepare_to_read(snapshot)
+        self.projector.prepare_to_read(snapshot)
         return snapshot
 
     @contextmanager
-    def write(self, *, adopting: bool = False) -> Iterator[Transaction]:
+    def write(
+        self, *, adopting: bool = False, local: bool = False, wait_seconds: float | None = None
+    ) -> Iterator[Transaction]:
         """One commit. Inside a transaction, an all-or-nothing part of it.
 
-        `adopting` accepts a sound ledger that the witness would refuse.
+        `adopting` accepts a sound ledger that the witness would refuse. A `local` write adds no
+        event, so a replica makes it without its shared log. `wait_seconds` is for that log's lock.
         """
         with self.connection() as db:
             if transaction := self.open_transaction:
@@ -122,12 +177,43 @@ class Store:
                 return
             self._require_writable(db)
             try:
-                db.execute("BEGIN IMMEDIATE")
-                self._active = transaction = self._begin_write(db, adopting=adopting)
+                head = self._lock(db, adopting=adopting, local=local, wait_seconds=wait_seconds)
+                self._active = transaction = self._begin_write(db, head, adopting, local)
                 yield transaction
                 self._commit(db, transaction)
             finally:
                 self._end(db, "ROLLBACK")
+                if self.replica and not local:
+                    self.replica.unlock()
+            if self.replica and not local:
+                self.replica.tend()
+
+    def extend(
+        self, db: apsw.Connection, take: Callable[[Transaction], Head]
+    ) -> anchor.Mismatch | None:
+        """One commit of events that were signed elsewhere, unless this home refuses their head.
+
+        The witness is asked only about that head: a power cut can leave a replica behind it.
+        """
+        self._require_writable(db)
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            witnessed = self.witnessed_head()
+            self._head = before = load_head(db, self._head, by_recap=True)
+            transaction = self._transaction(db, before, witnessed)
+            self.projector.prepare_to_write(transaction)
+            head = take(transaction)
+            if mismatch := self.mismatch(head, witnessed):
+                return mismatch
+            self._keep(db, transaction, head)
+        finally:
+            self._end(db, "ROLLBACK")
+        return None
+
+    def remember(self, transaction: Transaction, events: list[Event]) -> None:
+        """Tell the home of these control events, so that no restore undoes them."""
+        remembered = remembered_of(events, transaction.event_as_found, transaction.controls)
+        self.witness.remember(transaction.controls.ledger_id, remembered)
 
     def witnessed_head(self) -> WitnessedHead | None:
         try:
@@ -219,7 +305,20 @@ class Store:
             )
         if not self._ready_to_write:
             file.prepare_for_writing(db)
+            if self.replica:
+                # The log has every commit on disk, and a replica that loses one takes it again.
+                db.pragma("synchronous", "NORMAL")
             self._ready_to_write = True
+
+    def _has_changed_role(self, db: apsw.Connection) -> bool:
+        """Another process may share or unshare the file while this one has it open."""
+        if file.is_replica(db) == (self.replica is not None):
+            return False
+        if self.replica:
+            self.replica.close()
+        self.replica = None if self.replica else self.projector.follower_for(self)
+        self._ready_to_write = False
+        return True
 
     def _begin_read(self, db: apsw.Connection) -> Snapshot:
         # The witness is read first: read second, it could be ahead of an honest snapshot.
@@ -233,32 +332,61 @@ class Store:
                 return Snapshot(db, head, anchored=witnessed is not None)
         raise self._refusal(mismatch)
 
-    def _begin_write(self, db: apsw.Connection, *, adopting: bool) -> Transaction:
+    def _lock(
+        self, db: apsw.Connection, *, adopting: bool, local: bool, wait_seconds: float | None
+    ) -> Head:
+        while True:
+            if self.replica and not local:
+                self.replica.lock(file.BUSY_SECONDS if wait_seconds is None else wait_seconds)
+            db.execute("BEGIN IMMEDIATE")
+            self._head = head = load_head(db, self._head, by_recap=True)
+            if not self._has_changed_role(db):
+                break
+            db.execute("ROLLBACK")
+            self._require_writable(db)
+        if adopting and self.replica:
+            raise no_rewinding("adopt")
+        return head
+
+    def _begin_write(
+        self, db: apsw.Connection, head: Head, adopting: bool, local: bool
+    ) -> Transaction:
         witnessed = self.witnessed_head()
-        self._head = head = load_head(db, self._head, by_recap=True)
         if not adopting and (mismatch := self.mismatch(head, witnessed)):
             raise self._refusal(mismatch)
         if adopting or (witnessed is None and not self._chain_checked):
             require_sound_chain(db, head)
             self._chain_checked = True
         transaction = self._transaction(db, head, witnessed)
-        self._projector.prepare_to_write(transaction)
-        transaction.signer = self._signer_for(transaction)
+        self.projector.prepare_to_write(transaction)
+        if not (self.replica and local):
+            transaction.signer = self.signer_for(transaction)
+            if self.replica:
+                self.replica.begin(transaction)
         return transaction
 
     def _transaction(
         self, db: apsw.Connection, head: Head, witnessed: WitnessedHead | None
     ) -> Transaction:
         after = witnessed.recorded_at if witnessed else 0
-        return Transaction(db, head, self._projector, anchored=bool(witnessed), after=after)
+        now = self.replica.now() if self.replica else None
+        return Transaction(
+            db, head, self.projector, anchored=bool(witnessed), after=after, clock_time=now
+        )
 
-    def _signer_for(self, transaction: Transaction) -> Signer:
+    def signer_for(self, transaction: Transaction) -> Signer:
         """A key of this home that the ledger knows. Failing that, a recorded takeover."""
         controls = transaction.controls
         signer = self._signer
         if signer is None or signer.key_text not in controls.active_keys:
             signer = home.signer_for(self.home, controls)
             if signer.key_text not in controls.active_keys:
+                if file.is_replica(transaction.db_without_waiting):
+                    raise Conflict(
+                        "This host is not enrolled, so it can only read the shared ledger. Run "
+                        "`tallybook request-key` here, then `tallybook enrol-key` with that key "
+                        "on a host that writes."
+                    )
                 transaction.append(KeyBody(key=signer.key_text))
         return signer
 
@@ -277,7 +405,7 @@ class Store:
             file.lay_out(db)
             transaction = self._transaction(db, before_genesis(db), witnessed)
             transaction.signer = signer
-            self._projector.prepare_to_write(transaction)
+            self.projector.prepare_to_write(transaction)
             abandoned = witnessed.head if witnessed else None
             transaction.append(
                 GenesisBody(ledger_id=ledger_id, key=signer.key_text, abandoned=abandoned)
@@ -300,6 +428,21 @@ class Store:
             not transaction.anchored or transaction.signer is not self._signer
         ):
             self._accept_keys(transaction)
+        if head is None or self.replica is None or not file.is_replica(db):
+            self._keep(db, transaction, head)
+        else:
+            self.replica.publish(transaction, head)
+            try:
+                self._keep(db, transaction, head)
+            except _FAILURES as cause:
+                log.warning(
+                    "The write is in the shared log, but not yet in %s: %s", self.path, cause
+                )
+        if head is not None:
+            self._signer = transaction.signer
+
+    def _keep(self, db: apsw.Connection, transaction: Transaction, head: Head | None) -> None:
+        """Commit the file, and then tell the home and the listeners."""
         added = transaction.controls.since(transaction.head.checkpoint.size)
         remembered = added and remembered_of(
             added, transaction.event_as_found, transaction.controls
@@ -309,7 +452,6 @@ class Store:
         transaction.committed()
         self._head = head or transaction.head
         if head is not None:
-            self._signer = transaction.signer
             try:
                 self.witness.advance(self.path, head.ref(), head.recorded_at)
                 if remembered:
@@ -347,3 +489,10 @@ class Store:
         if self._witness_warning != str(cause):
             self._witness_warning = str(cause)
             log.warning("A rollback of %s would go unnoticed: %s", self.path, cause)
+
+
+def no_rewinding(action: str) -> Conflict:
+    return Conflict(
+        f"A replica's history is its shared log's, so `{action}` is refused. To mend this replica, "
+        "delete it and `join` again. To change the history, `unshare` first."
+    )

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import apsw
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from . import erased
 from .base import clock
@@ -57,6 +57,10 @@ class Projector(Protocol):
     def apply(self, db: apsw.Connection, events: list[Event]) -> None: ...
 
     def erase(self, transaction: "Transaction", seqs: list[int]) -> None: ...
+
+    def remove_remains(self, transaction: "Transaction", erased: list[int]) -> bool: ...
+
+    def foreign_tables(self, db: apsw.Connection) -> list[str]: ...
 
     def prepare_to_read(self, snapshot: Snapshot) -> None: ...
 
@@ -116,10 +120,11 @@ class Transaction(Snapshot):
         *,
         anchored: bool,
         after: int = 0,
+        clock_time: int | None = None,
     ) -> None:
         super().__init__(db, head, anchored=anchored)
         # Commit times rise strictly, so a change of time marks the end of a commit.
-        real = clock.now()
+        real = clock_time or clock.now()
         self.recorded_at = max(real, head.recorded_at + 1, after + 1)
         self.now = self.recorded_at if self.recorded_at <= real + clock.DRIFT else real
         self._projector = projector
@@ -245,7 +250,9 @@ class Transaction(Snapshot):
     def accept(self, signed: checkpoint.Checkpoint) -> Head:
         """Store the head that was signed for the taken events, and prove it as any reader would."""
         self.db.execute("INSERT OR REPLACE INTO head VALUES (1, ?)", (signed.note,))
-        return load_head(self._db, None)
+        # The control events were checked as they were taken, and need not be read again.
+        known = self.head if self.head.checkpoint.size else None
+        return load_head(self._db, known and replace(known, controls=self.controls))
 
     def _apply(
         self, event: Event, commitment: bytes, body: tuple[int, bytes, bytes] | None

@@ -34,7 +34,7 @@ def catch_up(store: Store, model: Model, after: int = 0) -> Iterator[int]:
     """Embed what lacks a vector, and yield each seq. Stop iterating to stop the work."""
     made: list[tuple[Event, bytes]] = []
     while True:
-        with store.write() as transaction:
+        with store.write(local=True) as transaction:
             db = transaction.db
             if vectors.model(db) != model.fingerprint:
                 return

@@ -31,7 +31,7 @@ EVENTS = """SELECT seq, recorded_at, kind, version, tag, scope, slot, episode, v
 STAMPS = "SELECT seq, body FROM events JOIN bodies USING (seq) WHERE kind = 'timestamp'"
 CONTROL_KINDS = {"genesis", "key", "adoption", "erasure", "erasure_completion", "backup", "restore"}
 CONTROL_KINDS |= {"hold", "hold_release", "retention", "import", "export"}
-CONTROL_KINDS |= {"verifier", "verifier_revocation", "copy_destruction", "rebuild"}
+CONTROL_KINDS |= {"verifier", "verifier_revocation", "copy_destruction", "rebuild", "replica"}
 CONTROL_KINDS |= {"token", "token_revocation", "access_request"}
 
 

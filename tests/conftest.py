@@ -3,7 +3,7 @@ import pytest
 import tallybook
 from support.ledgers import write_healthy
 
-pytest_plugins = ["support.findings"]
+pytest_plugins = ["support.findings", "support.hosts"]
 
 
 @pytest.fixture(autouse=True)

@@ -37,7 +37,9 @@ def as_one_script(blocks):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path):
+def test_examples_run(page, tmp_path, request, monkeypatch):
+    if "$DATABASE_URL" in page.read_text("utf-8"):
+        monkeypatch.setenv("DATABASE_URL", request.getfixturevalue("postgres").url)
     (tmp_path / "scripts").symlink_to(ROOT / "scripts")
     search_path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     result = subprocess.run(

@@ -16,7 +16,7 @@ from support import ROOT
 
 # Lowest first. A module imports only from its own folder and those before it.
 FOLDERS = [
-    *("ledger/base", "ledger/crypto", "ledger/kinds", "ledger/sqlite", "ledger"),
+    *("ledger/base", "ledger/crypto", "ledger/kinds", "ledger/sqlite", "ledger", "ledger/shared"),
     *("text/masking", "text"),
     *("projections/tables", "projections/state", "projections"),
     "recall",
@@ -30,7 +30,7 @@ FOLDERS = [
         "memory/erasure",
         "memory/compliance",
     ),
-    *("memory/backups", "memory"),
+    *("memory/backups", "memory/hosts", "memory"),
     *("exchange/reading", "exchange/importers", "exchange/code"),
     *("exchange/intake", "exchange/ledgers"),
     *("exchange/exports", "exchange/markdown", "exchange"),

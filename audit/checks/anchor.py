@@ -12,7 +12,7 @@ from ...ledger.kinds.timestamps import TimestampBody
 from ...ledger.snapshot import Head
 from ..evidence.examination import Examination
 from ..reports.report import Timestamped
-from . import stamped_times
+from . import shared_log, stamped_times
 from .check import Check, Problem
 
 _WITNESS = {
@@ -74,6 +74,7 @@ class Anchor(Check):
         TAKEN_OVER,
         UNANCHORED,
         *stamped_times.PROBLEMS,
+        *shared_log.PROBLEMS,
     )
     READS_EVENTS = False
 
@@ -115,6 +116,8 @@ class Anchor(Check):
             self.found(TAKEN_OVER, (), head.signer)
         if options.key and head.signer not in head.controls.endorsed_from([str(options.key)]):
             self.found(WRONG_KEY, (), options.key, head.signer)
+        for problem, ids, details in shared_log.findings(exam, self.notes):
+            self.found(problem, ids, *details)
         if not self.examined:
             self.found(UNANCHORED)
         elif exam.witnessed is None and not options.checkpoints:

@@ -22,7 +22,7 @@ from ...text.folding import Phrases, fold
 from ...text.spellings import spellings
 
 # These hold numbers and hashes, in which a short probe can turn up by chance.
-_TEXT_FREE = ("events", "tree", "head", "links", "origins", "versions", "sqlite_schema")
+_TEXT_FREE = ("events", "tree", "head", "replica", "links", "origins", "versions", "sqlite_schema")
 _CHANCE_BYTES = 3
 
 
@@ -108,7 +108,8 @@ def unexplained_places(
 def _known_owners(db: apsw.Connection) -> dict[str, str]:
     """Each of Tallybook's tables and indexes, with its table."""
     rows = db.execute("SELECT name, tbl_name FROM main.sqlite_schema")
-    known = {name: table for name, table in rows if table in (*file.TABLES, *TABLES)}
+    own = (*file.TABLES, file.REPLICA_TABLE, *TABLES)
+    known = {name: table for name, table in rows if table in own}
     return known | {"sqlite_schema": "sqlite_schema"}
 
 

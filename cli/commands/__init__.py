@@ -24,6 +24,7 @@ MODULES = {
     **dict.fromkeys(("export", "check_export", "markdown_sync"), "exporting"),
     "hook": "hook",
     "import_file": "importing",
+    "join": "hosts",
     "mcp": "mcp",
     "mcp_config": "mcp_config",
     **dict.fromkeys(("checkpoint", "prove", "check_proof", "receipt"), "proofs"),

@@ -22,6 +22,7 @@ MODULES = {
     "tallybook.memory.extraction": "extraction",
     "tallybook.memory.graph": "graph",
     "tallybook.memory.history": "history",
+    "tallybook.memory.hosts": "hosts",
     "tallybook.memory.proofs": "proofs",
     "tallybook.memory.search": "search",
     "tallybook.memory.todos": "todos",

@@ -62,12 +62,16 @@ class Recap(msgspec.Struct, frozen=True):
 
 
 class CompletionBody(Control, frozen=True, kw_only=True):
-    """The bytes of the erasures that its header `completes` were checked gone."""
+    """The bytes of the erasures that its header `completes` were checked gone.
+
+    In a shared ledger that is true of one file, the `replica`.
+    """
 
     KIND = "erasure_completion"
 
     checked: tuple[str, ...]
     recap: Recap | None = None
+    replica: str | None = None
 
 
 BODIES = (GenesisBody, KeyBody, AdoptionBody, ErasureBody, CompletionBody)

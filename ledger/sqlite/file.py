@@ -18,6 +18,8 @@ FORMAT_VERSION = 1
 BUSY_SECONDS = 120.0
 
 TABLES = ("events", "bodies", "tree", "head")
+# Only a file that follows a shared log has this one.
+REPLICA_TABLE = "replica"
 _INDEX = "CREATE INDEX events_by_episode ON events (episode) WHERE episode IS NOT NULL"
 SCHEMA = f"""
 CREATE TABLE events (
@@ -65,6 +67,10 @@ DAMAGE = (
 _creation_lock = threading.Lock()
 _UNSHARED = "readonly_shm"
 _makeshift: WeakSet[apsw.Connection] = WeakSet()
+
+
+class Busy(Conflict):
+    """Another writer kept the lock for longer than the caller would wait."""
 
 
 def sqlite_version() -> str:
@@ -225,6 +231,11 @@ def holds_ledger(db: apsw.Connection, path: Path) -> bool:
     return True
 
 
+def is_replica(db: apsw.Connection) -> bool:
+    """As of the last query, which is when SQLite notices another connection's new table."""
+    return db.table_exists("main", REPLICA_TABLE)
+
+
 def lay_out(db: apsw.Connection) -> None:
     db.execute(SCHEMA)
     db.pragma("application_id", APPLICATION_ID)
@@ -260,7 +271,7 @@ def explain_failure(cause: BaseException, path: Path) -> Error:
     if isinstance(cause, DAMAGE):
         return tampered(f"The ledger at {path} is damaged ({cause})")
     if isinstance(cause, apsw.BusyError | apsw.LockedError):
-        return Conflict(
+        return Busy(
             f"Another process has kept {path} busy for {BUSY_SECONDS:.0f} seconds. "
             "Nothing was written. Try again when its batch or import has ended."
         )

@@ -56,7 +56,9 @@ def rebuild(store: Store) -> Rebuilt:
     from ...audit.checks.replay import REBUILT
 
     writing.refuse_in_batch(store, "rebuild")
-    with store.write() as transaction:
+    # A sound replica adds no event, so it need not keep the other hosts waiting.
+    is_local = store.replica is not None and not engine.damage_in(store.path, store.home)[0]
+    with store.write(local=is_local) as transaction:
         # Under the write lock, so that what is compared is what is replaced.
         differences, ids = engine.damage_in(store.path, store.home)
         put_back = bodies_among(transaction.db, transaction.controls.erased)

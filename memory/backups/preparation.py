@@ -12,6 +12,7 @@ from ...ledger.kinds.base import Body
 from ...ledger.kinds.control import KeyBody
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import ErasedOrigin, KeyChange, Remembered
+from ...ledger.shared import membership
 from ...ledger.snapshot import Head, load_head
 from ...ledger.sqlite import file
 from ...ledger.transaction import Transaction
@@ -46,6 +47,8 @@ def prepare(
     for name in stowaways(copy):
         quoted = name.replace('"', '""')
         copy.execute(f'DROP TABLE IF EXISTS "{quoted}"')
+    # A replica's backup comes back as a single file.
+    membership.put_mark(copy, None)
     catalog.drop_statistics(copy)
     projector.prepare_to_write(transaction)
     _repeat_key_changes(transaction, known.key_changes, home_folder)

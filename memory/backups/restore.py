@@ -19,7 +19,7 @@ from ...ledger.remembered import Remembered, remembered_of
 from ...ledger.snapshot import Head, Snapshot, load_head
 from ...ledger.sqlite import file as ledger_file
 from ...ledger.sqlite import swap, wal
-from ...ledger.store import Store
+from ...ledger.store import Store, no_rewinding
 from ...ledger.walk import require_sound_chain
 from ...ledger.witness import Witness
 from ...projections.tables.catalog import open_store
@@ -114,6 +114,7 @@ class _Request:
 def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
     try:
         source = _source(os.fspath(request.file), path)
+        _refuse_replica(path)
         verified = verified_head(source, home_folder, f"The backup {source}")
         with closing(Witness(home_folder)) as witness, closing(swap.private_copy(source)) as copy:
             job = _Job(path, source, copy, witness, request)
@@ -129,6 +130,15 @@ def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
     except (apsw.Error, OSError) as cause:
         raise ledger_file.explain_failure(cause, path) from cause
     return msgspec.structs.replace(restored, unfinished_because=_settle(path, home_folder))
+
+
+def _refuse_replica(path: Path) -> None:
+    with (
+        suppress(apsw.Error, UnicodeDecodeError),
+        closing(ledger_file.connect_read_only(path)) as db,
+    ):
+        if ledger_file.is_replica(db):
+            raise no_rewinding("restore")
 
 
 def _source(name: str, path: Path) -> Path:

@@ -5,19 +5,15 @@ It needs no knowledge of what was erased, so any writer can finish another's era
 
 from contextlib import suppress
 
+from ...ledger import scrubbing
 from ...ledger.base.errors import Error
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody
-from ...ledger.remembered import remembered_of
-from ...ledger.snapshot import bodies_among
-from ...ledger.sqlite import file, residue, wal
 from ...ledger.store import Store
 from ...ledger.transaction import Transaction
-from ...projections.tables import catalog, search
 
 WAIT_SECONDS = 5.0
 CHECKED = ("bodies", "projections", "search_index", "wal", "unused_space")
-_IN_USE = "another connection is still reading the ledger, which keeps the old bytes on disk"
 
 
 def finish(store: Store, wait_seconds: float = WAIT_SECONDS) -> str | None:
@@ -38,52 +34,27 @@ def finish_in_passing(store: Store) -> None:
 
 def _finish(store: Store, wait_seconds: float) -> str | None:
     with store.read() as snapshot:
-        # Only erasures committed before the WAL is truncated can be vouched for.
         pending = list(snapshot.controls.unfinished.values())
-        if not pending:
-            return None
-        foreign = [
-            one for one in catalog.foreign_tables(snapshot.db) if not one.startswith("sqlite_")
-        ]
-        targets = [seq for erasure in pending for seq in erasure.header.linked("erases")]
-    if foreign:
-        return f"the file has a table that Tallybook did not make ({foreign[0]!r}); drop it"
-    for is_scrubbed in (False, True):
-        with store.connection() as db:
-            if is_scrubbed:
-                file.rewrite(db)
-            if not wal.truncate(db, wait_seconds):
-                return _IN_USE
-        with store.write() as transaction:
-            pending = [one for one in pending if one.seq in transaction.controls.unfinished]
-            if not pending:
-                return None
-            if not wal.copy_into_main_file(store.path, wait_seconds):
-                return _IN_USE
-            if _has_rows(transaction, targets):
-                transaction.delete_bodies(targets)
-                catalog.rebuild(transaction)
-            elif not residue.unused_space_holds_text(transaction.db):
-                _complete(store, transaction, pending)
-                return None
-    return "old bytes are still in the file after it was rewritten"
+    if not pending:
+        return None
 
+    def still_pending(transaction: Transaction) -> list[Event]:
+        return [one for one in pending if one.seq in transaction.controls.unfinished]
 
-def _has_rows(transaction: Transaction, targets: list[int]) -> bool:
-    db = transaction.db
-    return bool(
-        bodies_among(db, targets)
-        or catalog.remains_of(db, targets)
-        or catalog.foreign_tables(db)
-        or search.has_stale_page_keys(db)
+    return scrubbing.check_gone(
+        store,
+        [seq for erasure in pending for seq in erasure.header.linked("erases")],
+        wait_seconds,
+        lambda transaction: _complete(store, transaction, still_pending(transaction)),
+        is_wanted=lambda transaction: bool(still_pending(transaction)),
     )
 
 
 def _complete(store: Store, transaction: Transaction, pending: list[Event]) -> None:
     # The witness comes first, so that no receipt exists for an erasure that a restore could undo.
-    remembered = remembered_of(pending, transaction.event_as_found, transaction.controls)
-    store.witness.remember(transaction.controls.ledger_id, remembered)
+    store.remember(transaction, pending)
     links = {"completes": [erasure.seq for erasure in pending]}
     controls = transaction.controls
     recap = controls.recap() if len(pending) == len(controls.unfinished) else None
-    transaction.append(CompletionBody(checked=CHECKED, recap=recap), links=links)
+    replica = store.replica.id if store.replica else None
+    transaction.append(CompletionBody(checked=CHECKED, recap=recap, replica=replica), links=links)

@@ -17,11 +17,13 @@ from ...ledger.event import Event
 from ...ledger.kinds.backups import DestructionBody
 from ...ledger.kinds.control import CompletionBody, ErasureBody
 from ...ledger.kinds.records import NoteBody
+from ...ledger.kinds.replicas import ReplicaBody
 from ...ledger.remembered import original_of
 from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot, control_before
 from ..core.results import Result
 from .proof import refusal
+from .receipt_replicas import SHORT_ID, ReplicaState, later_news, states_in
 
 # A restore names the backup that it read, and the copies recorded by the events that it dropped.
 COPY_KINDS = ("backup", "export", "import", "restore")
@@ -49,6 +51,9 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     records that it selected but had to leave. `note_withheld` means that the reference and the
     operator were themselves erased, or hold an erased value. Unless `others_searched`, an empty
     `remaining` says nothing. `erased_since` held an erased value, until a later erasure took them.
+
+    In a shared ledger, `checked` is true of the replica `completed_by`, and `replicas` says how
+    each one stood when the proof was made.
     """
 
     id: str
@@ -66,6 +71,8 @@ class ProvedErasure(Result, frozen=True, kw_only=True):
     still_citing: list[str]
     outstanding: int
     copies: list[Copy]
+    completed_by: str | None = None
+    replicas: list[ReplicaState] = []
     others_searched: bool = True
     erased_since: Sequence[str] = ()
     token_id: str | None = None
@@ -92,6 +99,10 @@ def events_for(snapshot: Snapshot, erasure: Event) -> dict[int, bool]:
     shown.update((one.seq, True) for one in earlier if isinstance(one.body, DestructionBody))
     shown[erasure.seq] = shown[completion.seq] = True
     noted = [erasure, *(event for event in earlier if event.header.kind in COPY_KINDS)]
+    if standings := [one for one in earlier if isinstance(one.body, ReplicaBody)]:
+        later = later_news(standings, controls.others, erasure.seq)
+        shown.update((one.seq, True) for one in [*standings, *later])
+        noted += standings
     notes = [seq for event in noted for seq in event.header.linked("note")]
     for seq in notes:
         withheld_by = controls.erased.get(seq) or controls.erasures.mentioned.get(seq)
@@ -130,6 +141,13 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         if event.header.kind in COPY_KINDS
         for copy in copies_in(event, _note_of(events, event, excused))
     ]
+    standings = [one for one in reversed(earlier) if one.header.kind == ReplicaBody.KIND]
+    if hidden := [one.id for one in standings if one.body is None]:
+        raise refusal(f"the replica in {hidden[0]} was left out")
+    noted = partial(_note_of, events, excused=excused)
+    replica = completion.body.replica
+    copies += _shared_logs(standings or ([completion] if replica else []), noted)
+    standings += later_news(standings, map(events.__getitem__, sorted(events)), erasure.seq)
     return ProvedErasure(
         id=erasure.id,
         completion_id=completion.id,
@@ -147,9 +165,30 @@ def read(events: dict[int, Event], erasure: Event) -> ProvedErasure:
         still_citing=[event.id for event in citing if event.seq not in erased],
         outstanding=len(erasure.header.linked("outstanding")),
         copies=copies,
+        completed_by=replica and replica[:SHORT_ID],
+        replicas=list(states_in(standings, erasure.seq, noted)),
         others_searched=_NOT_SEARCHING.isdisjoint(erasure.body.selectors),
         erased_since=[event.id for event in mentions if event.seq in erased],
     )
+
+
+def _shared_logs(events: list[Event], note_of: Callable[[Event], NoteBody | None]) -> list[Copy]:
+    """PostgreSQL's dead rows, WAL, standbys and backups cannot be scanned as a file can."""
+    places: dict[str | None, Event] = {}
+    for event in events:
+        if isinstance(place := (note_of(event) or NoteBody()).details.get("log"), str):
+            places.setdefault(place, event)
+    if events and not places:
+        places[None] = events[0]
+    return [
+        Copy(
+            id=event.id,
+            kind="shared_log",
+            recorded_at=clock.to_datetime(event.header.written_at),
+            path=place,
+        )
+        for place, event in places.items()
+    ]
 
 
 def copies_in(event: Event, note: NoteBody | None) -> list[Copy]:

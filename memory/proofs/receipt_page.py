@@ -34,6 +34,11 @@ _PLACES = {
     "wal": "the file's journal",
     "unused_space": "the file's unused space",
 }
+_BEHIND = {
+    "lagging": "Not yet confirmed",
+    "removed": "Taken out of use without confirming. Its file may still exist",
+}
+_COPIES = {"shared_log": "PostgreSQL's own storage: old rows, its journal, standbys and backups"}
 _CANNOT_PROVE = (
     "What the erased records said, or whom they were about. The receipt holds none of it.",
     "That every record about a person was chosen. That takes a search of the ledger itself.",
@@ -52,6 +57,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
             "That proof is not an erasure receipt. Make one with `tallybook prove` and the id of "
             "the erasure, which `tallybook tombstones` shows."
         )
+    behind = [one for one in erasure.replicas if one.state != "checked"]
     remains = erasure.outstanding or erasure.remaining
     unstated = (
         "Withheld, as it was erased or holds an erased value" if erasure.note_withheld else ""
@@ -60,10 +66,11 @@ def page(proof: Proof | str, key: FilePath) -> str:
         "Erasure receipt",
         "Evidence that records were destroyed in an AI agent's memory.",
         banner(
-            "warn" if remains else "pass",
+            "warn" if remains or behind else "pass",
             f"{counted(erasure.total, 'record')} erased",
             f"Completed on {when(erasure.completed_at)}.",
             "Some related records were not erased: see “What remains”." if remains else None,
+            f"{counted(len(behind), 'replica')} may still hold them." if behind else None,
         ),
         details(
             {
@@ -79,6 +86,7 @@ def page(proof: Proof | str, key: FilePath) -> str:
             }
         ),
         section("What remains", bullets(_remains(erasure))),
+        section("Replicas", _replicas(erasure)) if erasure.replicas else None,
         section("Copies that may still hold the content", _copies(erasure)),
         section("What this receipt cannot prove", bullets(_CANNOT_PROVE)),
         section(
@@ -129,12 +137,25 @@ def _remains(erasure: ProvedErasure) -> list[Content]:
     ]
 
 
+def _replicas(erasure: ProvedErasure) -> Content:
+    rows = [
+        (
+            one.name or "Withheld",
+            tag("code", one.id),
+            f"Confirmed gone on {when(one.checked_at)}" if one.checked_at else _BEHIND[one.state],
+        )
+        for one in erasure.replicas
+    ]
+    advice = "Each host keeps its own file. A receipt that is made later shows later checks."
+    return tag("p", advice), table(("Replica", "Number", "State"), rows)
+
+
 def _copies(erasure: ProvedErasure) -> Content:
     if not erasure.copies:
         return tag("p", "The ledger records no backup, export or import before this erasure.")
     rows = [
         (
-            copy.kind.capitalize(),
+            _COPIES.get(copy.kind) or copy.kind.capitalize(),
             when(copy.recorded_at),
             tag("span.path", copy.path or "Withheld"),
             f"Destroyed on {when(copy.destroyed_at)}" if copy.destroyed_at else "May still exist",

@@ -70,7 +70,7 @@ def embed(
         Endpoint(url=url, model=model, allow_remote=allow_remote) if url and model else function
     )
     # A write, so that a ledger that cannot be written is refused before any download.
-    with store.write() as transaction:
+    with store.write(local=True) as transaction:
         fingerprint = vectors.model(transaction.db)
         if off:
             vectors.set_model(transaction.db, None)
@@ -97,7 +97,7 @@ def _unlocked(store: Store) -> Iterator[None]:
 
 def _switch_on(store: Store, model: Model) -> Embeddings:
     with vector_upkeep.turn_for(store.path):
-        with store.write() as transaction:
+        with store.write(local=True) as transaction:
             vectors.set_model(transaction.db, model.fingerprint)
             total = len(vectors.missing(transaction.db))
         embedded = 0

@@ -9,9 +9,9 @@ import apsw
 
 from ...ledger.base import progress
 from ...ledger.event import Event
-from ...ledger.snapshot import Head, Snapshot
+from ...ledger.snapshot import Head, Snapshot, bodies_among
 from ...ledger.sqlite import file
-from ...ledger.store import Store
+from ...ledger.store import Follower, Store
 from ...ledger.transaction import Transaction
 from . import (
     containers,
@@ -57,6 +57,7 @@ PROJECTIONS: tuple[Projection, ...] = (
 )
 _REPLAYED = tuple(projection for projection in PROJECTIONS if projection.salvage is None)
 TABLES = (*versions.TABLES, *(name for one in PROJECTIONS for name in one.table_names))
+_OWN_TABLES = {*file.TABLES, file.REPLICA_TABLE, *TABLES}
 _TODAY = versions.todays(PROJECTIONS)
 _REPLAY_EVENTS = 256
 # Taking one record out of the search index costs about as much as replaying this many.
@@ -97,7 +98,7 @@ def current_among(db: apsw.Connection, held: versions.Versions | None) -> list[P
 def foreign_tables(db: apsw.Connection) -> list[str]:
     """Tables that Tallybook did not make, and so cannot erase from."""
     query = "SELECT name FROM main.sqlite_schema WHERE type = 'table' ORDER BY name"
-    return [name for (name,) in db.execute(query) if name not in (*file.TABLES, *TABLES)]
+    return [name for (name,) in db.execute(query) if name not in _OWN_TABLES]
 
 
 def remains_of(
@@ -187,6 +188,29 @@ class Projector:
         for projection in PROJECTIONS:
             projection.forget(transaction.db, events)
         drop_statistics(transaction.db)
+
+    def remove_remains(self, transaction: Transaction, erased: list[int]) -> bool:
+        """Whether any row still held something of these events."""
+        db = transaction.db
+        if not (
+            bodies_among(db, erased)
+            or remains_of(db, erased)
+            or foreign_tables(db)
+            or search.has_stale_page_keys(db)
+        ):
+            return False
+        transaction.delete_bodies(erased)
+        rebuild(transaction)
+        return True
+
+    def foreign_tables(self, db: apsw.Connection) -> list[str]:
+        return foreign_tables(db)
+
+    def follower_for(self, store: Store) -> Follower:
+        """Imported here, so that a single file never loads it."""
+        from ...ledger.shared.replica import Replica
+
+        return Replica(store, Projector)
 
     def prepare_to_read(self, snapshot: Snapshot) -> None:
         db = snapshot.db

@@ -1,6 +1,6 @@
-"""The same facts in `eventsourcing`: an aggregate for each, saved by an application on SQLite."""
+"""The same facts in `eventsourcing`: an aggregate for each, saved by an application."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast
 from uuid import UUID
@@ -20,6 +20,28 @@ class Fact(Aggregate):
         self.key = key
         self.value = value
         self.episode = episode
+
+
+def facts_on_postgres(
+    host: str, user: str, password: str, schema: str
+) -> Callable[[Sequence[Statement]], None]:
+    """With the library's defaults, under which its events also have one order."""
+    place = {
+        "HOST": host,
+        "USER": user,
+        "PASSWORD": password,
+        "DBNAME": "postgres",
+        "SCHEMA": schema,
+    }
+    env = {f"POSTGRES_{name}": value for name, value in place.items()}
+    application: Application[UUID] = Application(
+        env=env | {"PERSISTENCE_MODULE": "eventsourcing.postgres"}
+    )
+
+    def save(facts: Sequence[Statement]) -> None:
+        application.save(*(Fact(one.key, one.value, one.episode) for one in facts))
+
+    return save
 
 
 class Facts:

@@ -10,6 +10,8 @@ from .settings import Settings
 from .tables import note
 
 EVENTSOURCING = "eventsourcing==9.5.6"
+# What its `postgres` extra adds to psycopg, which Tallybook's own extra installs.
+POOL = "psycopg-pool==3.3.4"
 MEMORY3L = "memory3l==1.0.1"
 MEMORY_SERVER = "@modelcontextprotocol/server-memory@2026.8.31"
 
@@ -23,7 +25,7 @@ def offer_python_peers(settings: Settings) -> None:
     """Let this process and its children import them, so that all run on one interpreter."""
     folder = settings.folder / "python-peers"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    _install(folder, [*pip, "--upgrade", "--target", str(folder), EVENTSOURCING, MEMORY3L])
+    _install(folder, [*pip, "--upgrade", "--target", str(folder), EVENTSOURCING, POOL, MEMORY3L])
     sys.path.append(str(folder))
     # By default memory3l calls a model.
     os.environ.update(LLM_BACKEND="heuristic", BENCH_PEERS=str(folder))
@@ -42,7 +44,7 @@ def memory_server(settings: Settings) -> list[str] | None:
 
 
 def _install(folder: Path, command: list[str]) -> None:
-    receipt, wanted = folder / "installed.txt", f"{EVENTSOURCING} {MEMORY3L} {MEMORY_SERVER}"
+    receipt, wanted = folder / "installed.txt", f"{EVENTSOURCING} {POOL} {MEMORY3L} {MEMORY_SERVER}"
     if receipt.exists() and receipt.read_text() == wanted:
         return
     note(f"Installing {folder.name}")

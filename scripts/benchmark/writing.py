@@ -29,7 +29,7 @@ def _saving(settings: Settings, size: int, samples: int) -> dict[str, float]:
     commits = [list(statements(n * size, (n + 1) * size)) for n in range(samples + 1)]
     with ExitStack() as stack:
         book = stack.enter_context(tallybook.open(settings.scratch / f"writes-{size}.db"))
-        rivals: dict[str, Callable[[int], object]] = {"ours": lambda n: _save(book, commits[n])}
+        rivals: dict[str, Callable[[int], object]] = {"ours": lambda n: save(book, commits[n])}
         if settings.with_peers:
             peers.offer_python_peers(settings)
             from .peer_eventsourcing import Facts
@@ -39,7 +39,7 @@ def _saving(settings: Settings, size: int, samples: int) -> dict[str, float]:
         return medians(rivals, samples, settings.cpu_time)
 
 
-def _save(book: tallybook.Book, facts: Sequence[Statement]) -> None:
+def save(book: tallybook.Book, facts: Sequence[Statement]) -> None:
     with ExitStack() as stack:
         if len(facts) > 1:
             stack.enter_context(book.batch())

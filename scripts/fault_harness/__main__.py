@@ -20,6 +20,7 @@ SCENARIOS = {
     "arrivals": "arrivals.Arrivals",
     "custody": "custody.Custody",
     "crowd": "crowd.Crowd",
+    "hosts": "hosts.Hosts",
     "clock": "surroundings.BackwardClock",
     "home": "surroundings.TroubledHome",
     "columns": "damage.EveryColumn",

@@ -13,6 +13,7 @@ import msgspec
 import tallybook
 from tallybook.ledger.base import clock
 from tallybook.ledger.kinds import BODIES
+from tallybook.ledger.kinds.replicas import ReplicaBody
 from tallybook.ledger.kinds.timestamps import TimestampBody
 from tallybook.ledger.kinds.tokens import AccessRequestBody
 from tallybook.memory.core.operation import REQUIRED
@@ -27,7 +28,7 @@ _START_NANOSECONDS = 1_780_000_000 * 10**9
 _GLOSSARY = [f"w{number * 7919:x}x" for number in range(1200)]
 _SEEN = {"all_projects": True, "all_scopes": True}
 # They check rather than answer, or they read the home or the file's size.
-_NOT_ANSWERS = {"verify", "audit", "audit_summary", "store_info", "erasure_list"}
+_NOT_ANSWERS = {"verify", "audit", "audit_summary", "store_info", "erasure_list", "replicas"}
 
 Question = tuple[str, dict[str, Any]]
 
@@ -137,6 +138,9 @@ def _controls(book: tallybook.Book, site: Site) -> None:
     book.export(file=site.folder / "gone.csv")
     (site.folder / "gone.csv").unlink()
     book.record_destruction(copy=str(site.folder / "gone.csv"))
+    with book._store.write() as transaction:
+        # As a shared ledger records it. Sharing this one would need a PostgreSQL server.
+        transaction.append(ReplicaBody(replica="0" * 64, unshared=True))
     book.rotate_key()
     book.adopt(reason="A drill")
 

@@ -18,7 +18,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...ledger.base import caller, clock
-from ...ledger.base.errors import Conflict, NotFound
+from ...ledger.base.errors import NotFound
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.sqlite import file
 from ...ledger.store import Store
@@ -148,15 +148,14 @@ def _try_to_write(store: Store, batch: Sequence[Given], seconds: float) -> bool:
     with store.connection() as db:
         try:
             file.wait_when_busy(db, seconds)
-            with store.write() as transaction:
+            with store.write(wait_seconds=seconds) as transaction:
                 for given in batch:
                     # A restore may have dropped its records meanwhile.
                     with suppress(NotFound), transaction.nested(), caller.acting_as(given.by):
                         _append(transaction, given)
             return True
-        except Conflict as cause:
-            if not isinstance(cause.__cause__, apsw.BusyError):
-                raise
+        except file.Busy:
+            pass
         finally:
             with suppress(apsw.ConnectionClosedError):
                 file.wait_when_busy(db, file.BUSY_SECONDS)

@@ -25,3 +25,15 @@ def test_every_part_runs_at_a_tiny_size(tmp_path, monkeypatch):
     monkeypatch.setenv("TALLYBOOK_HOME", str(tmp_path / "kept" / "home"))
     with tallybook.open(tmp_path / "kept" / "conversations-400.db", read_only=True) as book:
         assert book.verify(project="default").verdict == "pass"
+
+
+def test_the_part_for_several_hosts_runs_at_a_tiny_size(postgres):
+    flags = ["--no-peers", "--parts", "hosts", "--facts", "200", "--repeats", "0"]
+    done = subprocess.run(
+        [ROOT / "scripts" / "bench", *flags],
+        env={**os.environ, "BENCH_PYTHON": sys.executable},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    assert (done.stdout.count("\n|"), "With 201 events" in done.stdout) == (8, True)

@@ -1,0 +1,37 @@
+"""Telling whoever asked that a read was answered without reaching the shared log."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+log = logging.getLogger("tallybook")
+
+
+class Stale(NamedTuple):
+    """`as_of` is when the replica was last known to be current."""
+
+    as_of: int
+    message: str
+
+
+_listener: ContextVar[list[Stale] | None] = ContextVar("stale_reads", default=None)
+
+
+@contextmanager
+def listening() -> Iterator[list[Stale]]:
+    """For a server, whose clients do not see its warnings. Worker threads inherit the list."""
+    heard: list[Stale] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
+
+
+def report(stale: Stale, *, is_news: bool) -> None:
+    if (heard := _listener.get()) is not None:
+        heard.append(stale)
+    if is_news:
+        log.warning("%s", stale.message)

@@ -1,0 +1,1 @@
+"""Sharing a ledger between hosts, joining it, and going back to one file."""
