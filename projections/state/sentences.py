@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.decisions import DecisionBody
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.snapshot import Snapshot
 from ..tables.names import ScopeFilter
@@ -28,4 +29,6 @@ def _name(snapshot: Snapshot, relation: RelationBody, record_id: str) -> str | N
     if not (isinstance(end, Scoped) and readers.admits(end)):
         return None
     words = " ".join(end.display_text().split())
+    if isinstance(end, DecisionBody):
+        words = " ".join(end.title.split())
     return end.slot_key() or (words if len(words) <= _MOST_CHARS else words[:_MOST_CHARS] + "…")
