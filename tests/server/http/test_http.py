@@ -101,6 +101,15 @@ def test_writing_and_erasing(path):
         assert b"zq4417" not in raw_bytes(path)
 
 
+def test_half_an_emoji_over_mcp_is_replaced(path):
+    call = b'{"name": "remember", "arguments": {"text": "cut \\ud83d"}}'
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": %b}' % call
+    headers = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+    with serving(path, allow_write=True) as server:
+        server.http.post("/mcp", content=body, headers=headers)
+        assert server.call("memories")["items"][0]["text"] == "cut ?"
+
+
 def test_every_route_with_data_needs_the_token(server):
     routes = [f"/api/{name}" for name in OPERATIONS]
     routes += ["/mcp", "/metrics", "/about", "/graph.html", "/receipt.html", "/unknown"]
