@@ -50,6 +50,7 @@ class NoteIntake(Intake):
     def _skip(self, skip: Skip) -> None:
         # A note that cannot be read is still there.
         if skip.where.lower().endswith((".md", ".markdown")):
+            self.load_history()
             self._visited.add(self._origin((key_of(skip.where), 0)))
         super()._skip(skip)
 

@@ -49,6 +49,12 @@ def test_a_note_that_has_gone_is_reported_retracted_and_may_return(book, vault):
     assert "Door" in notes(book) and links(book) == ["Door links_to Desk"]
 
 
+def test_a_note_that_cannot_be_read_has_not_gone(book, vault):
+    book.import_file(path=vault({"A": "a", "B": "b"}))
+    report = book.import_file(path=vault({"A": "x" * 2**20}), retract_missing=True)
+    assert (report.skipped, report.missing, notes(book)["A"]) == (1, [], "a")
+
+
 def test_what_a_person_retracted_stays_so(book, vault):
     book.import_file(path=vault({"A": "a"}))
     book.retract(id=book.memories().items[0].id)
