@@ -76,17 +76,18 @@ class NoteIntake(Intake):
         newest, start = self._newest(body), item.valid_from
         if newest and start is not None and start < newest.header.start + (not is_same):
             start = None
-        if last is None:
-            self._added[body.text] = self._added[PurePosixPath(item.place[0]).name] = item.place[0]
-        record_id = self._add(
-            replace(item, valid_from=start), body, origin, is_at_erased_place=False
-        )
+        if last is not None:
+            record_id = self.writer.append(body, start, None, origin).id
+        else:
+            key, item = item.place[0], replace(item, valid_from=start)
+            self._added[body.text] = self._added[PurePosixPath(key).name] = key
+            record_id = self._add(item, body, origin, is_at_erased_place=False)
         self._standing.add(seq_of(record_id))
         return record_id
 
     def _weigh(self, item: Item, is_at_erased_place: bool) -> None:
-        """An edit is no erased note under a new name."""
-        if isinstance(item.body, MemoryBody) and not self._tally.at(self._origin(item.place)):
+        """A new link is no erased note under a new name."""
+        if isinstance(item.body, MemoryBody):
             super()._weigh(item, is_at_erased_place)
 
     def _is_stale(self, last: Event, body: MemoryBody) -> bool:

@@ -3,6 +3,8 @@
 import pytest
 
 from support.chats import uid
+from tallybook.exchange.importers import markdown
+from tallybook.ledger.kinds.records import MemoryBody
 
 
 @pytest.fixture
@@ -92,6 +94,18 @@ def test_properties_are_recalled_and_links_do_not_crowd(book, vault):
     assert book.recall(query="links to").items[0].key == "Golf"
     link = book.events(kind="relation").items[0]
     assert book.explain(id=link.id).record.text.endswith(" links_to Film")
+
+
+def test_properties_that_the_first_release_imported_become_searchable(book, vault, monkeypatch):
+    folder = vault({"Film": "---\naliases: [Saltway]\n---\nA western"})
+    with monkeypatch.context() as patch:
+        unsearched = {"search_metadata": False}
+        patch.setattr(markdown, "MemoryBody", lambda **given: MemoryBody(**given | unsearched))
+        book.import_file(path=folder)
+    assert not book.recall(query="Saltway").items
+    book.import_file(path=folder)
+    assert [one.key for one in book.recall(query="Saltway").items] == ["Film"]
+    assert book.import_file(path=folder).id is None
 
 
 def test_tags_in_every_script(book, vault):
