@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ...ledger.base import clock
+from ...ledger.base import caller, clock
 from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event, links_of
 from ...ledger.kinds.base import Scoped
@@ -58,7 +58,10 @@ def reinforce(
     start = clock.parse_optional("at", at)
     if start is not None and start > transaction.now + clock.DAY:
         raise InvalidInput("`at` is in the future. Report a use after it has happened.")
-    body = ReinforcementBody(used=[*dict.fromkeys(ids)], helpful=helpful)
+    token = caller.current().token
+    body = ReinforcementBody(
+        used=[*dict.fromkeys(ids)], helpful=helpful, token_id=token.id if token else None
+    )
     origin = writing.idempotency_origin(transaction, idempotency_key)
     event = writing.find_origin(transaction, origin) if origin else None
     if event is None:

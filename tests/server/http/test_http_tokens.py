@@ -77,6 +77,12 @@ def test_a_tokens_name_is_the_actor_whatever_the_caller_says(book, server, clien
     assert (changes["Likes tea"], changes["Likes coffee"]) == (ana.id, None)
 
 
+def test_a_reinforcement_has_the_tokens_id(book, client):
+    ana = client("ana", "writer")
+    ana.call("reinforce", ids=[book.remember(text="Tea").id])
+    assert book.events(kind="reinforcement").items[0].token_id == ana.id
+
+
 def test_a_retry_by_a_token_writes_nothing(client):
     ana = client("ana", "writer")
     ids = {ana.call("record_fact", key="k", value=1, idempotency_key="m")["id"] for _ in range(2)}
