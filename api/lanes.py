@@ -10,10 +10,10 @@ from .ledger.store import Store
 from .memory.core.operation import Operation
 
 T = TypeVar("T")
-Lane = Literal["lookup", "audit", "write"]
+Lane = Literal["lookup", "audit", "write", "erase"]
 
 # Each lane has its own threads, so that neither audits nor queued writes hold up a lookup.
-_THREADS: dict[Lane, int] = {"lookup": 4, "audit": 2, "write": 1}
+_THREADS: dict[Lane, int] = {"lookup": 4, "audit": 2, "write": 1, "erase": 1}
 
 
 def lane_of(operation: Operation) -> Lane:
@@ -29,22 +29,13 @@ class Lanes:
         self._pools = {
             lane: ThreadPoolExecutor(count, f"tallybook-{lane}") for lane, count in _THREADS.items()
         }
-        self._last_write: Future[object] | None = None
 
     def start(self, lane: Lane, work: Callable[[], T]) -> Future[T]:
         """The work sees the caller's context variables."""
-        future = self._pools[lane].submit(copy_context().run, work)
-        if lane == "write":
-            self._last_write = future  # type: ignore[assignment]
-        return future
+        return self._pools[lane].submit(copy_context().run, work)
 
     async def run(self, lane: Lane, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self.start(lane, work))
-
-    @property
-    def has_waiting_write(self) -> bool:
-        last = self._last_write
-        return last is not None and not (last.running() or last.done())
 
     def close(self) -> None:
         """Blocks until all that was started has ended."""

@@ -2,13 +2,10 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-import apsw
-
 from .book import Book
-from .ledger.base.errors import Error
 from .ledger.sqlite import file
 from .memory.extraction.background import Background
 
@@ -35,11 +32,6 @@ class BookPool:
         finally:
             with self._lock:
                 self._idle.append(book)
-
-    def settle(self) -> None:
-        """Copy the WAL into the main file, which is then whole even if it is moved or copied."""
-        with suppress(Error), self.borrow() as book, book._store.connection() as db:
-            db.wal_checkpoint("main", apsw.SQLITE_CHECKPOINT_PASSIVE)
 
     def close(self) -> None:
         self.extraction.stop()

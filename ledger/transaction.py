@@ -1,6 +1,7 @@
 """One commit: its events, their projection rows and the new signed head."""
 
 import os
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -43,11 +44,11 @@ _MOST_DRAWS = 256
 
 def _tags_and_salts() -> Iterator[tuple[str, bytes]]:
     """The longer a batch grows, the more it asks of the system at once."""
-    width, draws = _TAG_BYTES + chain.SALT_BYTES, 1
+    draws = 1
     while True:
-        pool = os.urandom(width * draws)
-        for start in range(0, len(pool), width):
-            yield pool[start : start + _TAG_BYTES].hex(), pool[start + _TAG_BYTES : start + width]
+        tags = os.urandom(_TAG_BYTES * draws).hex(" ", _TAG_BYTES).split()
+        salts = struct.unpack(f"{chain.SALT_BYTES}s" * draws, os.urandom(chain.SALT_BYTES * draws))
+        yield from zip(tags, salts, strict=True)
         draws = min(draws * 4, _MOST_DRAWS)
 
 
@@ -71,7 +72,7 @@ class Waiting(Struct):
     """The seqs of events that have not reached the file, by the names that writers look up."""
 
     scopes: dict[Scope, int] = {}
-    # By scope number, kind and key.
+    # By scope number, kind and key. 0 is a key that the file was found not to have.
     slots: dict[tuple[int, str, str], int] = {}
     # By project and name.
     episodes: dict[tuple[str, str], int] = {}
@@ -138,6 +139,8 @@ class Transaction(Snapshot):
         self._pending_bytes = 0
         self._marks: list[_Nested] = []
         self._broken = False
+        # Whether separate callers share this commit, each in a nested block of its own.
+        self.is_shared = False
         self.waiting = Waiting()
         self._answers: dict[Callable[[apsw.Connection], bool], bool] = {}
 
@@ -154,8 +157,8 @@ class Transaction(Snapshot):
 
     @property
     def is_batch(self) -> bool:
-        """Whether the operation that is running is one of several in this commit."""
-        return bool(self._marks)
+        """Whether the operation that is running is one of several that its caller commits."""
+        return len(self._marks) > self.is_shared
 
     def file_has(self, question: Callable[[apsw.Connection], bool]) -> bool:
         """Asks `db_without_waiting`, and keeps the answer until the file changes."""
@@ -258,14 +261,14 @@ class Transaction(Snapshot):
         self, event: Event, commitment: bytes, body: tuple[int, bytes, bytes] | None
     ) -> None:
         """All that an event means, whoever recorded it."""
-        if isinstance(event.body, Control):
+        if is_control := isinstance(event.body, Control):
             self.controls = self.controls.extended([event])
         self.size, self._last_hash = event.header.seq, event.hash
         self._pending.append(event)
-        self._rows.append((*astuple(event.header), commitment, event.hash))
+        self._rows.append(astuple(event.header) + (commitment, event.hash))  # noqa: RUF005 - quicker
         self._bodies.append(body)
         self._pending_bytes += len(body[2]) if body else 0
-        if isinstance(event.body, ErasureBody):
+        if is_control and isinstance(event.body, ErasureBody):
             self.db.execute(erased.CREATE_INDEX)
             self._projector.erase(self, bodies_among(self.db, event.header.linked("erases")))
         elif len(self._pending) >= _FLUSH_EVENTS or self._pending_bytes >= _FLUSH_BYTES:

@@ -1,9 +1,11 @@
 """Running operations for remote clients, whatever the transport."""
 
+import asyncio
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import closing, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -18,6 +20,8 @@ from ...ledger.kinds.base import DEFAULT_PROJECT
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.kinds.tokens import AccessRequestBody
 from ...ledger.sqlite import file, wal
+from ...ledger.store import Store
+from ...ledger.transaction import Transaction
 from ...memory.core.operation import REQUIRED, Effect, Operation
 from ...opening import is_missing, read_empty, run_once
 from ...pool import BookPool
@@ -26,6 +30,8 @@ from . import roles
 from .access import SERVED, Access
 from .batch import BATCH, batch_operation
 from .gate import Gate
+from .group_commit import GroupCommit
+from .settling import Settler
 from .shown_recorder import Given, Recorder
 
 T = TypeVar("T")
@@ -37,6 +43,8 @@ _READ_SHOWINGS = ("explain", "impact", "subject", "events")
 # Recalled together: the first few hits, as far as they have this share of the best one's score.
 _MOST_TOGETHER, _NEARLY = 5, 0.5
 _MOST_IDS_RECORDED = 100
+# They search the whole ledger before they take the write lock, so writes go on beside them.
+_ERASING = ("erase", "apply_retention")
 _ERASE_SELECTORS = ("key", "text", "episode", "user", "agent", "run")
 
 
@@ -55,8 +63,10 @@ class Service:
         self._opened: tuple[int, int] | None = None
         self._has_had_ledger = not is_missing(path)
         # Held during a write, so that `stop` can let that one finish and keep the next out.
-        self._writing = threading.RLock()
+        self._writing, self._erasing = threading.RLock(), threading.RLock()
         self._lanes = Lanes()
+        self._together = GroupCommit(self._lanes, self._shared_turn)
+        self._settler = Settler(file.resolve(path))
         self._batch = batch_operation(self._admitted)
         self._recorder = (
             Recorder(path) if access.record_shown or access.reinforce_recalled else None
@@ -70,6 +80,7 @@ class Service:
         if self._recorder:
             self._recorder.close()
         self.gate.close()
+        self._settler.close()
         self.books.close()
 
     @property
@@ -78,12 +89,26 @@ class Service:
 
     async def call(self, operation: Operation, arguments: dict[str, Any]) -> Any:
         """`run`, on a worker thread."""
-        return await self.in_worker(lane_of(operation), partial(self.run, operation, arguments))
+        work = partial(self.run, operation, arguments)
+        if operation.effect == "write" and (operation.runs_on is Transaction or operation is BATCH):
+            with self._as_client():
+                started = self._together.start(partial(self._while_admitted, work))
+            return await asyncio.wrap_future(started)
+        if operation.name in _ERASING:
+            # It must still come after the writes that were sent before it.
+            await self.in_worker("write", lambda: None)
+            return await self.in_worker("erase", work)
+        return await self.in_worker(lane_of(operation), work)
 
     async def in_worker(self, lane: Lane, work: Callable[[], T]) -> T:
-        """Blocking work in the lane `lookup`, `audit` or `write`."""
-        with caller.acting_as(self.client()._replace(speaks_for_people=self.access.allow_review)):
+        """Blocking work in one of the lanes."""
+        if lane == "write":
+            self._together.cut()
+        with self._as_client():
             return await self._lanes.run(lane, partial(self._while_admitted, work))
+
+    def _as_client(self) -> AbstractContextManager[None]:
+        return caller.acting_as(self.client()._replace(speaks_for_people=self.access.allow_review))
 
     def _while_admitted(self, work: Callable[[], T]) -> T:
         if token := caller.current().token:
@@ -164,20 +189,36 @@ class Service:
         return arguments
 
     def _in_turn(self, operation: Operation, arguments: dict[str, Any]) -> Any:
+        if store := self._together.store:
+            return running.run(store, operation, arguments)
         if self._recorder and (operation.effect != "read" or operation.name in _READ_SHOWINGS):
             self._recorder.settle(behind_writers=operation.effect != "read")
         if operation.effect == "read":
             return self._run(operation, arguments)
-        with self._writing:
+        with self._erasing if operation.name in _ERASING else self._writing:
             result = self._run(operation, arguments)
-            self._has_had_ledger |= not is_missing(self.path)
-            if not self._lanes.has_waiting_write:
-                self.books.settle()
+            self._has_had_ledger = self._has_had_ledger or not is_missing(self.path)
+            if self._has_had_ledger and not self.access.read_only:
+                self._settler.nudge()
             return result
+
+    @contextmanager
+    def _shared_turn(self) -> Iterator[Store | None]:
+        if self._opened is None or self._opened != file.identity(self.path):
+            yield None
+            return
+        if self._recorder:
+            self._recorder.settle(behind_writers=True)
+        with self._writing, self.books.borrow() as book:
+            yield book._store
+            self._settler.nudge()
 
     def stop(self, seconds: float) -> None:
         """For a process that is about to end: leave all that was written in the ledger's file."""
-        self._writing.acquire(timeout=seconds)
+        deadline = time.monotonic() + seconds
+        for lock in (self._writing, self._erasing):
+            lock.acquire(timeout=max(0, deadline - time.monotonic()))
+        self._settler.close()
         self.gate.close()
         self.books.close()
         if not self.access.read_only:
@@ -192,6 +233,7 @@ class Service:
         identity = file.identity(self.path)
         if (identity is None or identity != self._opened) and is_missing(self.path):
             if self._has_had_ledger:
+                self._settler.settle()
                 raise Conflict(
                     f"The ledger {self.ledger_name} was moved or deleted while this server ran. "
                     "Nothing was written. Put it back, or start the server again with --db."
