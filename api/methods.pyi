@@ -69,6 +69,7 @@ from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import Verifier
 from .memory.records.facts import Fact, Key, RecordedFact, Value
 from .memory.records.hints import KeyedPage
+from .memory.records.many_facts import NewFact, RecordedFacts
 from .memory.records.memories import Memory
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn
@@ -107,6 +108,10 @@ class Methods:
     def history(self, *, key: Key, limit: Limit = 100, offset: Offset = 0,
             **reading: Unpack[Reading]) -> KeyedPage[Fact]:
         """List every value that a key has had, oldest first, each with its state."""
+    def record_facts(self, *, facts: Sequence[NewFact], episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> RecordedFacts:
+        """Record many facts of one scope, in order and all or nothing."""
     def record_summary(self, *, text: Text, episode: InEpisode = None, title: Name | None = None,
             covers: Sequence[Name] = ..., carries: Sequence[Name] = ...,
             idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Summary:
@@ -511,6 +516,10 @@ class AsyncMethods:
     async def history(self, *, key: Key, limit: Limit = 100, offset: Offset = 0,
             **reading: Unpack[Reading]) -> KeyedPage[Fact]:
         """List every value that a key has had, oldest first, each with its state."""
+    async def record_facts(self, *, facts: Sequence[NewFact], episode: InEpisode = None,
+            idempotency_key: IdempotencyKey = None,
+            **recording: Unpack[Recording]) -> RecordedFacts:
+        """Record many facts of one scope, in order and all or nothing."""
     async def record_summary(self, *, text: Text, episode: InEpisode = None,
             title: Name | None = None, covers: Sequence[Name] = ..., carries: Sequence[Name] = ...,
             idempotency_key: IdempotencyKey = None, **recording: Unpack[Recording]) -> Summary:

@@ -9,6 +9,7 @@ from .memory.core.operation import Operation, declaration_of
 _NAMES_BY_MODULE = {
     "memory.records.turns": "record_turn",
     "memory.records.facts": "record_fact current history",
+    "memory.records.many_facts": "record_facts",
     "memory.records.summaries": "record_summary",
     "memory.extraction.extract": "extract",
     "memory.records.memories": "remember memories",

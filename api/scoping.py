@@ -32,8 +32,8 @@ from .projections.tables import names, todos
 # Before adding one, see that tests/api/test_scoping.py reaches all that it can answer.
 _SAFE = frozenset(
     """
-    record_turn record_fact current history record_summary remember memories retract
-    temporal versions explain evidence content impact record_shown
+    record_turn record_fact record_facts current history record_summary remember memories
+    retract temporal versions explain evidence content impact record_shown
     recall context coverage reinforce consolidation
     record_decision record_attempt update_decision review decisions decision_history attempts
     record_todo update_todo todos record_todo_list record_reminder reminders
@@ -145,6 +145,7 @@ def _on_snapshot(
 
 def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
     named = [value for name, value in arguments.items() if name not in _FREE_TEXT]
+    named += [fact["evidence"] for fact in arguments.get("facts", ()) if "evidence" in fact]
     for record_id in filter(is_record_id, leaves(named)):
         event = snapshot.by_id(record_id)
         # An erased record has only its header's scope to say whose it was.

@@ -68,6 +68,7 @@ from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import NewVerifierKey, Verifier
 from .memory.records.facts import Fact, RecordedFact, StrongerFact
 from .memory.records.hints import KeyedPage, Lookalike, WatchingRule
+from .memory.records.many_facts import NewFact, RecordedFacts
 from .memory.records.memories import Memory
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn, Turn
@@ -93,17 +94,17 @@ __all__ = [
     "Evidence", "Explanation", "Export", "Extraction", "Fact", "FileChange", "Finding", "Fix",
     "GraphCounts", "Hit", "Hold", "Impact", "ImportReport", "Inclusion", "Interval", "Key",
     "KeyedPage", "Keys", "Knowledge", "KnownFact", "LedgerImport", "Lookalike", "MarkdownSync",
-    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewRelation", "NewToken",
+    "Memory", "Merge", "Miss", "NearCopy", "Neighbors", "NewFact", "NewRelation", "NewToken",
     "NewVerifierKey", "Node", "Observation", "OtherRecord", "Outcome", "Outstanding", "Overview",
     "Page", "Pair", "PastErasure", "Period", "Proof", "Proved", "ProvedErasure", "ProvedRecord",
     "Purge", "Question", "QuestionHit", "Reach", "Rebuilt", "Recalled", "Receipt", "Record",
-    "RecordedFact", "RecordedTurn", "Redaction", "Reinforced", "Reinforcement", "Relation",
-    "Reminder", "Repair", "Repairs", "ReplicaState", "Replicas", "Report", "ReportOverview",
-    "Restore", "RestoreEntry", "RetentionRule", "Review", "Revision", "Route", "Rule", "RuleInput",
-    "Sharing", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead", "SkippedEntry",
-    "StampInclusion", "Step", "StoreInfo", "StrengthChange", "StrongerFact", "Subject",
-    "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown", "Timestamp",
-    "Timestamped", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage", "Token",
-    "Tombstone", "TrendPoint", "Turn", "Unknown", "Unreached", "Unsharing", "UseLink", "Verifier",
-    "Walk", "WatchingRule", "Weighed", "Worklist",
+    "RecordedFact", "RecordedFacts", "RecordedTurn", "Redaction", "Reinforced", "Reinforcement",
+    "Relation", "Reminder", "Repair", "Repairs", "ReplicaState", "Replicas", "Report",
+    "ReportOverview", "Restore", "RestoreEntry", "RetentionRule", "Review", "Revision", "Route",
+    "Rule", "RuleInput", "Sharing", "Showing", "Shown", "ShownRecord", "SignedFact", "SignedHead",
+    "SkippedEntry", "StampInclusion", "Step", "StoreInfo", "StrengthChange", "StrongerFact",
+    "Subject", "SubjectRecord", "Submission", "Summary", "Task", "Tasks", "TimesShown",
+    "Timestamp", "Timestamped", "Todo", "TodoComment", "TodoCounts", "TodoList", "TodoPage",
+    "Token", "Tombstone", "TrendPoint", "Turn", "Unknown", "Unreached", "Unsharing", "UseLink",
+    "Verifier", "Walk", "WatchingRule", "Weighed", "Worklist",
 ]

@@ -45,6 +45,10 @@ def stems_of(plain: list[str]) -> list[str]:
     return [*map(_STEMMER.stemWord, plain)]
 
 
+def numbers_in(key: str) -> list[str]:
+    return _NUMBER.findall(key)
+
+
 def _form(key: str) -> _Form:
     spelled = [_SHORT_FORMS.get(word, word) for word in words_of(key)]
     return _Form(frozenset(stems_of(spelled)), "".join(spelled))
@@ -52,9 +56,12 @@ def _form(key: str) -> _Form:
 
 def closest(key: str, others: Iterable[str], *, loosely: bool = False) -> list[str]:
     """The most alike first. `loosely` also takes a key that merely has all the other's words."""
-    form, numbers = _form(key), _NUMBER.findall(key)
+    numbers = numbers_in(key)
     # server-1 and server-2 are siblings.
-    rivals = (one for one in others if one != key and (loosely or _NUMBER.findall(one) == numbers))
+    rivals = [one for one in others if one != key and (loosely or numbers_in(one) == numbers)]
+    if not rivals:
+        return []
+    form = _form(key)
     scored = ((_likeness(form, _form(one), loosely=loosely), one) for one in rivals)
     return [one for score, one in sorted(scored, key=lambda pair: (-pair[0], pair[1])) if score]
 

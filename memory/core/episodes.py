@@ -13,16 +13,21 @@ def flagged(transaction: Transaction, result: Any) -> Any:
     """The result of a write that named no user, with a `warning` if its episode has just one."""
     if not isinstance(result, Record) or result.user is not None or result.episode is None:
         return result
+    warning = shared_by_mistake(transaction, result.kind, str(result.project), result.episode)
+    return replace(result, warning=warning) if warning else result
+
+
+def shared_by_mistake(transaction: Transaction, kind: str, project: str, name: str) -> str | None:
+    """The warning for a record with no user in this episode, if it needs one."""
     # Reading the tables would write out a batch, so that waits until there is a user to find.
     is_waiting = any(scope.user is not None for scope in transaction.waiting.scopes)
     if not (is_waiting or transaction.file_has(names.any_user)):
-        return result
+        return None
     db = transaction.db if is_waiting else transaction.db_without_waiting
-    episode = names.episode_number(db, str(result.project), result.episode)
+    episode = names.episode_number(db, project, name)
     if episode is None or len(users := names.recent_users(db, episode)) != 1:
-        return result
-    warning = (
-        f"Episode {result.episode!r} belongs to user {users[0]!r}, but this {result.kind} has no "
+        return None
+    return (
+        f"Episode {name!r} belongs to user {users[0]!r}, but this {kind} has no "
         "`user`, so every user can read it. If it is theirs, erase it and record it with `user`."
     )
-    return replace(result, warning=warning)

@@ -6,6 +6,7 @@ says what it runs on: a `Snapshot` to read, a `Transaction` to write, or the `St
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from typing import (
@@ -161,8 +162,10 @@ def _has_typed_dict(annotation: Any) -> bool:
 
 def _refuse_dropped_fields(place: str, given: Any, kept: Any) -> None:
     """msgspec silently drops what a TypedDict does not declare."""
-    if given is kept:
-        return
+    # Comparing is far quicker than walking, and a dropped field makes the two differ.
+    with suppress(RecursionError):
+        if given is kept or given == kept:
+            return
     if isinstance(given, dict) and isinstance(kept, dict):
         for name, value in given.items():
             if name not in kept:

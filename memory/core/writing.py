@@ -1,9 +1,10 @@
 """Appending a record: its references are checked, and its names become the header's numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import Any, TypeVar
 
+import apsw
 import msgspec
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from ...ledger.base.errors import Conflict, InvalidInput, OutOfScope, misplaced
 from ...ledger.base.limits import check_json
 from ...ledger.crypto import chain
 from ...ledger.event import Event, Header, Links, encode_json
-from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.rebuilds import RebuildBody
 from ...ledger.kinds.records import DismissalBody, NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
@@ -22,8 +23,11 @@ from ...projections.state.standing import LIVE, Standing, moment_of, standing_of
 from ...projections.tables import links as link_table
 from ...projections.tables import names, origins, records, strong_claims
 
+T = TypeVar("T")
 B = TypeVar("B", bound=Scoped)
 Attributable = TypeVar("Attributable", Scoped, NoteBody)
+
+_LOOK_AHEAD = 500
 
 
 def json_value(name: str, value: Any) -> Any:
@@ -122,10 +126,12 @@ def append(
         links, episode_name = _resolve(transaction, body, references)
         if body.episode is None and episode_name is not None:
             body = replace(body, episode=episode_name)
-    via = caller.current().via if body.needs_surface() else None
+    client = caller.current()
+    via = client.via if body.needs_surface() else None
     if body.via != via:
         body = replace(body, via=via)
-    body = _attributed(body)
+    if client.token or body.token_id is not None:
+        body = _attributed(body)
     # A scope, slot or episode is numbered by the seq of its first event.
     db, waiting, new = transaction.db_without_waiting, transaction.waiting, transaction.size + 1
     scope_name, key = body.scope(), body.slot_key()
@@ -133,7 +139,9 @@ def append(
     slot = episode = None
     if key is not None:
         slot_name = (scope, body.KIND, key)
-        slot = waiting.slots.get(slot_name) or records.slot_number(db, *slot_name) or new
+        if (slot := waiting.slots.get(slot_name)) is None:
+            slot = records.slot_number(db, *slot_name)
+        slot = slot or new
     if body.episode is not None:
         name = (body.project, body.episode)
         episode = waiting.episodes.get(name) or names.episode_number(db, *name) or new
@@ -163,6 +171,29 @@ def append(
         for claimed_key, rank, _ in strong_claims.rows_of([event]):
             waiting.strong_claims.setdefault((claimed_key, rank), new)
     return event
+
+
+def looking_ahead(
+    transaction: Transaction, scope: Scope, kind: str, items: Sequence[T], key: Callable[[T], str]
+) -> Iterator[T]:
+    """Items that are about to be appended. Their keys are looked up together, not one by one."""
+    for start in range(0, len(items), _LOOK_AHEAD):
+        some = items[start : start + _LOOK_AHEAD]
+        db, waiting = transaction.db_without_waiting, transaction.waiting
+        # A new scope takes the seq of its first event, and has no keys in the file.
+        if number := waiting.scopes.get(scope) or names.scope_number(db, scope):
+            keys = [*map(key, some)]
+            found = _slots_of(db, number, kind, keys)
+            for one in keys:
+                waiting.slots.setdefault((number, kind, one), found.get(one, 0))
+        yield from some
+
+
+def _slots_of(db: apsw.Connection, scope: int, kind: str, keys: list[str]) -> dict[str, int]:
+    query = f"""SELECT column1, (SELECT slot FROM records INDEXED BY records_by_key
+        WHERE scope = ? AND kind = ? AND key = column1 LIMIT 1) AS slot
+        FROM (VALUES {", ".join(["(?)"] * len(keys))}) WHERE slot IS NOT NULL"""
+    return dict(db.execute(query, (scope, kind, *keys)))
 
 
 def _attributed(body: Attributable) -> Attributable:

@@ -1,7 +1,5 @@
 """Records that a new one may be repeating under another name, and keys that a caller may mean."""
 
-from collections.abc import Iterator
-
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.decisions import DecisionBody
@@ -23,7 +21,7 @@ _MOST_CHARS = 2_000
 
 def with_similar_keys(view: View, kind: str, key: str, *, loosely: bool = False) -> list[Event]:
     """Only keys that sort near this one or share a word with it are compared."""
-    seqs = dict(_neighbours(view, kind, key, _NEIGHBOURS_IF_MISSING if loosely else _NEIGHBOURS))
+    seqs = _neighbours(view, kind, key, loosely=loosely)
     if words := similar_keys.words_of(key)[:_MOST_WORDS]:
         numbers = [[word] for word in words if word.isdecimal() and not loosely]
         held = view.holding(kind)
@@ -37,15 +35,19 @@ def with_similar_keys(view: View, kind: str, key: str, *, loosely: bool = False)
     return found
 
 
-def _neighbours(view: View, kind: str, key: str, most: int) -> Iterator[tuple[str, int]]:
-    moment = view.moment
+def _neighbours(view: View, kind: str, key: str, *, loosely: bool) -> dict[str, int]:
+    moment, found = view.moment, dict[str, int]()
+    most = _NEIGHBOURS_IF_MISSING if loosely else _NEIGHBOURS
+    # A key with other numbers is a sibling, and SQLite rules those out much faster.
+    number = "" if loosely else max(similar_keys.numbers_in(key), key=len, default="")
     side = f"""SELECT * FROM (SELECT r.key, r.seq FROM records AS r INDEXED BY records_by_key
         WHERE r.scope = :scope AND r.kind = :kind AND r.key {{}} :key AND {moment.holds_sql()}
-        ORDER BY r.key {{}} LIMIT :most)"""
+        ORDER BY r.key {{}} LIMIT {most}) WHERE instr(key, :number)"""
     query = f"{side.format('<', 'DESC')} UNION ALL {side.format('>', '')}"
     for scope in view.scopes:
-        bindings = {"scope": scope, "kind": kind, "key": key, "most": most} | moment.bindings()
-        yield from view.snapshot.db.execute(query, bindings)
+        bindings = {"scope": scope, "kind": kind, "key": key, "number": number} | moment.bindings()
+        found.update(view.snapshot.db.execute(query, bindings))
+    return found
 
 
 def similar_memories(view: View, memory: Event, body: MemoryBody) -> list[Event]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -66,8 +67,13 @@ _ALWAYS_REMOVE_BELOW = 500
 
 
 def apply(db: apsw.Connection, events: Sequence[Event]) -> None:
-    for projection in PROJECTIONS:
+    for projection in _reading(frozenset([event.header.kind for event in events])):
         projection.apply(db, events)
+
+
+@lru_cache(64)
+def _reading(kinds: frozenset[str]) -> list[Projection]:
+    return [one for one in PROJECTIONS if one.kinds is None or kinds.intersection(one.kinds)]
 
 
 def create(

@@ -22,7 +22,18 @@ _NAMING = frozenset(
     {"id", "ids", "evidence", "covers", "carries", "decision", "superseded_by"}
     | {"parent", "blocked_by", "subject", "object", "entity", "into"}
 )
-_REPORTED = ("id", "key", "reply_id", "fact_ids", "reopened", "conflict", "warning")
+_REPORTED = (
+    "id",
+    "key",
+    "reply_id",
+    "fact_ids",
+    "ids",
+    "reopened",
+    "conflict",
+    "conflicts",
+    "warning",
+    "warnings",
+)
 
 # Refuses a call that the client may not make, or gives its arguments as the server means them.
 Admit = Callable[[Operation, dict[str, Any]], dict[str, Any]]
@@ -35,7 +46,7 @@ class BatchCall(TypedDict):
 
 class BatchResult(Result, frozen=True, kw_only=True):
     """For each call, in order: its `id`, and whichever it has of `key`, `reply_id`, `fact_ids`,
-    `reopened`, `conflict` and `warning`."""
+    `ids`, `reopened`, `conflict`, `conflicts`, `warning` and `warnings`."""
 
     results: list[dict[str, Any]]
 
@@ -62,6 +73,8 @@ def batch_operation(admit: Admit = lambda _, arguments: arguments) -> Operation:
                     arguments = admit(operation, call.get("arguments", {}))
                     for name in _NAMING.intersection(arguments):
                         arguments[name] = _resolved(arguments[name], results)
+                    if isinstance(facts := arguments.get("facts"), list):
+                        arguments["facts"] = [_citing(one, results) for one in facts]
                     results.append(msgspec.to_builtins(running.run(store, operation, arguments)))
                 except Error as cause:
                     where = f"calls[{number}] failed, so none of the batch was written"
@@ -84,6 +97,12 @@ def _write_named(name: str) -> Operation:
             "something, such as record_turn, record_fact, remember and retract."
         )
     return operation
+
+
+def _citing(fact: Any, results: list[Any]) -> Any:
+    if isinstance(fact, dict) and "evidence" in fact:
+        return fact | {"evidence": _resolved(fact["evidence"], results)}
+    return fact
 
 
 def _resolved(value: Any, results: list[Any]) -> Any:

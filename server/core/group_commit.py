@@ -26,13 +26,13 @@ _MOST_SECONDS = 0.05
 
 class _Call:
     def __init__(self, work: Callable[[], Any]) -> None:
-        self._work = partial(copy_context().run, work)
+        self._work, self._context = work, copy_context()
         self.future: Future[Any] = Future()
         self.answer: Callable[[], None] = lambda: None
 
     def attempt(self) -> None:
         try:
-            self.answer = partial(self.future.set_result, self._work())
+            self.answer = partial(self.future.set_result, self._context.run(self._work))
         except BaseException as cause:
             self.fail(cause)
 

@@ -156,6 +156,7 @@ def samples(world):
         "finding": [f"unsupported_claim:{one}" for one in ids],
         "reason": ["tea"],
         "value": ["Ghent"],
+        "facts": [[{"key": "city", "value": "Ghent"}]],
         "type": ["knows"],
         "result": ["failed"],
         "status": ["done", "abandoned"],
