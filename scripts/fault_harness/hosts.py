@@ -21,8 +21,8 @@ from .postgres import Postgres
 from .trial import Child, Scenario, require, require_no_alarm
 
 _HOSTS = 4
-_SECONDS_ALIVE = 0.6
-# Each writer dies at a random time, unless it first reaches its place in a commit.
+# A writer's life is counted in commits, so that a slow machine tests as much as a fast one.
+_FEWEST_COMMITS, _MOST_COMMITS = 4, 12
 _PLACES = ("anywhere", "before the log's commit", "between the commits", "before the witness")
 
 
@@ -43,14 +43,21 @@ def run(postgres: Postgres, folder: Path, seed: int, rounds: int) -> Counter[str
     hosts = [folder / f"host-{number}" for number in range(_HOSTS)]
     set_up(hosts, postgres.url, f"kills{seed}")
     fates: dict[str, str] = {}
+
+    def size() -> int:
+        return int(postgres.sql(f"SELECT max(seq) FROM kills{seed}.events")[0][0])
+
     for number in range(rounds):
         places = random.sample(_PLACES, _HOSTS)
+        crash_at = size() + random.randint(1, 2 * _FEWEST_COMMITS)
         children = [
             Child(partial(_write_until_killed, host, place, f"{seed}x{number}x{index}"))
             for index, (host, place) in enumerate(zip(hosts, places, strict=True))
         ]
         if number % 2:
-            time.sleep(random.uniform(0.1, 0.7) * _SECONDS_ALIVE)
+            deadline = time.monotonic() + 60
+            while size() < crash_at and time.monotonic() < deadline:
+                time.sleep(0.005)
             postgres.crash()
             postgres.start()
             seen["database crashes"] += 1
@@ -93,8 +100,8 @@ def _write_until_killed(host: Path, place: str, name: str, send: Callable[[Any],
             send(("", where))
             os.kill(os.getpid(), signal.SIGKILL)
 
-    threading.Timer(random.uniform(0.6, 1) * _SECONDS_ALIVE, die, ["anywhere"]).start()
-    _plant(place, random.randrange(12), partial(die, place))
+    spared, acknowledged = random.randint(_FEWEST_COMMITS, _MOST_COMMITS), 0
+    _plant(place, spared, partial(die, place))
     with open_host(host) as book:
         for number in count():
             texts = [f"{name}x{number}x{part}" for part in range(random.choice((1, 1, 3)))]
@@ -105,6 +112,9 @@ def _write_until_killed(host: Path, place: str, name: str, send: Callable[[Any],
                 with book.batch():
                     ids = [book.remember(text=text).id for text in texts]
                 tell(whole, fate := "acknowledged")
+                acknowledged += 1
+                if place == "anywhere" and acknowledged == spared:
+                    threading.Timer(random.uniform(0, 0.02), die, [place]).start()
                 if random.random() < 0.05:
                     tell(whole, fate := "perhaps erased")
                     book.erase(ids=ids)
@@ -114,7 +124,7 @@ def _write_until_killed(host: Path, place: str, name: str, send: Callable[[Any],
                 require("Nothing was written" in said or "may or may not" in said, said)
                 if fate == "unanswered" and "Nothing was written" in said:
                     tell(whole, "refused")
-                time.sleep(0.02)
+                time.sleep(0.05)
 
 
 def _plant(place: str, spared: int, die: Callable[[], None]) -> None:

@@ -14,7 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...audit.reports import plain_words
-from ...ledger.base import caller
+from ...ledger.base import caller, clock, staleness
 from ...ledger.base.errors import Error, InvalidInput, NotFound, OutOfScope
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...ledger.base.version import VERSION
@@ -212,8 +212,11 @@ async def _arguments(request: Request) -> dict[str, Any]:
 def _answering(routes: _Routes, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         try:
-            with caller.acting_as(request.auth):
-                return await handler(routes, request)
+            with caller.acting_as(request.auth), staleness.listening() as stale:
+                response = await handler(routes, request)
+            if stale:
+                response.headers["Tallybook-As-Of"] = clock.to_text(stale[0].as_of)
+            return response
         except Exception as cause:
             return as_response(cause)
 

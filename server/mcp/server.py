@@ -8,7 +8,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
-from ...ledger.base import caller
+from ...ledger.base import caller, staleness
 from ...ledger.base.errors import Error, NotFound
 from ...ledger.base.version import VERSION
 from ...operations import OPERATIONS
@@ -82,8 +82,11 @@ def tool_handler(
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            with caller.acting_as(client_of(context)):
-                return await answer(params.name, params.arguments or {})
+            with caller.acting_as(client_of(context)), staleness.listening() as stale:
+                result = await answer(params.name, params.arguments or {})
+            if stale:
+                result.content.append(types.TextContent(type="text", text=stale[0].message))
+            return result
         except MCPError:
             raise
         except Error as cause:
