@@ -14,6 +14,10 @@ _UNSPACED = (
 )
 _PLAIN_LETTERS = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ", "ـ": ""}
 _MANY_MARKS = re.compile(r"([^\w\x00-\x7f]{32})")
+# One character as JSON escapes it, as in a tool's output. JSON within JSON doubles the backslash.
+JSON_ESCAPES = (
+    r"\\{1,4}(?:u[Dd][89ABab][0-9A-Fa-f]{2}\\{1,4}u[0-9A-Fa-f]{4}|u[0-9A-Fa-f]{4}|[bfnrt])"
+)
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -64,13 +68,19 @@ def words(text: str) -> list[str]:
     return (_ASCII_WORD if folded.isascii() else word_pattern()).findall(folded)
 
 
-def percent_decoded(text: str) -> str:
-    """As it was before it went into a URL, or into a URL inside another."""
-    if "%" not in text:
-        return text
-    from urllib.parse import unquote
+def unescaped(text: str) -> str:
+    """As it was before it went into a URL or into JSON, or into one of those inside another."""
+    if "%" in text:
+        from urllib.parse import unquote
 
-    return unquote(unquote(text))
+        text = unquote(unquote(text))
+    return re.sub(JSON_ESCAPES, _from_json, text) if "\\" in text else text
+
+
+def _from_json(escapes: re.Match[str]) -> str:
+    from json import loads
+
+    return str(loads('"' + re.sub(r"\\+", r"\\", escapes[0]) + '"'))
 
 
 def squash(text: str) -> str:
@@ -78,7 +88,7 @@ def squash(text: str) -> str:
 
 
 class Phrases:
-    """Finds phrases as whole words, whatever their spacing, punctuation and percent-encoding."""
+    """Finds phrases as whole words, whatever their spacing, punctuation and escaping."""
 
     def __init__(self, phrases: Iterable[str], *, shortest: int = 1) -> None:
         squashed = {squash(phrase) for phrase in phrases}
@@ -95,7 +105,7 @@ class Phrases:
     def found_in(self, text: str) -> bool:
         if any(self.places_among(words(text))):
             return True
-        decoded = percent_decoded(text)
+        decoded = unescaped(text)
         return decoded != text and any(self.places_among(words(decoded)))
 
     def places_among(self, parts: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -4,19 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from .folding import Phrases, fold, percent_decoded, word_pattern
+from .folding import JSON_ESCAPES, Phrases, fold, unescaped, word_pattern
 
 _MOST_NAME_PARTS = 4
 # One percent-encoded byte, or the bytes of one such character. `%2540` was encoded twice.
 _ENCODED = re.compile(r"%(?:25)?[0-9A-Fa-f]{2}(?:%(?:25)?[89ABab][0-9A-Fa-f])*")
-_UNIT = re.compile(f"{_ENCODED.pattern}|.", re.DOTALL)
+_UNIT = re.compile(f"{_ENCODED.pattern}|{JSON_ESCAPES}|.", re.DOTALL)
 _ADDRESS_OR_NUMBER = re.compile(r"[@/\d]")
 
 
 def spellings(identifiers: Iterable[str]) -> list[str]:
     """Each identifier, and each name with its family name at the other end."""
     found = []
-    for identifier in map(percent_decoded, identifiers):
+    for identifier in (form for one in identifiers for form in (unescaped(one), one)):
         found.append(identifier)
         parts = identifier.replace(",", " ").split()
         if len(parts) <= _MOST_NAME_PARTS and not _ADDRESS_OR_NUMBER.search(identifier):
@@ -50,7 +50,7 @@ def _spans(text: str, phrases: Phrases, decodes: bool) -> Iterator[tuple[int, in
 def _letters(text: str, decodes: bool) -> list[tuple[str, int, int]]:
     """Each letter with its marks, which only fold together, and where it starts and ends."""
     units = (
-        ((percent_decoded(one[0]), *one.span()) for one in _UNIT.finditer(text))
+        ((unescaped(one[0]), *one.span()) for one in _UNIT.finditer(text))
         if decodes
         else ((char, n, n + 1) for n, char in enumerate(text))
     )

@@ -10,7 +10,7 @@ from ...ledger.kinds.records import TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections.tables import names
 from ...projections.tables.names import ScopeFilter
-from ...text.folding import Phrases, percent_decoded, squash
+from ...text.folding import Phrases, squash, unescaped
 from ...text.spellings import spellings
 from ..erasure.blanking import without_words
 from ..erasure.selection import user_of
@@ -83,7 +83,7 @@ class Others:
     def _spotted(self, texts: Iterable[str]) -> list[str]:
         """The addresses that are not the person's, and the user ids that are written as names."""
         found = []
-        for text in map(percent_decoded, texts):
+        for text in map(unescaped, texts):
             addresses = _ADDRESS.findall(text) if "@" in text else ()
             found += [one for one in addresses if squash(one) not in self._theirs]
             if self._plain_ids:

@@ -14,8 +14,7 @@ _AS_WORDS = bytes.maketrans(
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZ" + _NOT_IN_WORDS,
     b"abcdefghijklmnopqrstuvwxyz" + b" " * len(_NOT_IN_WORDS),
 )
-# An escaped backslash comes first, so that the letter after it stays a letter.
-_ESCAPES = (b"\\\\", b"\\n", b"\\t", b"\\r", b"\\b", b"\\f")
+_ESCAPES = (b"\\n", b"\\t", b"\\r", b"\\b", b"\\f")
 _PERCENT_ENCODED = re.compile(rb"%[0-9A-Fa-f]{2}")
 _FEW_PHRASES = 16
 _FIRST_CHARS = 3
@@ -50,6 +49,9 @@ class _Sieve:
         if b"%" in stored and _PERCENT_ENCODED.search(stored):
             return True
         if b"\\" in stored:
+            # The user's own backslashes may be JSON's escapes, which hide where words begin.
+            if b"\\\\" in stored:
+                return True
             for escape in _ESCAPES:
                 stored = stored.replace(escape, b" ")
             if b"\\u" in stored:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support import raw_bytes, sql
@@ -109,3 +111,22 @@ def test_a_verified_fact_is_verified_wherever_a_reviewer_meets_it(book, tmp_path
     book.verify(checks=[collects])
     seen.append(book.retract(id=fact.id))
     assert [one.verified for one in seen] == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Marisol", json.dumps({"to": "Hi,\nMarisol\tcalled"})),
+        ("José Peña", json.dumps({"to": "José Peña"})),
+        ("José Peña", json.dumps(json.dumps({"to": "José Peña"}))),
+        ("𠮷田", json.dumps("𠮷田")),
+        ("nadia", r"C:\Users\nadia\notes"),
+    ],
+)
+def test_a_name_is_found_and_redacted_behind_json_escapes(book, name, text):
+    turn = book.record_turn(episode="e", role="tool", text=text)
+    assert [one.record.id for one in book.subject(identifiers=[name]).items] == [turn.id]
+    assert book.verify(probe=[name]).verdict == "fail"
+    book.redact(id=turn.id, text=name, reason="case-1")
+    assert book.subject(identifiers=[name]).items == []
+    assert book.verify(probe=[name]).verdict == "pass"
