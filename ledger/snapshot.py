@@ -326,7 +326,8 @@ class Snapshot:
             low, high = (
                 (middle, high) if db.execute(query, (moment, middle)).get else (low, middle - 1)
             )
-        # Times never fall, so proving the two neighbours proves the search.
+        # The search read unproved rows. Times never fall, so it is enough to prove the event on
+        # each side of the result.
         if (low and self.header(low).recorded_at > moment) or (
             low < self.size and self.header(low + 1).recorded_at <= moment
         ):

@@ -83,7 +83,7 @@ def _compare(
     replaced.is_accepted = is_signed and not (
         witnessed and anchor.head_mismatch(head, witnessed.head, accepted)
     )
-    # Before the comparison, which damage may cut short.
+    # Done first, since damage may stop the comparison half way.
     if is_same_ledger and is_signed:
         replaced.remembered = _remembered(live, replaced.warnings)
     replaced.common_size = common = common_size(head, backup)

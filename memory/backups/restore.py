@@ -120,7 +120,8 @@ def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
             job = _Job(path, source, copy, witness, request)
             if job.backup.ref() != verified.ref():
                 raise Conflict(f"{source} changed while it was read. Nothing was restored.")
-            # Also before the lock, so that a refusal does not even create the file.
+            # Checked once before taking the lock too, so that a refusal does not even create the
+            # file.
             replaced = job.inspect()
             known = job.known(replaced)
             preview = job.preview(replaced, rehearse(copy, known, request.if_unsure), known)
