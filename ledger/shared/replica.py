@@ -336,7 +336,7 @@ class Replica:
         if is_news:
             self._warned_at = time.monotonic()
         since = clock.to_text(as_of - as_of % clock.SECOND)
-        message = f"This answer is as of {since}, {seconds:,} s ago: {self._outage}."
+        message = f"This replica is as of {since}, {seconds:,} s ago: {self._outage}."
         self.stale = staleness.Stale(as_of, message)
         staleness.report(self.stale, is_news=is_news)
 

@@ -25,4 +25,4 @@ def test_http_and_mcp_say_how_old_an_answer_is(team):
         answer, text = ask()
     assert answer.json()["items"][0]["value"] == "Oslo"
     assert datetime.fromisoformat(answer.headers["Tallybook-As-Of"]) >= written.recorded_at
-    assert text.startswith("This answer is as of")
+    assert text.startswith("This replica is as of")

@@ -205,7 +205,7 @@ def test_a_copy_of_a_replica_cannot_write_until_it_joins(team, caplog):
     with pytest.raises(tallybook.Error, match="tallybook join"):
         copy.remember(text="A fork")
     assert city(copy) == "Ghent"
-    assert "This answer is as of" in caplog.text
+    assert "This replica is as of" in caplog.text
     b.join()
     assert city(copy) == "Oslo"
     assert len({one.id for one in copy.replicas().replicas}) == 2

@@ -158,7 +158,7 @@ def test_in_an_outage_writes_fail_and_reads_say_how_old_they_are(team, caplog):
     assert heard[0].message in caplog.text
     status = team.host("b").open(read_only=True).replicas()
     assert status.current_as_of <= last
-    assert "This answer is as of" in status.stale_because
+    assert "This replica is as of" in status.stale_because
     assert (b.verify().verdict, codes(b.verify())) == ("warn", {"shared_log_unchecked"})
 
     team.postgres.start()
