@@ -39,6 +39,20 @@ def _remember(book: tallybook.Book, said: Statement, user: str | None = None) ->
 def _built(
     path: Path, count: int, record: Callable[[tallybook.Book, Statement, str | None], None]
 ) -> Path:
+    def fill(book: tallybook.Book) -> None:
+        for start in range(0, count, BATCH):
+            with book.batch():
+                for said in statements(start, min(start + BATCH, count)):
+                    record(book, said, None)
+        with book.batch():
+            for number in range(10):
+                record(book, statement(number)._replace(episode="personal"), USER)
+
+    return filled(path, fill)
+
+
+def filled(path: Path, fill: Callable[[tallybook.Book], None]) -> Path:
+    """Builds the ledger, unless an earlier run finished it."""
     finished = path.with_suffix(".finished")
     if finished.exists():
         # Opening to write remakes the projections of a ledger that another version built.
@@ -48,12 +62,6 @@ def _built(
     for leftover in path.parent.glob(f"{path.name}*"):
         leftover.unlink()
     with tallybook.open(path) as book:
-        for start in range(0, count, BATCH):
-            with book.batch():
-                for said in statements(start, min(start + BATCH, count)):
-                    record(book, said, None)
-        with book.batch():
-            for number in range(10):
-                record(book, statement(number)._replace(episode="personal"), USER)
+        fill(book)
     finished.touch()
     return path
