@@ -20,7 +20,7 @@ INTRODUCTION = """# Reference
 Written by `scripts/generate_reference.py` from the operations' declarations.
 
 Each operation is a method of `Book`, a [command](cli.md) and, unless it is local, a
-[tool](mcp.md). Arguments have the same names everywhere: `valid_from` is `--valid-from`.
+[tool](agents.md). Arguments have the same names everywhere: `valid_from` is `--valid-from`.
 Each [type](#types) can be imported from `tallybook.types`.
 Required arguments are in bold. A `?` marks a result's field that may be null.
 """

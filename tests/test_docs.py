@@ -53,11 +53,45 @@ def test_examples_run(page, tmp_path, request, monkeypatch):
     assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
 
 
+def without_code_blocks(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text("utf-8"), flags=re.S | re.M)
+
+
+def anchors(page):
+    """The anchors that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.+)$", without_code_blocks(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    prose = re.sub(r"`[^`\n]*`", "", without_code_blocks(page))
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    return broken
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert broken_links(page) == []
+
+
+def test_a_missing_page_or_heading_is_a_broken_link(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("# A `b`, c\n[](#a-b-c) [](a.md#a-b-c) [](#d) [](a.md#d) [](b.md)", "utf-8")
+    assert broken_links(page) == ["#d", "a.md#d", "b.md"]
+
+
+def test_pages_named_in_the_source_exist():
+    files = [*ROOT.glob("[a-z]*/**/*.py"), *ROOT.glob("[a-z]*/**/SKILL.md")]
+    sources = [file for file in files if file.relative_to(ROOT).parts[0] not in ("build", "tests")]
+    text = "".join(file.read_text("utf-8") for file in sources)
+    named = set(re.findall(r"\bdocs/[\w-]+\.md", text))
+    assert named
+    assert [name for name in sorted(named) if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():
