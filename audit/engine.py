@@ -19,6 +19,7 @@ from .checks.deletion import Deletion
 from .checks.provenance import Provenance
 from .checks.reachability import Reachability
 from .checks.replay import DIFFERENCES, Replay
+from .evidence import extent
 from .evidence.dismissals import Dismissals
 from .evidence.examination import Examination, Options
 from .reports.report import Report, worst
@@ -72,10 +73,10 @@ def report_on(exam: Examination) -> Report:
     stamp = next((check.timestamp for check in checks if isinstance(check, Anchor)), None)
     return Report(
         verdict=verdict,
-        caveat=_caveat(exam),
+        caveat=extent.caveat(exam),
         events=exam.examined if exam.mode == "episode" else max(exam.size, exam.examined),
         checks=results,
-        covers=_coverage(exam),
+        covers=extent.covers(exam, [check.ID for check in CHECKS]),
         path=str(exam.store.path),
         ledger_id=snapshot.controls.ledger_id if snapshot else None,
         checkpoint=snapshot.head.checkpoint.note if snapshot else None,
@@ -112,7 +113,7 @@ def _run_checks(exam: Examination) -> tuple[list[Check], Dismissals]:
 
     dismissals = Dismissals(exam)
     try:
-        if exam.subset or any(check.READS_EVENTS for check in checks):
+        if exam.subset or exam.part or any(check.READS_EVENTS for check in checks):
             for batch in exam.batches():
                 dismissals.see(batch)
                 for check in checks:
@@ -130,27 +131,3 @@ def _run_checks(exam: Examination) -> tuple[list[Check], Dismissals]:
         if exam.faults and not exam.options.runs(Chain.ID):
             check.found(COULD_NOT_CHECK, (), "damaged events, which the chain check lists")
     return checks, dismissals
-
-
-def _caveat(exam: Examination) -> str | None:
-    """Reads go through the projections, so without them a pass says little about answers."""
-    if not exam.options.runs(Replay.ID):
-        return "The projections were not checked, so reads may hide or misreport records."
-    if exam.mode == "episode":
-        return "The projections were not checked beyond this episode's own rows."
-    return None
-
-
-def _coverage(exam: Examination) -> str:
-    if exam.mode == "episode":
-        text = (
-            f"Only {exam.subset}: its {exam.examined} events of the ledger's {exam.size}, each "
-            "proved against the signed head. Other events were not examined, nor whether one was "
-            "removed from both the chain and the projections."
-        )
-    elif exam.subset:
-        text = f"The whole ledger's chain, anchor and replay; the other checks for {exam.subset}."
-    else:
-        text = "The whole ledger."
-    skipped = [check.ID for check in CHECKS if not exam.options.runs(check.ID)]
-    return f"{text} Not run: {', '.join(skipped)}." if skipped else text

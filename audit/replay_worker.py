@@ -12,7 +12,9 @@ from .evidence.replay_process import PASSED, greeting
 
 def main(path: str, home: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with engine.examining(Path(path), Path(home), Options(only=("replay",))) as exam:
+    # The parent hashes the same snapshot, and uses this pass only if it finds no fault.
+    options = Options(only=("replay",), hashes=False)
+    with engine.examining(Path(path), Path(home), options) as exam:
         _say(greeting(exam.head().checkpoint.note))
         (replay,) = engine.report_on(exam).checks
         _say(PASSED if replay.status == "pass" else b"\n")

@@ -164,6 +164,13 @@ class ChainWalk:
             self._report(Fault("head_mismatch", None, "the events that were signed", "others"))
 
 
+def unchecked_batches(db: apsw.Connection) -> Iterator[list[Row]]:
+    """Every row, unhashed. Only for a snapshot that a `ChainWalk` answers for."""
+    cursor = db.execute(f"{SELECT_EVENTS} ORDER BY seq")
+    while rows := _next_rows(cursor):
+        yield rows
+
+
 def _next_rows(cursor: Iterator[Row]) -> list[Row]:
     rows: list[Row] = []
     held_bytes = 0
@@ -180,6 +187,18 @@ def event_of(row: Row) -> Event | None:
     try:
         header = msgspec.convert(row[:HEADER_WIDTH], Header)
         return Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
+    except (ValueError, IntegrityError):
+        return None
+
+
+def events_of(rows: list[Row]) -> list[Event] | None:
+    """`event_of` for many rows at once. None unless they all have the form of an event."""
+    try:
+        headers = msgspec.convert(list(map(_HEADER, rows)), list[Header])
+        return [
+            Event(header, row[-3], None if row[-1] is None else decode_body(header, row[-1]))
+            for header, row in zip(headers, rows, strict=True)
+        ]
     except (ValueError, IntegrityError):
         return None
 

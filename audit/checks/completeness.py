@@ -117,9 +117,12 @@ class Completeness(Check):
 
     def see(self, events: Sequence[Event]) -> None:
         admits = self.exam.subset.admits if self.exam.subset else None
+        episodes = self.exam.part.episodes if self.exam.part else None
         for event in events:
             body = event.body
             if isinstance(body, TurnBody):
+                if episodes is not None and event.header.episode not in episodes:
+                    continue
                 if body.role.lower() in _NOT_PEOPLE:
                     self._with_an_agent.add(event.header.episode)
                 elif admits is None or admits(body):
@@ -180,8 +183,8 @@ class Completeness(Check):
 
     def finish(self) -> None:
         exam = self.exam
-        if exam.mode == "episode":
-            # Records of other episodes may cite these turns too.
+        if exam.is_partial:
+            # Records that were not shown may cite these turns too.
             for turn, link, seq in links.incoming(exam.file_db, self._read):
                 if link == "scanned":
                     self._scanned.add(turn)
@@ -228,7 +231,8 @@ class Completeness(Check):
             why = "are in another language" if foreign else "hold no English sentence"
             self.notes.append(f"Nothing was checked: people's turns {why}. Only English is read.")
         elif not self.examined:
-            self.notes.append("Nothing was checked: there are no turns by people.")
+            turns = "new turns" if self.exam.part and self.exam.options.since else "turns"
+            self.notes.append(f"Nothing was checked: there are no {turns} by people.")
         else:
             self.notes.append("Only English turns by people are read, and some facts are missed.")
             if foreign:
@@ -269,7 +273,9 @@ class Completeness(Check):
             seqs = {
                 seq
                 for text in (statement.value, statement.subject)
-                for seq in search.having_all(self.exam.trusted_db, text, within, _MOST_CANDIDATES)
+                for seq in search.having_all(
+                    self.exam.searchable_db, text, within, _MOST_CANDIDATES
+                )
             }
             bodies = (event.body for event in filter(None, map(self.exam.event, seqs)))
             self._known[scope, statement] = any(

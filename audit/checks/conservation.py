@@ -10,7 +10,7 @@ from ...ledger.event import Event, Header
 from ...ledger.kinds import RECORD_KINDS
 from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.records import SummaryBody
-from ...projections.tables import links, records
+from ...projections.tables import links, names, records
 from ..evidence.examination import Examination
 from .check import Check, Problem
 
@@ -92,18 +92,29 @@ class Conservation(Check):
         erased = sum(header.seq in exam.erased for header in gone)
         self.examined = recorded = self._surviving + len(gone)
         # One side is counted from the chain, the other from the tables that reads use.
-        replayed = self._states(exam.trusted_db) | {"erased": erased}
+        replayed = self._states(exam.selected_db) | {"erased": erased}
         held = replayed
-        if exam.has_current_projections and exam.mode == "whole":
+        if exam.has_current_projections and exam.mode in ("whole", "part"):
             held = self._states(exam.file_db) | {"erased": erased}
         self.counts = Counter({"recorded": recorded} | {name: held[name] for name in _STATES})
         if held != replayed or sum(held[name] for name in _STATES) != recorded:
             total = sum(held[name] for name in _STATES)
             self.found(UNBALANCED, (), _equation(recorded, replayed), _equation(total, held))
-        for seq in records.keys_in_two_slots(exam.replayed_db):
-            self.found(AMBIGUOUS_NAME, exam.ids_of(seq), "slot")
+        self._check_names()
         for header in self._summaries:
             self._check_summary(header)
+
+    def _check_names(self) -> None:
+        exam = self.exam
+        split = set(records.keys_in_two_slots(exam.replayed_tables))
+        if exam.part:
+            # The other number may be that of a record which was not read.
+            split.update(records.keys_in_two_slots(exam.file_db, among=exam.part.own))
+            for scope, number in self._scope_numbers.items():
+                if names.scope_number(exam.file_db, scope) not in (None, number):
+                    self.found(AMBIGUOUS_NAME, exam.ids_of(number), "scope")
+        for seq in sorted(split):
+            self.found(AMBIGUOUS_NAME, exam.ids_of(seq), "slot")
 
     def _states(self, db: apsw.Connection) -> dict[str, int]:
         exam = self.exam

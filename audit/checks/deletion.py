@@ -13,6 +13,7 @@ from ...projections.tables import catalog, search
 from ...text.folding import Phrases
 from ..evidence import probes
 from ..evidence.examination import Examination
+from ..evidence.part import Part
 from ..reports.report import CheckResult
 from .check import Check, Problem
 from .held_erasures import HeldErasures
@@ -133,7 +134,8 @@ class Deletion(Check):
         exam = self.exam
         if not (exam.erased or self._probes):
             return
-        self._held.see(events)
+        if not exam.part:
+            self._held.see(events)
         for event in events:
             header, body = event.header, event.body
             if header.seq in exam.erased:
@@ -190,6 +192,10 @@ class Deletion(Check):
         erasures = {exam.erased[seq] for seq in seqs}
         self.examined = len(seqs) + len(self._probes)
         self.counts.update(erased=len(seqs), erasures=len(erasures), probes=len(self._probes))
+        if exam.part and self._held.concerns(self._own_erasures(exam.part, erasures)):
+            # What a hold protected depends on records anywhere in the ledger.
+            for events in exam.read_again():
+                self._held.see(events)
         for breaking, hold, ids in self._held.breaches():
             if breaking.seq in erasures:
                 self.found(HELD_RECORD_ERASED, ids, hold.id, len(ids), breaking.id)
@@ -213,6 +219,9 @@ class Deletion(Check):
             )
             for index, place in places:
                 self.found(PROBE_IN_BYTES, (), index + 1, place)
+
+    def _own_erasures(self, part: Part, erasures: set[int]) -> set[int]:
+        return {seq for seq in erasures if seq in part.own} if self.exam.options.since else erasures
 
     def _report_hits(self) -> None:
         exam = self.exam

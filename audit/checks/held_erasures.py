@@ -53,6 +53,10 @@ class HeldErasures:
         self._headers: dict[int, Header] = {}
         self._resting_on: dict[int, list[int]] = defaultdict(list)
 
+    def concerns(self, erasures: set[int]) -> bool:
+        """Whether a hold stood during any of them."""
+        return any(one.seq in erasures for hold in self._holds for one in hold.erasures)
+
     def see(self, events: Sequence[Event]) -> None:
         for event in events if self._holds else ():
             header = event.header

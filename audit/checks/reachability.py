@@ -89,7 +89,7 @@ class Reachability(Check):
     def finish(self) -> None:
         exam = self.exam
         current = records.find(
-            exam.trusted_db, replace(exam.selection, keyed=True, holding_at=exam.moment)
+            exam.selected_db, replace(exam.selection, keyed=True, holding_at=exam.moment)
         )
         sample = _spread(current, _MOST_VALUES)
         self.examined = len(sample)
@@ -110,7 +110,7 @@ class Reachability(Check):
         self._check_pinned()
 
     def _try_memories_and_decisions(self) -> None:
-        exam, db = self.exam, self.exam.trusted_db
+        exam, db = self.exam, self.exam.selected_db
         holding = replace(exam.selection, holding_at=exam.moment)
         memories = records.find(db, replace(holding, kinds=[MemoryBody.KIND]))
         pinned = sorted(set(pins.every(db)).intersection(memories))

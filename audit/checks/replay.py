@@ -1,6 +1,6 @@
 """Are the projections exactly what the events make?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import zip_longest
 
@@ -11,7 +11,7 @@ from ...ledger.event import Event, encode_json
 from ...ledger.kinds.rebuilds import RebuildBody
 from ...ledger.sqlite import file
 from ...projections.tables import catalog, search, versions
-from ...projections.tables.projection import Difference, Table
+from ...projections.tables.projection import Difference, Table, json_list
 from ...projections.tables.versions import UNICODE_VERSION, Versions
 from .check import Check, Problem
 
@@ -83,6 +83,20 @@ def _differences(
     yield Difference(table.name, None, in_file=True)
 
 
+def _differences_among(
+    held: apsw.Connection, made: apsw.Connection, table: Table, seqs: set[int], size: int
+) -> Iterator[Difference]:
+    """In the rows of these events, and in any that name no event at all."""
+    seq = table.seq_column
+    if table.has_common_rows:
+        seqs = seqs | {one for (one,) in made.execute(f"SELECT {seq} FROM {table.name}")}
+    query = f"""SELECT {seq}, * FROM main.{table.name}
+        WHERE {seq} IN (SELECT value FROM json_each(?)) OR {seq} < 1 OR {seq} > ?"""
+    in_file, in_replay = ({*db.execute(query, (json_list(seqs), size))} for db in (held, made))
+    for row in sorted(in_file ^ in_replay, key=lambda row: (row not in in_file, str(row))):
+        yield Difference(table.name, row[0] if type(row[0]) is int else None, row in in_file)
+
+
 class Replay(Check):
     ID = "replay"
     PROBLEMS = (MISSING_ROW, FALSE_ROW, SCHEMA_DIFFERS, OTHER_VERSION, FOREIGN_TABLE, REBUILT)
@@ -116,7 +130,12 @@ class Replay(Check):
             today, held = (f"Unicode {one}" for one in (UNICODE_VERSION, exam.versions.unicode))
             self.found(OTHER_VERSION, (), today, held)
         if exam.mode != "confirmed" and self._schema_is_sound(exam.versions):
-            self._compare_part() if exam.mode == "episode" else self._compare_all()
+            if exam.part:
+                self._compare_part(exam.part.compared)
+            elif exam.mode == "episode":
+                self._compare_episode()
+            else:
+                self._compare_all()
 
     def _report_rebuild(self, event: Event, body: RebuildBody) -> None:
         ids = [event.id, *self.exam.ids_of(*event.header.linked("differed"))]
@@ -144,10 +163,12 @@ class Replay(Check):
             for table in projection.tables:
                 self._report(list(_differences(exam.file_db, exam.replayed_db, table)))
             if projection.compare:
-                differences = list(projection.compare(exam.file_db, exam.replayed_db))
-                if exam.versions and exam.versions.unicode != UNICODE_VERSION:
-                    differences = [one for one in differences if self._is_ascii(one.seq)]
-                self._report(differences)
+                self._report_opaque(projection.compare(exam.file_db, exam.replayed_db))
+
+    def _report_opaque(self, differences: Iterable[Difference]) -> None:
+        if self.exam.versions and self.exam.versions.unicode != UNICODE_VERSION:
+            differences = [one for one in differences if self._is_ascii(one.seq)]
+        self._report(list(differences))
 
     def _is_ascii(self, seq: int | None) -> bool:
         """Only text outside ASCII can be indexed differently by another Unicode version."""
@@ -161,7 +182,18 @@ class Replay(Check):
                 FALSE_ROW if one.in_file else MISSING_ROW, self.exam.ids_of(one.seq), one.table
             )
 
-    def _compare_part(self) -> None:
+    def _compare_part(self, seqs: set[int]) -> None:
+        exam = self.exam
+        held, made = exam.file_db, exam.replayed_db
+        events = list(filter(None, map(exam.event, sorted(seqs))))
+        self.examined = len(events)
+        for projection in exam.current_projections:
+            for table in projection.tables:
+                self._report(list(_differences_among(held, made, table, seqs, exam.size)))
+            if projection.compare_part:
+                self._report_opaque(projection.compare_part(held, made, events))
+
+    def _compare_episode(self) -> None:
         exam = self.exam
         self.notes.append("Only that these events' rows are present and right was checked.")
         for table in (table for projection in catalog.PROJECTIONS for table in projection.tables):

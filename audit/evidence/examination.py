@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import apsw
 import msgspec
+from msgspec.structs import replace
 
-from ...ledger import walk
+from ...ledger import anchor, walk
 from ...ledger.anchor import Mismatch
 from ...ledger.base import clock, progress
 from ...ledger.base.errors import IntegrityError, NotFound, cause_of
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import Event, Header
-from ...ledger.kinds.control import ErasureBody
+from ...ledger.kinds.control import ErasureBody, HeadRef
 from ...ledger.snapshot import Head, Snapshot, load_head
 from ...ledger.sqlite import file
 from ...ledger.store import Store
@@ -23,15 +24,24 @@ from ...ledger.walk import ChainWalk, Fault
 from ...projections.state.standing import State, standing_in
 from ...projections.state.subset import Subset
 from ...projections.tables import catalog, records, versions
+from ...projections.tables.projection import Projection
 from ...projections.tables.records import Moment, Selection
-from . import replay_process
+from . import part, replay_process, replayed
+from .part import Part
 from .replay_process import ReplayProcess
+from .replayed import Replayed
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
 
 _RECENT_BATCHES = 4
 _EPISODE_BATCH = 256
+# An event of a part costs about three times what it does in a whole audit.
+_PART_COST = 3
+# Up to this many events take no time, however they are audited.
+_FEW_EVENTS = 2_000
+# The checks that always look records up. The others seldom do on a sound ledger.
+_LOOKING_UP = ("conservation", "reachability")
 
 
 class ExpectedFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -50,27 +60,38 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     expected: Sequence[ExpectedFact] | None = None
     probes: Sequence[str] = ()
     checkpoints: Sequence[Checkpoint] = ()
+    # It must be among the `checkpoints` too.
+    since: Checkpoint | None = None
     key: VerifierKey | None = None
     tsa_roots: Sequence["Certificate"] = ()
     limit: int = 50
     offset: int = 0
+    # False only where another process hashes the same snapshot.
+    hashes: bool = True
 
     def runs(self, check_id: str) -> bool:
         return not self.only or check_id in self.only
+
+
+def is_quicker_in_part(read: int, size: int, *, is_since: bool = False) -> bool:
+    # A user's warnings are the same either way. Only `since` has old ones to leave out.
+    return is_since if size <= _FEW_EVENTS else read <= size // _PART_COST
 
 
 class Examination:
     """The ledger as one audit sees it.
 
     `file_db` is the ledger's file, whose projections may be false. `replayed_db` holds the
-    projections that the examined events make, and is complete only after the pass. `trusted_db` is
-    the one to look records up in. Which connections these are depends on the `mode`:
+    projections that the examined events make. `trusted_db` is the one to look records up in, and
+    `searchable_db` is that with its search index. All but the file can be used only after the
+    pass. Which connections these are depends on the `mode`:
 
-    | mode      | events examined | `replayed_db`               | `trusted_db` |
-    |-----------|-----------------|-----------------------------|--------------|
-    | whole     | all             | in memory                   | the replay   |
-    | confirmed | all             | the file                    | the file     |
-    | episode   | one episode's   | in memory, for those events | the file     |
+    | mode      | events hashed | examined      | `replayed_db`               | `trusted_db` |
+    |-----------|---------------|---------------|-----------------------------|--------------|
+    | whole     | all           | all           | in memory                   | the replay   |
+    | confirmed | all           | all           | the file                    | the file     |
+    | part      | all           | the `part`'s  | in memory, for those events | the file     |
+    | episode   | one episode's | one episode's | in memory, for those events | the file     |
 
     An audit of a large ledger turns from "whole" to "confirmed" at the end of the pass, if a second
     process has found the file's projections equal to its own replay.
@@ -84,7 +105,9 @@ class Examination:
         self.head_failure: str | None = None
         self.mismatch: Mismatch | None = None
         self._begin()
-        self._replaying = self._start_replay_process()
+        self.why_whole: str | None = None
+        self.part = self._choose_part()
+        self._replaying = None if self.part else self._start_replay_process()
         self.size = self.snapshot.size if self.snapshot else 0
         self.now = self.snapshot.now if self.snapshot else clock.now()
         misdated = self.snapshot and self._attempt(self.snapshot.misdated_starts)
@@ -97,14 +120,10 @@ class Examination:
         self._read_erasures()
         # One episode is read by proofs, which need a sound head and the file's own projections.
         is_episode = self.subset.episode and self.snapshot and self.has_current_projections
-        self.mode: Literal["whole", "confirmed", "episode"] = "episode" if is_episode else "whole"
-        self.replayed_db = self._memory_db = apsw.Connection(":memory:")
-        self.trusted_db = db if is_episode else self._memory_db
-        self._memory_db.pragma("temp_store", "MEMORY")
-        catalog.create(self._memory_db)
-        if [*options.only] == ["replay"] and not self.subset:
-            catalog.drop_indexes(self._memory_db)
-        self._memory_db.execute("BEGIN")
+        self.mode: Literal["whole", "confirmed", "part", "episode"] = (
+            "part" if self.part else "episode" if is_episode else "whole"
+        )
+        self._replayed = Replayed(self._needed_projections(), self.erased, self.read_again)
         self.faults: list[Fault] = []
         self.examined = 0
         self._recent: list[dict[int, Event]] = []
@@ -113,7 +132,81 @@ class Examination:
     def close(self) -> None:
         if self._replaying:
             self._replaying.close()
-        self._memory_db.close()
+        self._replayed.close()
+
+    def _choose_part(self) -> Part | None:
+        """None if the audit is of everything, of one episode, or has to be of everything."""
+        options, snapshot, db = self.options, self.snapshot, self.file_db
+        since = options.since
+        if self.subset.episode or not (since or self.subset.user):
+            return None
+        try:
+            self.why_whole = self._obstacle_to_a_part()
+            if self.why_whole or snapshot is None:
+                return None
+            size = snapshot.size
+            chosen = None
+            if since and is_quicker_in_part(size - since.size, size, is_since=True):
+                chosen = part.after(db, since.size, size)
+            elif not since and is_quicker_in_part(0, size):
+                chosen = part.of_user(db, self.subset)
+        except (IntegrityError, *file.DAMAGE, TypeError, ValueError):
+            self.why_whole = "the file is damaged"
+            return None
+        if chosen and is_quicker_in_part(len(chosen.read), size, is_since=bool(since)):
+            return chosen
+        self.why_whole = "so much is new or affected that this is quicker"
+        return None
+
+    def _obstacle_to_a_part(self) -> str | None:
+        options, snapshot, db = self.options, self.snapshot, self.file_db
+        if options.probes or options.expected or options.tsa_roots:
+            return "probes, expected facts and timestamps concern every event"
+        if snapshot is None or self.mismatch:
+            return "the head cannot be trusted"
+        kept = options.since
+        if kept and anchor.divergence(snapshot.head, HeadRef(kept.ledger_id, kept.size, kept.root)):
+            return "the ledger does not extend the checkpoint"
+        if len(catalog.current_among(db, versions.read(db))) < len(catalog.PROJECTIONS):
+            return "the projections are another version's"
+        return "some events are dated in the future" if snapshot.misdated_starts() else None
+
+    def _needed_projections(self) -> Sequence[Projection]:
+        """Those worth making during the pass."""
+        options = self.options
+        if self._replaying:
+            return ()
+        if self.mode != "whole" or options.runs("replay") or options.probes:
+            return replayed.EVERY
+        return replayed.TABLES if self.subset or any(map(options.runs, _LOOKING_UP)) else ()
+
+    @property
+    def is_partial(self) -> bool:
+        return self.mode in ("part", "episode")
+
+    @property
+    def replayed_db(self) -> apsw.Connection:
+        return self.file_db if self.mode == "confirmed" else self._replayed.to_compare()
+
+    @property
+    def replayed_tables(self) -> apsw.Connection:
+        """`replayed_db` with its indexes, and perhaps without its search index."""
+        if self.mode == "confirmed":
+            return self.file_db
+        return self._replayed.to_query(replayed.TABLES)
+
+    @property
+    def trusted_db(self) -> apsw.Connection:
+        return self.replayed_tables if self.mode == "whole" else self.file_db
+
+    @property
+    def searchable_db(self) -> apsw.Connection:
+        return self._replayed.to_query(replayed.EVERY) if self.mode == "whole" else self.file_db
+
+    @property
+    def selected_db(self) -> apsw.Connection:
+        """Where to list the `selection`'s records, so that the file hides none of a part's."""
+        return self.replayed_tables if self.part else self.trusted_db
 
     def _start_replay_process(self) -> ReplayProcess | None:
         options, snapshot = self.options, self.snapshot
@@ -175,8 +268,11 @@ class Examination:
         """The subset's records. Except in "episode" mode, known only after the pass."""
         if self.mode == "episode":
             return self._episode_selection()
+        if self.part and self.part.scopes:
+            return Selection(scopes=self.part.scopes)
         try:
-            return self.subset.selection(self.trusted_db)
+            named = self.subset.selection(self.trusted_db) if self.subset else Selection()
+            return replace(named, seqs=sorted(self.part.checked)) if self.part else named
         except NotFound:
             # In a damaged ledger the name may only be lost, so report the damage instead.
             if not (self.faults or self.head_failure):
@@ -249,14 +345,14 @@ class Examination:
 
     def batches(self) -> Iterator[list[Event]]:
         """The one pass that all checks share."""
-        whole = map(self._decoded, self._walked())
-        for batch in self._proved_episode() if self.mode == "episode" else whole:
+        for batch in self._proved_episode() if self.mode == "episode" else self._decoded_walk():
             self._recent = [
                 {event.header.seq: event for event in batch},
                 *self._recent[:_RECENT_BATCHES],
             ]
-            if self._replaying is None:
-                self._apply(batch)
+            self._replay(batch)
+            if self.part:
+                batch = [one for one in batch if self._is_shown(self.part, one)]
             yield batch
         if self._replaying:
             is_confirmed = not self.faults and self._replaying.passes()
@@ -264,20 +360,39 @@ class Examination:
             self._replaying = None
             if is_confirmed:
                 self.mode = "confirmed"
-                self.replayed_db = self.trusted_db = self.file_db
             else:
-                for rows in ChainWalk(self.file_db, lambda reported_already: None).batches():
-                    self._apply(list(filter(None, map(walk.event_of, rows))))
-                    progress.report("Replaying", rows[-1][0] if rows else 0, self.size)
+                self._replayed.close()
+                self._replayed = Replayed(replayed.EVERY, self.erased, self.read_again)
+                for batch in self.read_again():
+                    self._replay(batch)
 
-    def _apply(self, batch: list[Event]) -> None:
-        if erased := self.erased:
-            # If someone has put an erased body back, keep it out of the replay.
-            batch = [Event(e.header, e.hash, None) if e.seq in erased else e for e in batch]
+    def _is_shown(self, chosen: Part, event: Event) -> bool:
+        return event.seq in chosen.checked or (event.body is None) != (event.seq in self.erased)
+
+    def _replay(self, batch: list[Event]) -> None:
         try:
-            catalog.apply(self._memory_db, batch)
+            self._replayed.see(batch)
         except file.DAMAGE as cause:
             self.faults.append(Fault("malformed_event", None, "events that replay", str(cause)))
+
+    def read_again(self) -> Iterator[list[Event]]:
+        """A second pass, over every intact event that the first one hashed."""
+        if self.faults:
+            batches = ChainWalk(self.file_db, lambda reported_already: None).batches()
+        else:
+            batches = walk.unchecked_batches(self.file_db)
+        for rows in batches:
+            yield walk.events_of(rows) or list(filter(None, map(walk.event_of, rows)))
+            progress.report("Replaying", rows[-1][0] if rows else 0, self.size)
+
+    def _decoded_walk(self) -> Iterator[list[Event]]:
+        for rows in self._walked() if self.options.hashes else walk.unchecked_batches(self.file_db):
+            if self.part:
+                # Content that is gone or has come back is reported wherever it is.
+                read, erased = self.part.read, self.erased
+                rows = [r for r in rows if r[0] in read or (r[-1] is None) != (r[0] in erased)]
+            if rows:
+                yield walk.events_of(rows) or self._decoded(rows)
 
     def _walked(self) -> Iterator[list[walk.Row]]:
         chain = ChainWalk(self.file_db, self.faults.append)

@@ -58,7 +58,9 @@ class Holders:
         sharing: Counter[int] = Counter()
         for word in words[:_MOST_WORDS]:
             if (scopes, word) not in self._having:
-                found = search.having_all(db, word, within, _NEWEST_WITH_A_WORD)
+                found = search.having_all(
+                    self._exam.searchable_db, word, within, _NEWEST_WITH_A_WORD
+                )
                 self._having[scopes, word] = found
             sharing.update(self._having[scopes, word])
         author = {self._roots[word] for word in english.split(turn.author or "")}

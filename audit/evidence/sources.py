@@ -65,7 +65,7 @@ class Sources:
         theirs = Selection(scopes=scopes, kinds=[TurnBody.KIND])
 
         def has_come_up(name: str) -> bool:
-            return bool(search.having_all(self._exam.trusted_db, name, theirs, 1))
+            return bool(search.having_all(self._exam.searchable_db, name, theirs, 1))
 
         return Setting(labels, speakers, [self.of(event) for event in events], has_come_up)
 

@@ -80,6 +80,10 @@ def verify(
     checkpoint: Annotated[
         Sequence[FilePath], doc("Kept checkpoints that the ledger must extend.")
     ] = (),
+    since: Annotated[
+        FilePath | None,
+        doc("The last audit's checkpoint. Hash every event, but examine only what is new."),
+    ] = None,
     key: Annotated[
         FilePath | None, doc("A verifier key, or its file, that must have signed it.")
     ] = None,
@@ -103,13 +107,17 @@ def verify(
 
     writing.refuse_in_batch(store, "verify")
     own = named_checks(checks, taken=[check.ID for check in engine.CHECKS])
+    if since is not None and episode is not None:
+        raise InvalidInput("Give `since` or `episode`, not both: an episode is audited whole.")
+    start = [] if since is None else [inputs.read_checkpoint(os.fspath(since))]
     options = Options(
         subset=Subset(project, user, episode),
         only=only,
         min_completeness=min_completeness,
         expected=None if expect is None else inputs.read_expected(os.fspath(expect)),
         probes=inputs.checked_probes(probe),
-        checkpoints=[inputs.read_checkpoint(os.fspath(one)) for one in checkpoint],
+        checkpoints=[inputs.read_checkpoint(os.fspath(one)) for one in checkpoint] + start,
+        since=start[0] if start else None,
         key=None if key is None else inputs.read_key(os.fspath(key)),
         tsa_roots=inputs.read_roots(tsa_root),
         limit=limit,
@@ -122,6 +130,7 @@ def verify(
 def _refuse_unused(options: "Options") -> None:
     """A pass must not seem to answer for an argument that no check looked at."""
     for name, check, is_given in (
+        ("since", "anchor", options.since is not None),
         ("checkpoint", "anchor", bool(options.checkpoints)),
         ("key", "anchor", options.key is not None),
         ("tsa_root", "anchor", bool(options.tsa_roots)),

@@ -31,7 +31,11 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 _KINDS = tuple(kind for kind, body in BODIES.items() if "within" in body.__struct_fields__)
 PROJECTION = Projection(
-    (Table("containers", "seq, container"),), _SCHEMA, _apply, _forget, kinds=_KINDS
+    (Table("containers", "seq, container", about=("container",)),),
+    _SCHEMA,
+    _apply,
+    _forget,
+    kinds=_KINDS,
 )
 
 

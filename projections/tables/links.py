@@ -30,7 +30,9 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
         db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", rows)
 
 
-PROJECTION = Projection((Table("links", "target, type, seq", from_bodies=False),), _SCHEMA, _apply)
+PROJECTION = Projection(
+    (Table("links", "target, type, seq", from_bodies=False, about=("target",)),), _SCHEMA, _apply
+)
 
 
 def sources(db: apsw.Connection, target: int, link_type: str) -> list[int]:

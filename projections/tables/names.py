@@ -79,8 +79,8 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 # does. So erasing that event need not remove the row.
 PROJECTION = Projection(
     (
-        Table("scopes", "id", "id", from_bodies=False),
-        Table("episodes", "id", "id", from_bodies=False),
+        Table("scopes", "id", "id", from_bodies=False, has_common_rows=True),
+        Table("episodes", "id", "id", from_bodies=False, has_common_rows=True),
     ),
     _SCHEMA,
     _apply,

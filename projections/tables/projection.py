@@ -20,6 +20,9 @@ class Difference(msgspec.Struct, frozen=True):
     in_file: bool
 
 
+ComparePart = Callable[[apsw.Connection, apsw.Connection, Sequence[Event]], Iterator[Difference]]
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -30,6 +33,10 @@ class Table:
     from_bodies: bool = True
     # Columns that other events also change, which a replay of one episode cannot confirm.
     shared_columns: tuple[str, ...] = ()
+    # Other columns that hold a seq. An audit of that event also compares these rows.
+    about: tuple[str, ...] = ()
+    # True where each of several events makes the same row.
+    has_common_rows: bool = False
 
 
 def keep_rows(db: apsw.Connection, events: Sequence[Event]) -> None:
@@ -62,6 +69,8 @@ class Projection:
     # For tables whose content is not their rows: their names, and how (file, replay) differ.
     opaque_tables: tuple[str, ...] = ()
     compare: Callable[[apsw.Connection, apsw.Connection], Iterator[Difference]] | None = None
+    # The same for some events only, which the replay has.
+    compare_part: ComparePart | None = None
     # For the same tables: which of some events still have anything in them.
     holds: Callable[[apsw.Connection, Sequence[int]], set[int]] | None = None
     # For tables that no replay can make: a rebuild keeps them, and this drops their bad rows.

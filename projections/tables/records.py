@@ -95,9 +95,9 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 PROJECTION = Projection(
     (
-        Table("records", "seq", shared_columns=("until",)),
-        Table("versions", "slot, valid_from, seq", from_bodies=False),
-        Table("retractions", "target, valid_from, seq", from_bodies=False),
+        Table("records", "seq", shared_columns=("until",), about=("scope", "slot")),
+        Table("versions", "slot, valid_from, seq", from_bodies=False, about=("slot",)),
+        Table("retractions", "target, valid_from, seq", from_bodies=False, about=("target",)),
     ),
     _SCHEMA,
     _apply,
@@ -313,11 +313,16 @@ def starts_after(db: apsw.Connection, slot: int, moment: int) -> list[int]:
     return [start for (start,) in db.execute(query, (slot, moment))]
 
 
-def keys_in_two_slots(db: apsw.Connection) -> list[int]:
-    """A record of each key that has more than one slot in one scope."""
-    query = """SELECT max(seq) FROM records WHERE key IS NOT NULL
+def keys_in_two_slots(db: apsw.Connection, among: Iterable[int] | None = None) -> list[int]:
+    """A record of each key that has more than one slot in one scope.
+
+    `among` limits it to the keys of those records.
+    """
+    theirs = """(scope, kind, key) IN (SELECT scope, kind, key FROM records
+        WHERE seq IN (SELECT value FROM json_each(:among)))"""
+    query = f"""SELECT max(seq) FROM records WHERE key IS NOT NULL AND {among is None or theirs}
         GROUP BY scope, kind, key HAVING count(*) > 1 AND min(slot) != max(slot)"""
-    return [seq for (seq,) in db.execute(query)]
+    return [seq for (seq,) in db.execute(query, {"among": json_list(among or ())})]
 
 
 def episodes_with_only(db: apsw.Connection, kind: str, episodes: Iterable[int]) -> set[int]:

@@ -24,6 +24,8 @@ INSERT INTO {db}.search (search, rank) VALUES ('secure-delete', 1);
 _LAYOUT = 0
 # A subquery: the seq of every record that can be searched for.
 INDEXED = "(SELECT id AS seq FROM search_docsize)"
+# The format version rises with the first secure delete.
+_OPTIONS = "SELECT k, v FROM search_config WHERE k != 'version' ORDER BY k"
 
 
 def _indexed(events: Sequence[Event]) -> list[tuple[Event, str]]:
@@ -67,14 +69,28 @@ def _compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Differe
         yield from _differing(file, replay, per_record)
     yield from _differing(file, replay, "SELECT id, sz FROM search_docsize ORDER BY id")
     yield from features.compare(file, replay)
-    for query in (
-        # The format version rises with the first secure delete.
-        "SELECT k, v FROM search_config WHERE k != 'version' ORDER BY k",
-        # The totals behind ranking. An index that was emptied holds zeros, a new one nothing.
-        "SELECT rtrim(hex(block), '0') FROM search_data WHERE id = 1",
-    ):
+    # The totals behind ranking. An index that was emptied holds zeros, a new one nothing.
+    totals = "SELECT rtrim(hex(block), '0') FROM search_data WHERE id = 1"
+    for query in (_OPTIONS, totals):
         if file.execute(query).fetchall() != replay.execute(query).fetchall():
             yield Difference("search", None, in_file=True)
+
+
+def _compare_part(
+    file: apsw.Connection, replay: apsw.Connection, events: Sequence[Event]
+) -> Iterator[Difference]:
+    """The index is filed by word, so it cannot say quickly what other words a record is under."""
+    seqs = [event.seq for event in events]
+    sizes = "SELECT id, sz FROM search_docsize WHERE id IN (SELECT value FROM json_each(?))"
+    held, made = (dict(db.execute(sizes, (json_list(seqs),))) for db in (file, replay))
+    strays = features.held(file, set(seqs) - made.keys())
+    for event in events:
+        if (seq := event.seq) in strays or held.get(seq) != made.get(seq):
+            yield Difference("search", seq, in_file=seq in held or seq in strays)
+        elif seq in made and not finds(file, event):
+            yield Difference("search", seq, in_file=False)
+    if file.execute(_OPTIONS).fetchall() != replay.execute(_OPTIONS).fetchall():
+        yield Difference("search", None, in_file=True)
 
 
 def _differing(file: apsw.Connection, replay: apsw.Connection, query: str) -> Iterator[Difference]:
@@ -119,6 +135,7 @@ PROJECTION = Projection(
         features.TABLE,
     ),
     compare=_compare,
+    compare_part=_compare_part,
     holds=_holds,
 )
 

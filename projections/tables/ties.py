@@ -51,7 +51,9 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     db.executemany("DELETE FROM ties WHERE seq = ?", [(event.seq,) for event in events])
 
 
-PROJECTION = Projection((Table("ties", "seq"),), _SCHEMA, _apply, _forget)
+PROJECTION = Projection(
+    (Table("ties", "seq", about=("subject", "object")),), _SCHEMA, _apply, _forget
+)
 
 
 def find(

@@ -77,7 +77,7 @@ def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 
 PROJECTION = Projection(
-    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq")),
+    (Table("weights", "seq"), Table("confirmations", "target, valid_from, seq", about=("target",))),
     _SCHEMA,
     _apply,
     _forget,

@@ -67,12 +67,16 @@ def missing(db: apsw.Connection, after: int = 0, limit: int = -1) -> list[int]:
     return [seq for (seq,) in db.execute(query, (after, limit))]
 
 
-def _unowned(file: apsw.Connection, index: apsw.Connection) -> Iterator[int]:
+def _unowned(
+    file: apsw.Connection, index: apsw.Connection, among: Sequence[int] | None = None
+) -> Iterator[int]:
     """Vectors that were not made, by this model, for a record that the index has."""
     fingerprint = model(file)
     is_indexed = f"SELECT 1 FROM {search.INDEXED} WHERE seq = ?"
     query = f"SELECT seq, seal, vector, hash FROM main.{_VECTORS} LEFT JOIN events USING (seq)"
-    for seq, seal, vector, event_hash in file.execute(query):
+    if among is not None:
+        query += " WHERE seq IN (SELECT value FROM json_each(:among))"
+    for seq, seal, vector, event_hash in file.execute(query, {"among": json_list(among or ())}):
         if not (
             fingerprint
             and type(vector) is type(event_hash) is bytes
@@ -82,8 +86,10 @@ def _unowned(file: apsw.Connection, index: apsw.Connection) -> Iterator[int]:
             yield seq
 
 
-def _compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Difference]:
-    for seq in _unowned(file, replay):
+def _compare(
+    file: apsw.Connection, replay: apsw.Connection, events: Sequence[Event] | None = None
+) -> Iterator[Difference]:
+    for seq in _unowned(file, replay, None if events is None else [one.seq for one in events]):
         yield Difference(_VECTORS, seq, in_file=True)
     if file.execute(f"SELECT count(*) FROM main.{_MODEL}").get != (model(file) is not None):
         yield Difference(_MODEL, None, in_file=True)
@@ -124,6 +130,7 @@ PROJECTION = Projection(
     kinds=(),
     opaque_tables=tuple(_COLUMNS),
     compare=_compare,
+    compare_part=_compare,
     holds=_holds,
     salvage=_salvage,
 )

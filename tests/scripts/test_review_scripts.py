@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import tallybook
-from support import ROOT, cli, raw_bytes
+from support import ROOT, cli, raw_bytes, sql
 
 
 def script(name, *arguments, answer=""):
@@ -29,6 +29,21 @@ def test_the_periodic_review_catches_a_rollback_and_keeps_its_checkpoint(
     assert "checkpoint_not_extended" in results[2].stdout
     assert (folder / "checkpoint.txt").read_text("utf-8") == head
     assert len(list(folder.glob("*.html"))) == 3
+
+
+def test_the_periodic_review_examines_what_is_new_and_now_and_then_everything(path, tmp_path):
+    with tallybook.open(path) as book:
+        old, key = book.remember(text="Prefers tea"), book.checkpoint().key
+
+    def review(*more):
+        done = script("periodic_review", path, tmp_path / "reviews", "--key", key, *more)
+        return done.returncode, "Not looked at" in done.stdout
+
+    assert review() == (0, False)
+    sql(path, "DELETE FROM records WHERE seq = ?", old.seq)
+    assert review() == (0, True)
+    assert review("--whole-every", "0") == (1, False)
+    assert review() == (1, False)
 
 
 def request(book, folder, *more, **options):
