@@ -367,9 +367,9 @@ class Methods:
             episode: OnlyEpisode = None, only: Only = ...,
             min_completeness: MinCompleteness = None, expect: FilePath | None = None,
             probe: Sequence[Text] = ..., checkpoint: Sequence[FilePath] = ...,
-            key: FilePath | None = None, tsa_root: FilePath | None = None,
-            checks: Sequence[OwnCheck] = ..., limit: FindingsLimit = 50,
-            offset: Offset = 0) -> Report:
+            since: FilePath | None = None, key: FilePath | None = None,
+            tsa_root: FilePath | None = None, checks: Sequence[OwnCheck] = ...,
+            limit: FindingsLimit = 50, offset: Offset = 0) -> Report:
         """Run the eight checks on the whole ledger, or on one project, user or episode."""
     def audit(self, *, project: OnlyProject = None, user: OnlyUser = None,
             episode: OnlyEpisode = None, only: Only = ...,
@@ -777,9 +777,9 @@ class AsyncMethods:
             episode: OnlyEpisode = None, only: Only = ...,
             min_completeness: MinCompleteness = None, expect: FilePath | None = None,
             probe: Sequence[Text] = ..., checkpoint: Sequence[FilePath] = ...,
-            key: FilePath | None = None, tsa_root: FilePath | None = None,
-            checks: Sequence[OwnCheck] = ..., limit: FindingsLimit = 50,
-            offset: Offset = 0) -> Report:
+            since: FilePath | None = None, key: FilePath | None = None,
+            tsa_root: FilePath | None = None, checks: Sequence[OwnCheck] = ...,
+            limit: FindingsLimit = 50, offset: Offset = 0) -> Report:
         """Run the eight checks on the whole ledger, or on one project, user or episode."""
     async def audit(self, *, project: OnlyProject = None, user: OnlyUser = None,
             episode: OnlyEpisode = None, only: Only = ...,

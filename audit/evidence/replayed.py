@@ -58,7 +58,7 @@ class Replayed:
         query = "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL"
         for name, definition in self._db.execute(query).fetchall():
             self._db.execute(f"DROP INDEX {name}")
-            self._indexes.append(definition)
+            self._indexes.append(str(definition))
 
     def _apply(self, projections: Sequence[Projection], events: list[Event]) -> None:
         if projections and (erased := self._erased):
