@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn, get_args
+from typing import NoReturn
 
 import click
 
@@ -16,7 +16,8 @@ from ..ledger.base.errors import Error, IntegrityError
 from ..ledger.base.version import VERSION
 from ..operations import OPERATIONS
 from .commands import MODULES
-from .core.command import Section, generated, shared_options
+from .core import overview
+from .core.command import generated, shared_options
 from .output import terminal
 
 _RENAMED = {"import_file": "import"}
@@ -26,7 +27,7 @@ _BROKEN_PIPE = 141
 _HELP = """Memory for AI agents that can prove what it kept, where it came from and what it erased.
 
 The ledger is --db, else TALLYBOOK_DB, else the nearest .tallybook/ledger.db upward, else one in
-your data folder. `tallybook COMMAND --help` lists a command's flags.
+your data folder. `tallybook COMMAND --help` describes a command and its flags.
 """
 
 
@@ -57,16 +58,7 @@ class Commands(click.Group):
         return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in get_args(Section)}
-        for name in self.list_commands(ctx):
-            found = self.get_command(ctx, name)
-            rows = sections.setdefault(getattr(found, "section", "Set up and serve"), [])
-            if not found.hidden:
-                rows.append((name, found.get_short_help_str(200)))
-        for title, rows in sections.items():
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        overview.write(formatter)
 
 
 def program() -> Commands:

@@ -5,8 +5,8 @@
     def verify(invocation: Invocation, arguments: dict[str, Any], strict: bool) -> int:
         return invocation.show(invocation.call("verify", **arguments))
 
-Any click command or group will do. `tallybook --help` imports every module in the table, so heavy
-imports belong inside the function.
+Any click command or group will do. Commands share modules, so heavy imports belong inside the
+function. `core/overview.py` gives each command its place in `tallybook --help`.
 """
 
 # Each command's function, and the module that has it. Only the one that runs is imported.

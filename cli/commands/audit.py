@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _POINTS = ("since", "until")
 
 
-@command("verify", section="Audit", without=("checks",))
+@command("verify", without=("checks",))
 @click.argument("ledgers", nargs=-1, metavar="[LEDGER]...")
 @format_option("text", "json", "junit", "html")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
@@ -61,7 +61,7 @@ def _outcome(ledger: str, arguments: dict[str, Any]) -> "Outcome":
     return report
 
 
-@command("diff", section="Audit", without=_POINTS)
+@command("diff", without=_POINTS)
 @click.argument("words", nargs=-1, metavar="SINCE [UNTIL]")
 @click.option("--since", multiple=True, metavar="POINT", help="As this flag or by position.")
 @click.option("--until", multiple=True, metavar="POINT", help="The same. Default: now.")
@@ -87,7 +87,7 @@ def diff(
     return invocation.show(invocation.call("diff", **arguments))
 
 
-@command("coverage", section="Audit", without=("questions",))
+@command("coverage", without=("questions",))
 @click.option("--questions", metavar="FILE", help="JSON, JSON Lines, CSV, or one question a line.")
 @click.option("--encoding", help="The file's encoding, if it is not recognised.")
 def coverage(

@@ -8,7 +8,7 @@ from ..core.command import Invocation, command
 from ..output import terminal
 
 
-@command("backups", section="Erase and repair")
+@command("backups")
 def backups(invocation: Invocation, arguments: dict[str, Any]) -> int:
     """List the backups, newest first, each with its state. Or verify one.
 

@@ -84,7 +84,7 @@ def apply_retention(invocation: Invocation, arguments: dict[str, Any], yes: bool
     return int(erasure.status == "unfinished")
 
 
-@command("erasure_list", section="Erase and repair")
+@command("erasure_list")
 def erasure_list(invocation: Invocation, arguments: dict[str, Any]) -> None:
     made = invocation.call("erasure_list", **arguments)
     invocation.show(made, made.text.removesuffix("\n"))

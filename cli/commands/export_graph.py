@@ -8,7 +8,7 @@ from ..core.command import Invocation, command
 from ..output import terminal
 
 
-@command(section="Read")
+@command()
 @click.argument("file")
 @click.option("--project", help="Only this project. Default: all.")
 @click.option("--as-of", metavar="TIME", help="Draw what was true at this time.")

@@ -15,7 +15,7 @@ from ..core.command import Invocation, command
 from ..output import terminal
 
 
-@command("export", section="Read", without=("file",))
+@command("export", without=("file",))
 @click.argument("place", metavar="[FILE]", required=False)
 @click.option("--file", "-o", metavar="PATH", help="Where to write it. Default: stdout.")
 def export(
@@ -41,7 +41,7 @@ def _holds_key(path: Path) -> bool:
         return holds_key(store, snapshot)
 
 
-@command(section="Audit")
+@command()
 @click.argument("file")
 @click.option("--key", metavar="KEY", help="The verifier key, or its file.")
 @click.option(

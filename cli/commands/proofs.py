@@ -9,7 +9,7 @@ from ..core.command import Invocation, command
 from ..output import terminal
 
 
-@command("checkpoint", section="Audit")
+@command("checkpoint")
 def checkpoint(invocation: Invocation, arguments: dict[str, Any]) -> None:
     """Print the signed head as a C2SP checkpoint, to keep somewhere else.
 
@@ -19,7 +19,7 @@ def checkpoint(invocation: Invocation, arguments: dict[str, Any]) -> None:
     invocation.show(head, head.text.removesuffix("\n"))
 
 
-@command("prove", section="Audit")
+@command("prove")
 def prove(invocation: Invocation, arguments: dict[str, Any]) -> None:
     """Print a proof of one record, one erasure, or that one checkpoint extends another.
 
@@ -34,7 +34,7 @@ def prove(invocation: Invocation, arguments: dict[str, Any]) -> None:
     terminal.say(terminal.safe_to_save(proof).removesuffix("\n"))
 
 
-@command(section="Audit")
+@command()
 @click.argument("file")
 @click.option("--key", required=True, metavar="KEY", help="The verifier key, or its file.")
 @click.option("--checkpoint", metavar="FILE", help="A kept checkpoint that it must be joined to.")
@@ -56,7 +56,7 @@ def check_proof(
     )
 
 
-@command(section="Audit")
+@command()
 @click.argument("file")
 @click.option("--key", required=True, help="The ledger's verifier key, or its file.")
 def receipt(invocation: Invocation, file: str, key: str) -> None:
@@ -72,7 +72,7 @@ def receipt(invocation: Invocation, file: str, key: str) -> None:
     terminal.say(page(file, key))
 
 
-@command("key", section="Audit")
+@command("key")
 @click.option("--root", is_flag=True, help="The first key whose endorsements lead to that one.")
 def key(invocation: Invocation, arguments: dict[str, Any], root: bool) -> None:
     keys = invocation.call("key", **arguments)
@@ -81,7 +81,7 @@ def key(invocation: Invocation, arguments: dict[str, Any], root: bool) -> None:
         terminal.note("This ledger has several writers. Give reviewers `tallybook key --root`.")
 
 
-@command("request_key", section="Set up and serve")
+@command("request_key")
 def request_key(invocation: Invocation, arguments: dict[str, Any]) -> None:
     made = invocation.call("request_key", **arguments)
     invocation.show(made, made.key)

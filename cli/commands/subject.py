@@ -16,7 +16,7 @@ from ..output import terminal
 _MOST_BYTES = 1 << 30
 
 
-@command("subject", section="Audit", without=("limit", "offset"))
+@command("subject", without=("limit", "offset"))
 @format_option("text", "json", "html")
 def subject(invocation: Invocation, arguments: dict[str, Any], format: str | None) -> int:
     """Find all that is held on one person, in every field of every project, with its history.

@@ -6,7 +6,7 @@ from ..core.command import Invocation, command
 from ..output import terminal
 
 
-@command("create_token", section="Set up and serve")
+@command("create_token")
 def create_token(invocation: Invocation, arguments: dict[str, Any]) -> None:
     made = invocation.call("create_token", **arguments)
     invocation.show(made, made.token)

@@ -4,31 +4,16 @@ import inspect
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 from ...book import Book
-from ...memory.core.operation import Operation
 from ...opening import run_once
 from ...operations import OPERATIONS
 from ..output import terminal
 from .flags import Flags
 from .location import Location, locate
-
-Section = Literal["Read", "Write", "Audit", "Erase and repair", "Set up and serve"]
-
-_SECTIONS: dict[str, Section] = {"read": "Read", "write": "Write", "destroy": "Erase and repair"}
-_FILED_ELSEWHERE: dict[str, Section] = {
-    "audit": "Audit",
-    "audit_summary": "Audit",
-    "dismiss": "Audit",
-    "timestamp": "Audit",
-    "tombstones": "Audit",
-    "rebuild": "Erase and repair",
-    "revoke_token": "Set up and serve",
-    "tokens": "Set up and serve",
-}
 
 
 class Invocation:
@@ -66,10 +51,6 @@ class Invocation:
         return views.exit_status(result)
 
 
-class Command(click.Command):
-    section: Section
-
-
 def shared_options() -> list[click.Parameter]:
     return [
         click.Option(["--db"], metavar="PATH", help="The ledger. `tallybook doctor` shows which."),
@@ -78,15 +59,15 @@ def shared_options() -> list[click.Parameter]:
 
 
 def command(
-    operation: str | None = None, *, section: Section | None = None, without: Collection[str] = ()
-) -> Callable[[Callable[..., int | None]], Command]:
+    operation: str | None = None, *, without: Collection[str] = ()
+) -> Callable[[Callable[..., int | None]], click.Command]:
     """Make a command of a function that takes an `Invocation` and may return an exit status.
 
     With `operation`, the command has that operation's flags, except those in `without`, and the
     function gets the ones that were given as `arguments`.
     """
 
-    def build(function: Callable[..., int | None]) -> Command:
+    def build(function: Callable[..., int | None]) -> click.Command:
         declared = None if operation is None else OPERATIONS[operation]
         flags = None if declared is None else Flags(declared, without)
 
@@ -100,24 +81,18 @@ def command(
             return function(invocation, **given)
 
         own = reversed(getattr(function, "__click_params__", []))
-        made = Command(
+        return click.Command(
             operation,
             callback=callback,
             params=[*(flags.declare() if flags else ()), *own, *shared_options()],
             help=inspect.getdoc(function) or (declared.description if declared else None),
         )
-        made.section = section or (_section_of(declared) if declared else "Set up and serve")
-        return made
 
     return build
 
 
-def generated(operation: str) -> Command:
+def generated(operation: str) -> click.Command:
     def run(invocation: Invocation, arguments: dict[str, Any]) -> int:
         return invocation.show(invocation.call(operation, **arguments))
 
     return command(operation)(run)
-
-
-def _section_of(operation: Operation) -> Section:
-    return _FILED_ELSEWHERE.get(operation.name) or _SECTIONS[operation.effect]

@@ -3,6 +3,7 @@
 import json
 import os
 import pkgutil
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import tallybook
 from support import ROOT, TALLYBOOK, cli, raw_bytes, sql
 from tallybook.cli import commands
 from tallybook.cli.core.flags import flag_of
-from tallybook.cli.main import command_name, program
+from tallybook.cli.main import program
 from tallybook.memory.core.operation import REQUIRED
 from tallybook.opening import run_once
 from tallybook.operations import OPERATIONS
@@ -39,11 +40,22 @@ def test_every_operation_is_a_command_with_its_flags(name):
     found = group.get_command(context, name)
     flags = {flag for one in found.params for flag in one.opts}
     assert flags >= {"--db", "--json"}
-    assert f"  {command_name(name)} " in group.get_help(context)
     if found.help == OPERATIONS[name].description:
         # Only Python can pass a function.
         assert flags >= set(map(flag_of, OPERATIONS[name].parameters.keys() - {"function"}))
     assert "--db" in found.get_help(click.Context(found))
+
+
+def test_help_leads_with_a_few_commands_and_names_every_other_once():
+    group = program()
+    context = click.Context(group, terminal_width=80)
+    shown = group.get_help(context).partition("Start here:\n")[2]
+    first, _, others = shown.partition("\nOther commands:\n")
+    leading = [line.split()[0] for line in first.splitlines()]
+    assert {"connect", "verify"} <= set(leading) and len(leading) <= 10
+    rest = re.findall(r"(?<= )[a-z][a-z-]*", re.sub(r"(?m)^  \S.*?  ", " ", others))
+    assert sorted(leading + rest) == group.list_commands(context)
+    assert all(group.get_command(context, name).help for name in leading + rest)
 
 
 @pytest.mark.parametrize("name", [n for n, one in OPERATIONS.items() if one.effect != "write"])
