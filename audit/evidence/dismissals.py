@@ -47,4 +47,5 @@ class Dismissals:
             via=body.via,
             is_request=caller.is_agents_word(body.via),
             note_withheld=is_withheld,
+            token_id=body.token_id,
         )

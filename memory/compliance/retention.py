@@ -45,6 +45,7 @@ class RetentionRule(Result, frozen=True, kw_only=True):
     reason: str | None
     actor: str | None
     set_at: datetime
+    token_id: str | None = None
 
 
 @operation("destroy")
@@ -143,6 +144,7 @@ def _shown(snapshot: Snapshot, event: Event, body: RetentionBody, project: str) 
         days=body.days,
         reason=note.reason,
         actor=note.actor,
+        token_id=note.token_id,
         set_at=clock.to_datetime(original_of(event).at),
     )
 

@@ -40,6 +40,7 @@ class DecisionChange(Result, frozen=True, kw_only=True):
     delta: float
     text: str
     erased: bool
+    token_id: str | None = None
 
 
 @operation("read")
@@ -130,6 +131,7 @@ def decision_history(
                 kind=step.event.header.kind,
                 at=clock.to_datetime(step.event.header.start),
                 actor=body.actor if body else None,
+                token_id=body.token_id if body else None,
                 source_class=body.source_class if body else None,
                 status=step.status,
                 confidence=step.confidence,

@@ -64,9 +64,11 @@ def events(
 
 def _line(snapshot: Snapshot, event: Event, moment: Moment) -> Record:
     record = describe_checked(snapshot, event, moment)
+    if not event.header.linked("note"):
+        return record
     # A control event holds no user text, so its actor is in its note.
-    has_note = event.header.linked("note")
-    return replace(record, actor=note_of(snapshot, event.header).actor) if has_note else record
+    note = note_of(snapshot, event.header)
+    return replace(record, actor=note.actor, token_id=note.token_id)
 
 
 def _is_among(seq: int, ordered: Sequence[int]) -> bool:

@@ -76,6 +76,7 @@ class Tombstone(Result, frozen=True, kw_only=True):
     completed_at: datetime | None
     reason: str | None
     actor: str | None
+    token_id: str | None = None
 
 
 @operation("read")
@@ -199,6 +200,7 @@ def tombstones(
                 completed_at=clock.to_datetime(done.header.recorded_at) if done else None,
                 reason=notes[erasure.seq].reason,
                 actor=notes[erasure.seq].actor,
+                token_id=notes[erasure.seq].token_id,
             )
         )
     return page(found, len(seqs), offset)

@@ -77,6 +77,33 @@ def test_a_tokens_name_is_the_actor_whatever_the_caller_says(book, server, clien
     assert (changes["Likes tea"], changes["Likes coffee"]) == (ana.id, None)
 
 
+def actors_in(reply):
+    if isinstance(reply, dict):
+        if reply.get("actor"):
+            yield reply["actor"], reply.get("token_id")
+        reply = [*reply.values()]
+    for part in reply if isinstance(reply, list) else ():
+        yield from actors_in(part)
+
+
+def test_every_list_that_names_an_actor_says_that_it_was_authenticated(book, client):
+    ana, noor, desk = client("ana", "writer"), client("noor", "auditor"), client("desk", "officer")
+    ana.call("record_fact", key="limit", value=9000, user="kim")
+    noor.call("dismiss", finding=warning(book), reason="Seen")
+    decision = ana.call("record_decision", title="Cache", chosen="SQLite", sources=["a call"])
+    ana.call("update_decision", id=decision["id"], status="planned")
+    desk.call("erase", ids=[ana.call("remember", text="Likes tea")["id"]])
+    desk.call("hold", user="kim", reason="suit-4")
+    desk.call("set_retention", days=30)
+    known = {("ana", ana.id), ("noor", noor.id), ("desk", desk.id)}
+    lists = ("audit", "events", "tombstones", "erasures", "holds", "retention_rules")
+    asked = {name: {} for name in lists} | {"decision_history": {"id": decision["id"]}}
+    for name, arguments in asked.items():
+        named = {*actors_in(noor.call(name, **arguments))}
+        assert named and named <= known, name
+    assert "'noor' (authenticated)" in book.verify().render("text")
+
+
 def test_a_reinforcement_has_the_tokens_id(book, client):
     ana = client("ana", "writer")
     ana.call("reinforce", ids=[book.remember(text="Tea").id])
