@@ -7,8 +7,8 @@ import msgspec
 
 from ...ledger.event import Event
 from ...ledger.kinds.base import DEPENDENT_LINKS
-from ...ledger.kinds.graph import EntityBody, MergeBody
-from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody, TurnBody
+from ...ledger.kinds.graph import DetailBody, EntityBody, MergeBody, RelationBody
+from ...ledger.kinds.records import AboutBody, FactBody, MemoryBody, RetractionBody, TurnBody
 from ...ledger.kinds.todos import ReminderBody, TodoBody, TodoCommentBody
 from ...ledger.scan import proved_links_to
 from ...ledger.snapshot import Snapshot
@@ -17,6 +17,8 @@ from .todo_parts import TodoParts
 
 # What is drawn from turns, and says again what they said.
 _DRAWN = (FactBody, MemoryBody, TodoBody, TodoCommentBody, ReminderBody)
+# These go with their turns too, but erasing one of them leaves its turns.
+_DRAWN_INTO_GRAPH = (DetailBody, RelationBody)
 
 Cause = Literal[
     "selected",
@@ -60,6 +62,7 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
                 if isinstance(cited.body, TurnBody) and not _are_strangers(event, cited):
                     lineage.add(cited, "cited_by_selected")
     erased, place = snapshot.controls.erased, snapshot.controls.erasures.place
+    entities = []
     for event in linking(snapshot, turns, {"cites"}):
         has_other_evidence = any(
             seq not in lineage.events and seq not in erased for seq in evidence_of(snapshot, event)
@@ -68,13 +71,36 @@ def trace(snapshot: Snapshot, selected: Sequence[Event], spared: Iterable[int] =
         is_change = isinstance(event.body, TodoBody) and event.header.slot != place(event.seq)
         sources = (lineage.events[seq] for seq in evidence_of(snapshot, event) if seq in turns)
         is_own = not all(_are_strangers(event, source) for source in sources)
-        if isinstance(event.body, _DRAWN) and is_own and not (has_other_evidence or is_change):
+        if has_other_evidence or is_change or not is_own:
+            continue
+        if isinstance(event.body, EntityBody):
+            entities.append(event)
+        elif isinstance(event.body, _DRAWN + _DRAWN_INTO_GRAPH):
             for version in (event, *parts.versions([event])):
                 lineage.add(version, "drawn_from_selected")
     for event in parts.subtasks([*lineage.events.values()]):
         lineage.add(event, "depends_on_erased")
     _add_duplicates(snapshot, lineage)
-    return with_dependents(snapshot, lineage)
+    with_dependents(snapshot, lineage)
+    if unneeded := _with_nothing_else(snapshot, entities, lineage):
+        for event in unneeded:
+            lineage.add(event, "drawn_from_selected")
+        with_dependents(snapshot, lineage)
+    return lineage
+
+
+def _with_nothing_else(snapshot: Snapshot, entities: list[Event], lineage: Lineage) -> list[Event]:
+    """An entity would take along all that is said of it, so it stays while any of that stays."""
+    if not entities:
+        return []
+    needed = {
+        snapshot.controls.erasures.latest_form(seq)
+        for one in linking(snapshot, (entity.seq for entity in entities), DEPENDENT_LINKS)
+        if one.seq not in lineage.events and not isinstance(one.body, AboutBody)
+        for link in DEPENDENT_LINKS
+        for seq in one.header.linked(link)
+    }
+    return [one for one in entities if one.seq not in needed]
 
 
 def _are_strangers(one: Event, other: Event) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...ledger.base.errors import InvalidInput
-from ...ledger.event import Event
+from ...ledger.event import Event, is_record_id
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.records import FactBody, MemoryBody, NoteBody, TurnBody
 from ...ledger.kinds.todos import ReminderBody, TodoBody, TodoCommentBody
@@ -25,6 +25,8 @@ _COMMON_AMONG_USERS = 2
 _WITH_VALUES = ("selected", "drawn_from_selected", "merged_into_selected")
 _IN_FREE_WORDS = (FactBody, MemoryBody, TurnBody, TodoBody, TodoCommentBody, ReminderBody)
 _YEAR_OR_DATE = re.compile(r"\D*(19|20)\d\d(-\d\d-\d\d.*|\D*)")
+_TIME_OF_DAY = re.compile(r"\D*[012]?\d(:[0-5]\d){1,2}\D*")
+_MAYBE_AN_ID = re.compile(r"(?<![\w@.-])r\d+-[0-9a-f]+(?![\w@-])")
 
 
 def erased_values(lineage: Lineage, also: Iterable[str] = ()) -> Phrases:
@@ -33,7 +35,7 @@ def erased_values(lineage: Lineage, also: Iterable[str] = ()) -> Phrases:
     for seq, event in lineage.events.items():
         body = event.body
         if isinstance(body, Scoped) and lineage.causes[seq] in _WITH_VALUES:
-            values += body.erased_values()
+            values += (one for one in body.erased_values() if not is_record_id(one))
             if isinstance(body, _IN_FREE_WORDS):
                 for text in [body.text] if isinstance(body, TurnBody) else body.erased_values():
                     values += _identifiers(text)
@@ -75,13 +77,18 @@ def _user_of(event: Event) -> str | None:
 
 
 def _identifiers(text: str) -> list[str]:
-    """Pieces that identify by themselves: addresses, and numbers other than years and dates."""
-    return [
-        piece
-        for piece in text.split()
-        if "@" in piece[1:]
-        or (sum(map(str.isdigit, piece)) >= 4 and not _YEAR_OR_DATE.fullmatch(piece))
-    ]
+    """Pieces that identify by themselves: addresses, and numbers other than dates and times.
+
+    A record's id is none. It outlives every erasure, and agents quote it to anyone.
+    """
+    text = _MAYBE_AN_ID.sub(lambda one: " " if is_record_id(one[0]) else one[0], text)
+    return [piece for piece in text.split() if "@" in piece[1:] or _is_telling_number(piece)]
+
+
+def _is_telling_number(piece: str) -> bool:
+    if sum(map(str.isdigit, piece)) < 4:
+        return False
+    return not (_YEAR_OR_DATE.fullmatch(piece) or _TIME_OF_DAY.fullmatch(piece))
 
 
 def refuse_naming(note: NoteBody, user: str) -> None:
