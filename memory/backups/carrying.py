@@ -4,12 +4,15 @@ A restore, an adoption and the import of a ledger export all come here.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ...ledger.controls import Controls
 from ...ledger.event import Event, Links, seq_of
-from ...ledger.kinds.base import Lasting, Original
+from ...ledger.kinds.base import Lasting, Original, Scoped
 from ...ledger.kinds.control import ErasureBody
 from ...ledger.kinds.holds import HoldBody, ReleaseBody
 from ...ledger.kinds.records import NoteBody
@@ -20,7 +23,11 @@ from ...ledger.transaction import Transaction
 from ...ledger.witness import WitnessUnavailable
 from ..erasure.destruction import destroy
 from ..erasure.lineage import Lineage, with_dependents
+from ..erasure.replacement import record_again
 from .unseen import IfUnsure, Unseen
+
+# What stands for each redacted record in the ledger that is given up, by the redacted one's hash.
+Replacements = Mapping[bytes, Event]
 
 
 @dataclass
@@ -30,8 +37,13 @@ class Carried:
     warnings: list[str] = field(default_factory=list)
 
 
-def carry_over(transaction: Transaction, known: Remembered, if_unsure: IfUnsure) -> Carried:
-    return _Carrier(transaction, known, if_unsure).run()
+def carry_over(
+    transaction: Transaction,
+    known: Remembered,
+    if_unsure: IfUnsure,
+    replacements: Replacements | None = None,
+) -> Carried:
+    return _Carrier(transaction, known, if_unsure, replacements or {}).run()
 
 
 def remembered_in(store: Store, snapshot: Snapshot) -> Remembered:
@@ -68,13 +80,24 @@ def _released(known: Remembered) -> set[str]:
 
 
 class _Carrier:
-    def __init__(self, transaction: Transaction, known: Remembered, if_unsure: IfUnsure) -> None:
+    def __init__(
+        self,
+        transaction: Transaction,
+        known: Remembered,
+        if_unsure: IfUnsure,
+        replacements: Replacements,
+    ) -> None:
         self._transaction, self._known = transaction, known
         self._notes = known.note_bodies()
         self._present = lasting_in(transaction.controls)
         self._carried = Carried()
         self._unseen = Unseen(transaction, if_unsure, self._carried.warnings)
         self._erased = set(known.erased)
+        self._replacements = {
+            digest: one
+            for digest, one in replacements.items()
+            if (one.seq, one.hash) not in self._erased
+        }
 
     def run(self) -> Carried:
         for act in sorted(self._known.acts, key=lambda one: (one.recorded_at, one.seq)):
@@ -118,17 +141,38 @@ class _Carrier:
         here = [one for one in here if (one.seq, one.hash) in self._erased]
         targets = [one for one in here if one.body is not None]
         is_a_request = body.carried_from is not None or body.selectors != ("reapplied",)
-        if targets and body.selectors == ("redaction",):
+        is_redaction = any(map(self._replacement_of, targets))
+        if targets and body.selectors == ("redaction",) and not is_redaction:
             self._carried.warnings.append(
                 f"{targets[0].id} was redacted after this copy was made, and its replacement is "
-                "not in the copy. It is erased whole, with what depends on it."
+                "gone. It is erased whole, with what depends on it."
             )
         if is_a_request:
             targets += self._unseen.reached_by(act, body, targets)
-            self._erase(targets, self._notes.get((act.id, "note")) or NoteBody(), act.original)
+            note = self._notes.get((act.id, "note")) or NoteBody()
+            self._erase(targets, note, act.original, is_redaction=is_redaction)
             self._carried.counts[act.kind] += 1
 
-    def _erase(self, selected: list[Event], note: NoteBody, original: Original | None) -> None:
+    def _replacement_of(self, event: Event) -> Event | None:
+        """It may itself be a replacement that was made a moment ago, for an earlier redaction."""
+        forms = map(self._transaction.event, self._transaction.controls.erasures.forms(event.seq))
+        return next(filter(None, (self._replacements.get(one.hash) for one in forms)), None)
+
+    def _rewritten(self, event: Event, body: Scoped) -> Scoped | None:
+        """The replacement's words, with the ids that records have in this copy."""
+        if not ((later := self._replacement_of(event)) and isinstance(later.body, Scoped)):
+            return None
+        fields = body.STRUCTURAL.intersection(body.__struct_fields__)
+        return replace(later.body, **{name: getattr(body, name) for name in fields})
+
+    def _erase(
+        self,
+        selected: list[Event],
+        note: NoteBody,
+        original: Original | None,
+        *,
+        is_redaction: bool = False,
+    ) -> None:
         lineage = Lineage({}, {})
         for event in selected:
             lineage.add(event, "selected")
@@ -138,6 +182,13 @@ class _Carrier:
             for one in self._known.mentions
             if one.of in targets and self._whole(one.seq, one.hash)
         }
+        made = {}
+        if is_redaction:
+            made = record_again(self._transaction, lineage.in_order(), self._rewritten)
+            warned_of = {one.hash for one in self._known.mentions}
+            for seq, new in made.items():
+                if (later := self._replacement_of(targets[seq])) and later.hash in warned_of:
+                    mentions.add(new.seq)
         destroy(
             self._transaction,
             list(targets.values()),
@@ -145,6 +196,7 @@ class _Carrier:
             note=note,
             mentions=list(mentions - targets.keys()),
             carried_from=original,
+            replacements={seq: new.seq for seq, new in made.items()},
         )
         self._carried.erased += targets.values()
 

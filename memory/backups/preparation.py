@@ -20,7 +20,7 @@ from ...projections.tables import catalog, origins
 from ..core import writing
 from ..erasure.destruction import destroy
 from ..proofs.keys import endorse
-from .carrying import Carried, carry_over
+from .carrying import Carried, Replacements, carry_over
 from .unseen import IfUnsure
 
 
@@ -39,6 +39,7 @@ def prepare(
     home_folder: Path,
     after: int,
     if_unsure: IfUnsure,
+    replacements: Replacements,
 ) -> Prepared:
     copy.execute("BEGIN")
     head = load_head(copy, None)
@@ -53,7 +54,7 @@ def prepare(
     projector.prepare_to_write(transaction)
     _repeat_key_changes(transaction, known.key_changes, home_folder)
     event = transaction.append(body, links=writing.append_note(transaction, note))
-    carried = carry_over(transaction, known, if_unsure)
+    carried = carry_over(transaction, known, if_unsure, replacements)
     if carried.erased or head.controls.unfinished:
         # Removing a record from the search index can leave pieces of its words behind.
         catalog.rebuild(transaction)
@@ -64,14 +65,16 @@ def prepare(
     return Prepared(load_head(copy, None), event.id, carried)
 
 
-def rehearse(copy: apsw.Connection, known: Remembered, if_unsure: IfUnsure) -> Carried:
+def rehearse(
+    copy: apsw.Connection, known: Remembered, if_unsure: IfUnsure, replacements: Replacements
+) -> Carried:
     """What `prepare` would carry over, or its refusal. The copy stays as it was."""
     copy.execute("BEGIN")
     try:
         projector = catalog.Projector()
         transaction = Transaction(copy, load_head(copy, None), projector, anchored=False)
         projector.prepare_to_write(transaction)
-        return carry_over(transaction, known, if_unsure)
+        return carry_over(transaction, known, if_unsure, replacements)
     finally:
         if copy.in_transaction:
             copy.execute("ROLLBACK")

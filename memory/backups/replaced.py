@@ -32,6 +32,8 @@ class Replaced:
     held: dict[str, str] | None = field(default_factory=dict)
     # None unless the live file is the backup's ledger, under a key that this home accepts.
     remembered: Remembered | None = None
+    # What stands for each redacted record today, by the redacted one's hash.
+    replacements: dict[bytes, Event] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def abandoned(self, backup: Head) -> HeadRef | None:
@@ -92,6 +94,8 @@ def _compare(
         # A file that was rolled back has already lost events that this restore gives up for good.
         replaced.dropped = max(live.size, witnessed.head.size) - common
     replaced.held = _held_after(live, common)
+    if is_same_ledger and replaced.is_accepted:
+        replaced.replacements = _replacements(live, common)
     erasures = controls.of_kind(ErasureBody)
     if is_same_ledger and not is_signed and any(event.seq > common for event, _ in erasures):
         replaced.warnings.append(
@@ -150,6 +154,15 @@ def _remembered(live: Snapshot, warnings: list[str]) -> Remembered:
             "only if this home or the erasure list knows them."
         )
     return remembered
+
+
+def _replacements(live: Snapshot, common: int) -> dict[bytes, Event]:
+    erasures, found = live.controls.erasures, {}
+    for seq in erasures.replacements:
+        with suppress(*_UNREADABLE):
+            if seq <= common and (latest := live.event(erasures.latest_form(seq))).body:
+                found[live.event(seq).hash] = latest
+    return found
 
 
 def _held_after(live: Snapshot, common: int) -> dict[str, str] | None:

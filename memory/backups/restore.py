@@ -124,7 +124,8 @@ def _restore(path: Path, home_folder: Path, request: _Request) -> Restore:
             # file.
             replaced = job.inspect()
             known = job.known(replaced)
-            preview = job.preview(replaced, rehearse(copy, known, request.if_unsure), known)
+            carried = rehearse(copy, known, request.if_unsure, replaced.replacements)
+            preview = job.preview(replaced, carried, known)
             if request.dry_run:
                 return preview
             restored = job.run(home_folder)
@@ -236,6 +237,7 @@ class _Job:
                 home_folder=home_folder,
                 after=after,
                 if_unsure=self.if_unsure,
+                replacements=replaced.replacements,
             )
             head = prepared.head
             # All that the witness learns here is true whether or not the swap follows. It must

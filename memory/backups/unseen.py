@@ -26,8 +26,8 @@ IfUnsureArgument = Annotated[
 ]
 
 _BY_NAME = frozenset({"project", "user", "agent", "run", "episode", "key"})
-# These go by age, follow another store or concern one record. None asks to forget a person.
-_NO_REQUEST = (("retention",), ("imported",), ("redaction",))
+# These go by age or follow another store. Neither asks to forget a person.
+_NO_REQUEST = (("retention",), ("imported",))
 _SHOWN_IDS = 5
 
 
@@ -41,6 +41,11 @@ class Unseen:
             return []
         own = {one.seq for one in targets}
         unseen = [one for one in self._records_unseen_by(act) if one[0].seq not in own]
+        if body.selectors == ("redaction",):
+            # It concerns one record. If a restore made that as a replacement, it has a twin here.
+            restores = {before for _, before in act.blind_spans}
+            has_twin = any(one.recorded_at in restores for one in act.targets)
+            unseen = [one for one in unseen if has_twin and one[0].header.linked("redacts")]
         if not unseen:
             return []
         sure, unsure = _sort(unseen, set(body.selectors), targets, len(act.targets))

@@ -1,6 +1,7 @@
 """The `redact` operation."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from msgspec.structs import asdict, replace
@@ -22,6 +23,7 @@ from .lineage import Lineage, trace_dependents
 from .plan import Plan, plan
 from .procedure import CaseReference, DryRun, Erasure, concluded, preview_of
 from .replacement import NOT_CARRIED, blanked_body, record_again
+from .todo_parts import TodoParts
 
 
 class Redaction(Erasure, frozen=True, kw_only=True):
@@ -82,23 +84,33 @@ def _prepare(snapshot: Snapshot, record_id: str, phrases: Phrases) -> tuple[Plan
         raise InvalidInput(f"{record_id} vouches for a record as it was written. Erase it instead.")
     if not phrases.found_in_any(body.user_text()):
         raise NotFound(f"{record_id} does not hold those whole words. Check the spelling.")
-    blanked = blanked_body(event, body, phrases)
-    if encode_json(blanked) == encode_json(body):
+    if not _changes(event, phrases):
         raise InvalidInput(
             f"{record_id} holds those words only in its scope, episode or role, which a "
             "replacement keeps. Erase it instead."
         )
-    planned = plan(snapshot, [event], trace_dependents, None)
+    # Each version of a to-do repeats its text.
+    versions = [one for one in TodoParts(snapshot).versions([event]) if _changes(one, phrases)]
+    planned = plan(snapshot, [event, *versions], trace_dependents, None)
     if planned.outstanding:
         planned = Plan(Lineage({}, {}), planned.outstanding)
     preview = replace(preview_of(snapshot, planned), still_citing=[])
-    return planned, Redaction(**asdict(preview), text=blanked.display_text())
+    return planned, Redaction(
+        **asdict(preview), text=blanked_body(event, body, phrases).display_text()
+    )
+
+
+def _changes(event: Event, phrases: Phrases) -> bool:
+    body = event.body
+    return isinstance(body, Scoped) and encode_json(
+        blanked_body(event, body, phrases)
+    ) != encode_json(body)
 
 
 def _replace(
     transaction: Transaction, lineage: Lineage, phrases: Phrases, note: NoteBody, preview: Redaction
 ) -> tuple[Event, Redaction]:
-    made = record_again(transaction, lineage.in_order(), phrases)
+    made = record_again(transaction, lineage.in_order(), partial(blanked_body, phrases=phrases))
     warned_of = transaction.controls.erasures.mentioned
     mentions = [
         new

@@ -1,6 +1,6 @@
 """Recording a redacted record again, with all that cannot stand without it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -22,13 +22,16 @@ from .blanking import without_words
 # A signature and a review were given for the original's exact content.
 NOT_CARRIED = (AttestationBody, DismissalBody)
 
+# A record's body without the words, or None if nothing of it may stay.
+Rewrite = Callable[[Event, Scoped], Scoped | None]
+
 
 def blanked_body(event: Event, body: Scoped, phrases: Phrases) -> Scoped:
     return without_words(body, phrases, f"[redacted {event.header.slot}]")
 
 
 def record_again(
-    transaction: Transaction, originals: Sequence[Event], phrases: Phrases
+    transaction: Transaction, originals: Sequence[Event], rewrite: Rewrite
 ) -> dict[int, Event]:
     """Each original's replacement, by its seq. The same commit must erase the originals."""
     going = {event.seq for event in originals}
@@ -50,10 +53,10 @@ def record_again(
         needed = (seq for link in DEPENDENT_LINKS for seq in header.linked(link) if seq in going)
         if isinstance(event.body, NOT_CARRIED) or not all(seq in made for seq in needed):
             continue
-        if isinstance(event.body, Scoped):
-            body = _repointed(blanked_body(event, event.body, phrases), by_id)
-            made[event.seq] = by_id[event.id] = _append(transaction, event, body)
-        elif effect := _effect_of(transaction, header, made[header.linked("about")[0]]):
+        about = [made[seq] for seq in header.linked("about") if seq in made]
+        if isinstance(event.body, Scoped) and (body := rewrite(event, event.body)):
+            made[event.seq] = by_id[event.id] = _append(transaction, event, _repointed(body, by_id))
+        elif about and (effect := _effect_of(transaction, header, about[0])):
             transaction.append(
                 effect,
                 scope=header.scope,

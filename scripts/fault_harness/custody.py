@@ -55,6 +55,8 @@ class Run:
     in_doubt: set[str] = field(default_factory=set)
     # Names that were redacted out of a record which stayed.
     redacted: set[str] = field(default_factory=set)
+    # Each backup's records that were redacted since. Only the live file has their replacements.
+    rewritten: dict[Path, set[str]] = field(default_factory=dict)
     holds: dict[str, str] = field(default_factory=dict)
     days: int | None = None
     # The case reference and the date of each erasure.
@@ -118,6 +120,8 @@ class Run:
             require(done.status == "blocked", f"a held record's redaction was {done.status}")
             return
         self.redacted.add(name_in(fact.key))
+        for file, words in self.backups.items():
+            self.rewritten.setdefault(file, set()).update(words & {fact.key})
         # Earlier copies hold only the original, which may not return.
         for copies in (self.backups, self.exports):
             copies.update({file: words - {fact.key} for file, words in copies.items()})
@@ -170,6 +174,8 @@ class Run:
         file = self.dice.choice(list(self.backups))
         dropped = self.live - self.backups[file]
         drops_held = not is_lost and any(self.owners[word] in self.holds for word in dropped)
+        replaced = set() if is_lost else self.rewritten.get(file, set()) & self.live
+        self.in_doubt |= replaced & self.imported
         if is_lost:
             for one in self.path.parent.glob(f"{self.path.name}*"):
                 one.unlink()
@@ -184,18 +190,18 @@ class Run:
                 require(drops_held or held, "a restore that drops no held record was refused")
                 return
             require(self.gone & self.backups[file] or self.register, "it stopped with no erasure")
-            self._restore_unsure(file)
+            self._restore_unsure(file, replaced | self.backups[file])
         else:
-            self.live = set(self.backups[file]) - self.gone
+            self.live = (replaced | self.backups[file]) - self.gone
         require(not drops_held, "a restore dropped a held record")
 
-    def _restore_unsure(self, file: Path) -> None:
+    def _restore_unsure(self, file: Path, expected: set[str]) -> None:
         """The officer chooses to erase, which may take more than was asked for."""
         restore_to(self.path, file=file, if_unsure="erase")
         with self.open() as book:
             found = words_in(book)
-        self.live = found & (self.backups[file] - self.gone)
-        self.in_doubt |= self.backups[file] - found - self.gone
+        self.live = found & (expected - self.gone)
+        self.in_doubt |= expected - found - self.gone
 
     def lose_and_restore(self) -> None:
         self.restore(is_lost=True)

@@ -149,13 +149,66 @@ def test_a_witness_from_before_it_kept_rulings_still_serves(path, monday, tmp_pa
     assert verify(path, probe=["quokka"]).verdict == "pass"
 
 
-def test_a_redaction_is_not_undone(book, path, monday):
-    turn = book.record_turn(episode="e", user="bob", text="I met Zenobia on Friday")
+@pytest.fixture
+def met(book, monday):
+    """A turn, a fact and a summary in Monday's backup. The turn was redacted since."""
+    turn = book.record_turn(episode="e", user="bob", text="I met Zenobia and Quill on Friday")
+    book.record_fact(key="day", value="Friday", evidence=[turn.id], user="bob")
+    summary = book.record_summary(text="Met Zenobia at Ombria", covers=[turn.id], user="bob")
     book.backup(file=monday)
-    book.redact(id=turn.id, text="Zenobia", reason="case-1")
-    assert f"{turn.id} was redacted" in book.restore(file=monday).warnings[0]
+    done = book.redact(id=turn.id, text="Zenobia", reason="case-1")
+    return done.replacement_id, done.replacements[summary.id]
+
+
+def said(book):
+    events = book.events(limit=100).items
+    return [one.text for one in events if one.kind in ("turn", "summary") and one.state != "erased"]
+
+
+def test_a_redaction_is_made_again(book, path, monday, met):
+    book.redact(id=met[1], text="Ombria")
+    book.redact(id=met[0], text="Quill")
+    for _ in range(2):
+        assert book.restore(file=monday).warnings == []
+        assert said(book) == [
+            "I met [redacted] and [redacted] on Friday",
+            "Met [redacted] at [redacted]",
+        ]
+        [day] = book.current(key="day", user="bob").items
+        assert [one.text for one in book.evidence(id=day.id).items] == said(book)[:1]
+        assert b"Zenobia" not in raw_bytes(path)
+        assert book.verify(probe=["Zenobia", "Quill", "Ombria"]).verdict == "pass"
+    assert book.erase(episode="e").counts == {"turn": 1, "fact": 1, "summary": 1}
+
+
+@pytest.mark.parametrize("erased, left", [(0, 0), (1, 1)])
+def test_a_replacement_that_was_erased_is_not_made_again(book, monday, met, erased, left):
+    book.erase(ids=[met[erased]])
+    book.restore(file=monday)
+    assert len(said(book)) == left
+    assert book.verify(only=["deletion"], probe=["Ombria"]).verdict == "pass"
+
+
+def test_without_the_live_file_a_redacted_record_is_erased_whole(book, path, monday, met):
+    book.close()
+    path.unlink()
+    assert "erased whole" in tallybook.restore_to(path, file=monday).warnings[-1]
     assert b"Zenobia" not in raw_bytes(path)
-    assert book.verify().verdict == "pass"
+
+
+@pytest.mark.parametrize("removal", ["redact", "erase"])
+def test_what_left_a_replacement_does_not_return_with_its_twin(book, monday, tuesday, met, removal):
+    book.backup(file=tuesday)
+    book.restore(file=monday)
+    turn = book.events(kind="turn").items[-1]
+    if removal == "redact":
+        book.redact(id=turn.id, text="Quill")
+    else:
+        book.erase(ids=[turn.id])
+    with pytest.raises(tallybook.Conflict, match=met[0]):
+        book.restore(file=tuesday)
+    book.restore(file=tuesday, if_unsure="erase")
+    assert book.verify(only=["deletion"], probe=["Quill"]).verdict == "pass"
 
 
 def test_an_adoption_keeps_a_hold_too(path, tmp_path):

@@ -197,6 +197,20 @@ def test_a_restore_does_not_bring_the_words_back(book, tmp_path):
     assert book.verify(probe=[NAME]).verdict == "pass"
 
 
+@pytest.mark.parametrize("version", [0, -1])
+def test_the_words_leave_every_version_of_a_todo(book, version):
+    todo = book.record_todo(text=f"Call {NAME}")
+    with book.batch():
+        book.update_todo(id=todo.id, status="in_progress")
+        book.update_todo(id=todo.id, status="blocked")
+    done = book.redact(id=book.events(kind="todo").items[version].id, text=NAME)
+    assert done.counts == {"todo": 3}
+    assert [(one.text, one.status) for one in book.todos().items] == [
+        ("Call [redacted]", "blocked")
+    ]
+    assert book.verify(probe=[NAME]).verdict == "pass"
+
+
 def test_the_command_shows_the_new_text_and_asks(book, path):
     memory = book.remember(text=f"Ask {NAME} today")
     command = ("redact", "--id", memory.id, "--text", NAME, "--db", path)
