@@ -145,7 +145,9 @@ def _on_snapshot(
 
 def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
     named = [value for name, value in arguments.items() if name not in _FREE_TEXT]
-    named += [fact["evidence"] for fact in arguments.get("facts", ()) if "evidence" in fact]
+    # New facts cite records. The `facts` of a review are values by key.
+    if isinstance(facts := arguments.get("facts"), list | tuple):
+        named += [fact.get("evidence", ()) for fact in facts]
     for record_id in filter(is_record_id, leaves(named)):
         event = snapshot.by_id(record_id)
         # An erased record has only its header's scope to say whose it was.

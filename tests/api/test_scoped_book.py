@@ -26,6 +26,11 @@ def test_it_writes_in_its_scope_and_reads_what_is_shared(book, ana):
     assert not hasattr(ana, "close")
 
 
+@pytest.mark.parametrize("facts", [None, {"evidence": "r99-00000000"}])
+def test_the_facts_of_a_review_are_values_and_name_no_records(ana, facts):
+    assert ana.review(facts=facts).total == ana.attempts(facts=facts).total == 0
+
+
 @pytest.mark.parametrize("name", [None, "", 7, "x" * 5000, "\ud800"])
 def test_a_missing_or_bad_name_opens_nothing(book, name):
     with pytest.raises(tallybook.InvalidInput):

@@ -186,7 +186,9 @@ def test_a_scope_holds_on_every_route(book, client):
     hidden, absent = (ana.post("explain", id=one) for one in (theirs.id, unknown))
     assert hidden.text.replace(theirs.id, unknown) == absent.text
     assert failure(ana.post("retract", id=theirs.id))[0] == 404
-    answers = [ana.post(name).text for name in SERVED]
+    replies = {name: ana.post(name) for name in SERVED}
+    assert [name for name, reply in replies.items() if reply.status_code >= 500] == []
+    answers = [reply.text for reply in replies.values()]
     answers += [
         str(tool(ana, "recall", query="secret")),
         str(mcp(ana, "resources/read", uri="tallybook://context")),
@@ -201,7 +203,7 @@ def test_a_scope_holds_on_every_route(book, client):
             answers.append(response.text)
     assert [one for one in answers if "Zebra" in one] == []
     assert {route for route, status in statuses.items() if status == 200} == {
-        *("/", "/health", "/openapi.json", "/about", "/graph.html")
+        *("/", "/health", "/openapi.json", "/about", "/sources", "/graph.html")
     }
 
 
