@@ -204,7 +204,7 @@ def test_the_table_lists_every_command_where_it_is_defined():
 def test_only_commands_about_serving_import_the_server():
     files = (ROOT / "cli").rglob("*.py")
     found = {one.stem for one in files if "..server" in one.read_text("utf-8")}
-    assert found == {"serve", "mcp", "hook", "clients", "skill", "export_graph"}
+    assert found == {"serve", "served", "mcp", "hook", "clients", "skill", "export_graph"}
 
 
 def test_the_reference_is_current():

@@ -374,7 +374,7 @@ def test_the_published_figures_are_what_the_script_measures():
     found = json.loads(subprocess.check_output(command))
     assert found["reinforced: repeated"]["@10"] > found["no model"]["@10"] + 0.05
     assert found["reinforced: others"]["@10"] >= found["no model"]["@10"] - 0.001
-    page = (ROOT / "docs" / "recall.md").read_text("utf-8")
+    page = " ".join((ROOT / "docs" / "measurements.md").read_text("utf-8").split())
     before, after = (found[name]["@10"] for name in ("no model", "reinforced: repeated"))
     assert f"from {before:.2f} to {after:.2f}" in page
 
