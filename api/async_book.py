@@ -25,6 +25,8 @@ from .pool import BookPool
 
 T = TypeVar("T")
 
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.5
+
 
 class _Abandoned(Exception):
     """Rolls a batch back."""
@@ -59,6 +61,21 @@ class _Batch:
                         future.set_exception(cause)
             if not step:
                 raise _Abandoned
+
+
+def _hopeless(batch: _Batch, waited: float) -> str | None:
+    """Why the calling task should stop waiting for a batch, if it should."""
+    if batch.owner.awaits_caller():
+        return (
+            "Another task's batch is open and is waiting for this task, so this write was not "
+            "made. Make it in that task, or wait for this one after the batch."
+        )
+    if waited > file.BUSY_SECONDS and not batch.owner.is_calling():
+        return (
+            f"Another task's batch has stayed open for {file.BUSY_SECONDS:.0f} seconds, so this "
+            "write was not made. Is that batch waiting for it?"
+        )
+    return None
 
 
 class _Connections:
@@ -156,16 +173,16 @@ class _Connections:
         for future in {job, sign}:
             future.add_done_callback(wake)
         try:
+            pause, held_up_since = _FIRST_PAUSE_SECONDS, dict[_Batch, float]()
             while not woken.is_set():
-                ahead = [*self._batches]
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(file.BUSY_SECONDS):
+                    async with asyncio.timeout(pause):
                         await woken.wait()
-                if any(one in self._batches for one in ahead) and job.cancel():
-                    raise Conflict(
-                        f"Another task's batch has stayed open for {file.BUSY_SECONDS:.0f} "
-                        "seconds, so this write was not made. Is that batch waiting for it?"
-                    )
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                for batch in () if woken.is_set() else self._batches:
+                    waited = loop.time() - held_up_since.setdefault(batch, loop.time())
+                    if (cause := _hopeless(batch, waited)) and job.cancel():
+                        raise Conflict(cause)
         except asyncio.CancelledError:
             job.cancel()
             raise

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
 
+from . import awaiting
 from .ledger.base.errors import Conflict
 from .ledger.sqlite import file
 from .ledger.store import Store
@@ -31,6 +32,9 @@ class Owner:
 
     def started_caller(self) -> bool:
         return self in _INSIDE.get() and not self.ended.is_set()
+
+    def awaits_caller(self) -> bool:
+        return _current_task() in awaiting.by_task(self.task)
 
     @contextmanager
     def inside(self) -> Iterator[None]:
@@ -60,11 +64,12 @@ class _Batch:
         if me in (self.thread, owner.thread) or owner.started_caller():
             return True
         # `submit` and `Thread` pass no context on, so only the two stacks show who waits for whom.
-        jobs = [getattr(one, "future", None) for one in _awaited(sys._getframe())]
+        jobs = [getattr(one, "future", None) for one in awaiting.by_thread(sys._getframe())]
         mine = [me, *filter(None, jobs)]
         if len(mine) > 1 and owner.task and self.thread is owner.thread:
             return True
-        return any(one in mine for one in _awaited(_frame_of(owner.thread)))
+        awaited = (*awaiting.by_thread(_frame_of(owner.thread)), *awaiting.by_task(owner.task))
+        return any(one in mine for one in awaited)
 
     def patience(self) -> float | None:
         """How long the owner may go on waiting for other threads. None if it is at work."""
@@ -73,7 +78,7 @@ class _Batch:
         frame = _frame_of(self.owner.thread)
         if frame is None or frame.f_globals.get("__name__") != "threading":
             return None
-        others = (one for one in _awaited(frame) if one is not self.owner.thread)
+        others = (one for one in awaiting.by_thread(frame) if one is not self.owner.thread)
         is_for_another = any(isinstance(one, Future | threading.Thread) for one in others)
         return file.BUSY_SECONDS if is_for_another else _MOST_PARKED_SECONDS
 
@@ -139,15 +144,3 @@ def _current_task() -> object | None:
 
 def _frame_of(thread: threading.Thread) -> FrameType | None:
     return sys._current_frames().get(thread.ident or 0)
-
-
-def _awaited(frame: FrameType | None) -> Iterator[object]:
-    """The threads, futures and jobs that the standard library is handling in a stack."""
-    while frame is not None:
-        module = frame.f_globals.get("__name__", "")
-        if module == "threading" or module.startswith("concurrent.futures"):
-            if frame.f_code.co_name in ("join", "result", "exception", "run"):
-                yield frame.f_locals.get("self")
-            elif frame.f_code.co_name in ("wait", "as_completed"):
-                yield from tuple(frame.f_locals.get("fs", ()))
-        frame = frame.f_back

@@ -107,11 +107,14 @@ async def test_a_batch_is_one_commit_and_may_nest(path):
 @on_a_loop
 async def test_what_a_batch_would_wait_for_in_vain_is_refused(path, book, monkeypatch):
     async with tallybook.open_async(path) as waited:
-        go = asyncio.Event()
+        go, ended = asyncio.Event(), asyncio.Event()
 
         async def earlier():
             await go.wait()
-            await waited.record_fact(key="b", value=1)
+            try:
+                await waited.record_fact(key="b", value=1)
+            finally:
+                ended.set()
 
         task = asyncio.create_task(earlier())
         async with waited.batch():
@@ -125,10 +128,50 @@ async def test_what_a_batch_would_wait_for_in_vain_is_refused(path, book, monkey
                 await waited.close()
             monkeypatch.setattr(file, "BUSY_SECONDS", 0.05)
             go.set()
+            await ended.wait()
             with pytest.raises(tallybook.Conflict, match="stayed open"):
                 await task
             await waited.record_fact(key="a", value=1)
         assert await keys(waited) == ["a"]
+
+
+async def directly(task):
+    await task
+
+
+async def by_gather(task):
+    await asyncio.gather(asyncio.sleep(0), directly(task))
+
+
+async def by_wait(task):
+    await asyncio.wait([task])
+    task.result()
+
+
+@pytest.mark.parametrize("how", [directly, by_gather, by_wait])
+@pytest.mark.parametrize("on_thread", [False, True])
+def test_a_write_that_a_batch_awaits_is_refused_before_any_time_limit(path, book, how, on_thread):
+    async def main():
+        async with tallybook.open_async(path) as waited, asyncio.timeout(30):
+            go = asyncio.Event()
+
+            async def write(key):
+                await go.wait()
+                if on_thread:
+                    await asyncio.to_thread(book.record_fact, key=key, value=1)
+                else:
+                    await waited.record_fact(key=key, value=1)
+
+            awaited, unrelated = (asyncio.create_task(write(key)) for key in "bc")
+            async with waited.batch():
+                go.set()
+                with pytest.raises(tallybook.Conflict, match="write was not made"):
+                    await how(awaited)
+                await waited.record_fact(key="a", value=1)
+            await unrelated
+            assert await keys(waited) == ["a", "c"]
+
+    asyncio.run(main())
 
 
 @on_a_loop
