@@ -1,6 +1,7 @@
 import base64
 import copy
 import hashlib
+import re
 import subprocess
 import sys
 import uuid
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybook.text.masking import mask_secrets, mask_text, mask_value
+from tallybook.text.masking import mask_secrets, mask_text, mask_value, shapes
 from tallybook.text.masking.known import KnownValues
 
 SECRET = "[masked secret]"
@@ -270,3 +271,19 @@ def test_masking_secrets_does_not_load_the_numbering_plans():
         "mask_secrets('call 4155550188'); sys.exit('phonenumbers' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_shortcuts_hide_nothing_that_the_patterns_would_find(monkeypatch):
+    names = ["password", "pwd", "secret", "token", "credential", "db_pass", "pin", "cvv", "cvc"]
+    # Taken from the pattern, so that a kind of key that is added there is tried here.
+    kinds = re.search(r"\(\?:(api[a-z|]+)\)", shapes._SECRET_NAME)[1].split("|")
+    names += [f"{kind}{gap}key" for kind in kinds for gap in ("", " ", "_")]
+    texts = [f"İ {name}{link}4417x" for name in names for link in (" = ", " is ")]
+    texts += ["Authorization: Basic abc", "bearer abcdefg1", "tel 555-0123", "020 - 7946 ( 0958"]
+    texts += [one.upper() for one in texts]
+    texts += [one.replace("i", "ı").replace("I", "İ").replace("s", "ſ") for one in texts]
+    quickly = [*map(mask_text, texts)]
+    monkeypatch.setattr(shapes, "_OPENING", "(?s).")
+    monkeypatch.setattr(shapes, "SEVEN_DIGITS", "")
+    assert quickly == [*map(mask_text, texts)]
+    assert sum("[masked" in one for one in quickly) > len(texts) * 0.9

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .shapes import EMAIL, PHONE, SECRET, outside_dates_and_ids
+from .shapes import EMAIL, PHONE, SECRET, SEVEN_DIGITS, outside_dates_and_ids
 
 _WORD = re.compile(r"[^\W_\u3040-\ud7ff]+|[\u3040-\ud7ff]")
 _NUMBER = re.compile(r"(?<![A-Za-z0-9])\(?\+?\d+(?:[ ()./-]{1,3}\d+)*")
+_LONG_NUMBER = re.compile(SEVEN_DIGITS)
 _GROUP = re.compile(r"\d+")
 _MARK = re.compile(r"(\[masked(?: [a-z]+)?\](?: #[a-z]{8}\b)?)")
 _LEAST_DIGITS, _MOST_DIGITS = 7, 34
@@ -44,9 +45,9 @@ class KnownValues:
             self._extents.setdefault(hash(word[0]), set()).add((word.start(), len(value)))
 
     def mask_text(self, text: str) -> str:
-        if self._texts:
+        if self._texts and not self._extents.keys().isdisjoint(map(hash, _WORD.findall(text))):
             text = outside_marks(text, lambda piece: _replaced(piece, self._secrets_in))
-        if self._numbers:
+        if self._numbers and _LONG_NUMBER.search(text):
             text = outside_dates_and_ids(text, lambda piece: _replaced(piece, self._numbers_in))
         return text
 
@@ -55,7 +56,8 @@ class KnownValues:
 
     def _secrets_in(self, text: str) -> Iterator[tuple[int, int, str]]:
         for word in _WORD.finditer(text):
-            extents = self._extents.get(hash(word[0]), ())
+            if not (extents := self._extents.get(hash(word[0]))):
+                continue
             for offset, length in sorted(extents, key=lambda extent: -extent[1]):
                 start = word.start() - offset
                 end = start + length
@@ -68,7 +70,9 @@ class KnownValues:
 
     def _numbers_in(self, text: str) -> Iterator[tuple[int, int, str]]:
         """However it is grouped, and among other numbers too."""
-        for run in _NUMBER.finditer(text):
+        for run in _NUMBER.finditer(text) if _LONG_NUMBER.search(text) else ():
+            if len(run[0]) < _LEAST_DIGITS:
+                continue
             groups = [*_GROUP.finditer(text, *run.span())]
             for index, first in enumerate(groups):
                 digits, found = "", None

@@ -5,7 +5,7 @@ Masking goes by shape, so it lowers the risk of sharing a text and proves nothin
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ...ledger.base.values import fact_text, leaves
@@ -17,6 +17,8 @@ PHONE = "[masked phone]"
 CARD = "[masked card]"
 IBAN = "[masked iban]"
 SSN = "[masked ssn]"
+
+_SHORT_NAME_CHARS = 32
 
 Span = tuple[int, int]
 # Told of each value that is hidden, and of the mark in its place.
@@ -146,6 +148,14 @@ _DIALLED = (
     r"(?!\d\d?[./-]\d\d?[./-](?:19|20)?\d\d\b(?![./-]\d))"
     rf"\(?\+?\d(?:(?: - | ?[()] ?| ?/ ?|[ .-])?\d){{7,16}}{_END}"
 )
+# These ignore case, which makes them slow to try at every character. Each begins with an opening.
+_OPENED = (_AUTHORIZATION, _ASSIGNED, _SPOKEN)
+_OPENING = (
+    "p(?:ass|wd|in|rivate)|s(?:ecret|igning)|token|c(?:redential|v[vc])|bearer"
+    "|a(?:pi[ _-]?k|ccess|ccount|uthorization)|encryption|master"
+)
+# Every number that is masked has this in it, except an IBAN.
+SEVEN_DIGITS = r"\d(?:[ ()./-]{0,3}\d){6}"
 
 
 @cache
@@ -164,6 +174,8 @@ def mask_secrets(text: str, notice: Notice = _unnoticed) -> str:
     if "://" in text:
         text = _mask_spans(text, _URL_CREDENTIALS, SECRET, notice)
     text = _mask_spans(text, _TOKEN, SECRET, notice)
+    if not _compiled(_OPENING).search(_lowered(text)):
+        return text
     text = _mask_spans(text, _AUTHORIZATION, SECRET, notice)
     text = _mask_spans(text, _ASSIGNED, SECRET, notice, _assigned_span)
     return _mask_spans(text, _SPOKEN, SECRET, notice, _spoken_span)
@@ -221,10 +233,12 @@ def _mask_fields(fields: dict[Any, Any], notice: Notice) -> dict[Any, Any]:
     masked = {}
     repeats: dict[str, int] = {}
     for name, item in fields.items():
-        item = _mask_named(name, item, notice)
+        is_plain = isinstance(name, str) and len(name) < _SHORT_NAME_CHARS and _is_plain(name)
+        if not is_plain:
+            item = _mask_named(name, item, notice)
         if name in ("value", "text"):
             item = _mask_named(fields.get("key"), item, notice)
-        shown = mask_text(name, notice) if isinstance(name, str) else name
+        shown = mask_text(name, notice) if isinstance(name, str) and not is_plain else name
         if shown != name:
             stem = shown
             while shown in masked or shown in fields:
@@ -232,6 +246,13 @@ def _mask_fields(fields: dict[Any, Any], notice: Notice) -> dict[Any, Any]:
                 shown = f"{stem} ({repeats[stem]})"
         masked[shown] = item
     return masked
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(name: str) -> bool:
+    """Whether a field's name neither is masked nor gives its value away. Most names recur."""
+    longest = "0" * max(least for _, _, least in _NAMED_NUMBERS)
+    return mask_text(name) == name and _mask_named(name, longest, _unnoticed) == longest
 
 
 def _mask_named(name: object, item: Any, notice: Notice) -> Any:
@@ -274,7 +295,7 @@ def _mask_spans(
     locate: Callable[[re.Match[str]], Span | None] = _matched_span,
 ) -> str:
     """Mask what `locate` confirms. Unlike `re.sub`, a refusal hides no overlapping candidate."""
-    search = _compiled(pattern).search
+    search = _search_at_openings(pattern, text) if pattern in _OPENED else _compiled(pattern).search
     pieces = []
     copied_to = position = 0
     while match := search(text, position):
@@ -285,6 +306,25 @@ def _mask_spans(
         else:
             position = match.start() + 1
     return "".join(pieces) + text[copied_to:]
+
+
+def _lowered(text: str) -> str:
+    """Of the same length, and with the three other letters that a pattern takes for i or s."""
+    return text.replace("\u0130", "i").lower().replace("\u0131", "i").replace("\u017f", "s")
+
+
+def _search_at_openings(pattern: str, whole: str) -> Callable[[str, int], re.Match[str] | None]:
+    """The pattern's own `search`, made quick for this one text."""
+    lowered, next_opening = _lowered(whole), _compiled(_OPENING).search
+
+    def search(text: str, position: int) -> re.Match[str] | None:
+        while opening := next_opening(lowered, position):
+            if match := _compiled(pattern).match(text, opening.start()):
+                return match
+            position = opening.start() + 1
+        return None
+
+    return search
 
 
 def _value_span(match: re.Match[str]) -> Span:
@@ -330,6 +370,8 @@ def _mask_numbers(text: str, notice: Notice) -> str:
     if not _compiled(r"\d\d").search(text):
         return text
     text = _mask_spans(text, _IBAN, IBAN, notice, lambda match: _longest(match, _is_iban))
+    if not _compiled(SEVEN_DIGITS).search(text):
+        return text
     text = _mask_spans(text, _CARD, CARD, notice, lambda match: _longest(match, _is_card))
     text = _mask_spans(text, _SSN, SSN, notice)
     text = _mask_spans(text, _DIALLED, PHONE, notice, _dialled_span)
