@@ -11,7 +11,7 @@ from . import batches, scoping
 from .ledger.base import caller
 from .ledger.base.bounds import Bounds, screened_by
 from .ledger.base.errors import Error, IntegrityError, InvalidInput, tampered
-from .ledger.base.limits import check_request
+from .ledger.base.oversize import check_request
 from .ledger.kinds.todos import SHORT_KEY
 from .ledger.snapshot import Snapshot, read_checkpoint
 from .ledger.sqlite.file import explain_failure

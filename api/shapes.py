@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 import msgspec
 
 from .ledger.base.errors import InvalidInput
+from .ledger.base.oversize import check_unparsed
 
 Kind = Literal["any", "text", "integer", "number", "boolean", "list", "object"]
 
@@ -42,8 +43,10 @@ def shape_of(annotation: Any) -> Shape:
     return Shape(frozenset({_SCALARS.get(annotation, "object")}))
 
 
-def parse_json(name: str, text: str | bytes) -> Any:
+def parse_json(name: str, text: str | bytes, argument: str = "arguments") -> Any:
+    """`name` is what an error calls the text, and `argument` is the one that it is for."""
     try:
+        check_unparsed(text.encode() if isinstance(text, str) else text, argument)
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError) as cause:
         raise InvalidInput(f"{name} is not valid JSON ({cause}).") from None

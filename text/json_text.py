@@ -3,10 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ..ledger.base.errors import InvalidInput
+from ..ledger.base.limits import MAX_BODY_BYTES
+from ..ledger.base.oversize import check_unparsed
 from . import decoding, json_stream
 from .decoding import TextFile
 
@@ -81,9 +86,7 @@ def values(file: TextFile, warn: Warn = lambda remark: None) -> Iterator[tuple[s
     except (ValueError, RecursionError) as cause:
         is_exact = isinstance(cause, json.JSONDecodeError)
         place = f"line {getattr(cause, 'lineno', 0)}" if is_exact else f"after {where}"
-        raise InvalidInput(
-            f"{file.path.name}, {place}: {_reason(cause)}. Nothing was imported."
-        ) from None
+        raise InvalidInput(f"{file.path.name}, {place}: {_reason(cause)}.") from None
 
 
 def _is_large(file: TextFile, *, until_line_ends: bool = False) -> bool:
@@ -99,6 +102,9 @@ def _is_large(file: TextFile, *, until_line_ends: bool = False) -> bool:
 def _in_document(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
     """Held whole, it may have the slips of a file that was typed, and its lines can be named."""
     text, line, counted = mended(file.whole(is_data=True), warn), 1, 0
+    if facts := _around_vast_facts(text):
+        yield from ((f"element {number}", one) for number, one in enumerate(facts, 1))
+        return
     for position, value in _scan(text):
         line, counted = line + text.count("\n", counted, position), position
         yield f"line {line}", value
@@ -136,20 +142,55 @@ def mended(text: str, warn: Warn = lambda remark: None) -> str:
 
 def _is_lines(file: TextFile) -> bool:
     """Whether whole objects stand at the margin. The first line may be a damaged one."""
-    if not (opening := _opening_lines(file, 1)):
-        return False
-    first = opening[0].strip()
-    is_open = first.startswith("[") or first.endswith(("{", "[", ",", ":"))
-    if is_open and isinstance(_line(first), Broken):
-        return False
     lines = _opening_lines(file, 3)
-    objects = (line for line in lines if line.lstrip("\x1e").startswith(("{", "[{")))
-    return any(not isinstance(_line(line), Broken) for line in objects)
+    objects = [line for line in lines if line.lstrip("\x1e").startswith(("{", "[{"))]
+    # A list on a file's only line reads the same as a document, which need not be parsed twice.
+    if not objects or (len(lines) == 1 and lines[0].startswith("[{")):
+        return False
+    first = lines[0].strip()
+    is_open = first.startswith("[") or first.endswith(("{", "[", ",", ":"))
+    if is_open and not _is_whole(first):
+        return False
+    return any(map(_is_whole, objects))
+
+
+def _is_whole(line: str) -> bool:
+    if len(line) > MAX_BODY_BYTES:
+        # This builds nothing, but is stricter than `_line`.
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            return bool(msgspec.json.decode(line, type=msgspec.Raw))
+    return not isinstance(_line(line), Broken)
+
+
+class _Fact(msgspec.Struct):
+    key: str
+    value: msgspec.Raw
+
+
+def _around_vast_facts(text: str) -> list[Any] | None:
+    """If these are facts and one is too vast to be built: all of them, with that one `Broken`."""
+    if len(text) <= MAX_BODY_BYTES:
+        return None
+    try:
+        facts = msgspec.json.decode(text, type=list[_Fact] | _Fact)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    vast = {}
+    for number, fact in enumerate(facts if isinstance(facts, list) else [facts]):
+        try:
+            if len(fact.value) > MAX_BODY_BYTES:
+                check_unparsed(bytes(fact.value), "value")
+        except InvalidInput as cause:
+            vast[number] = Broken(str(cause).removesuffix("."))
+    if not (vast and isinstance(facts, list)):
+        return [*vast.values()] or None
+    elements = enumerate(msgspec.json.decode(text, type=list[msgspec.Raw]))
+    return [vast.get(number) or _decode(str(raw, "utf-8"))[0] for number, raw in elements]
 
 
 def _line(line: str) -> list[Any] | Broken:
     try:
-        return [value for _, value in _scan(line)]
+        return _around_vast_facts(line) or [value for _, value in _scan(line)]
     except (ValueError, RecursionError) as cause:
         return Broken(_reason(cause))
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 import click
+import msgspec
 
 from ...ledger.base.errors import Error, InvalidInput
-from ...ledger.base.limits import MAX_REQUEST_BYTES
+from ...ledger.base.limits import MAX_BODY_BYTES, MAX_REQUEST_BYTES
 from ...ledger.kinds.base import DEFAULT_PROJECT
 from ..core.command import Invocation, command
 
@@ -85,12 +86,37 @@ def _serve(
 
 
 def _read_event() -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        event = json.loads(sys.stdin.buffer.read(MAX_REQUEST_BYTES))
-        if isinstance(event, dict):
-            # VS Code documents these two in camel case.
-            event.setdefault("hook_event_name", event.get("hookEventName"))
-            event.setdefault("session_id", event.get("sessionId"))
-            if isinstance(event["hook_event_name"], str):
-                return event
-    raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.")
+    text = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)
+    if len(text) > MAX_REQUEST_BYTES:
+        raise InvalidInput("Its input is over 16 MiB.")
+    try:
+        event = _parsed(text)
+    except RecursionError:
+        raise InvalidInput("Its input is JSON that is nested too deeply.") from None
+    except ValueError:
+        raise InvalidInput("Its input is not a hook event of up to 16 MiB of JSON.") from None
+    # VS Code documents these two in camel case.
+    event.setdefault("hook_event_name", event.get("hookEventName"))
+    event.setdefault("session_id", event.get("sessionId"))
+    if not isinstance(event["hook_event_name"], str):
+        raise InvalidInput("Its input is not a hook event: it has no `hook_event_name`.")
+    return event
+
+
+def _parsed(text: bytes) -> dict[str, Any]:
+    """Without any vast list or object, such as a tool's output: no hook reads one."""
+    if len(text) > MAX_BODY_BYTES:
+        try:
+            fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            return {
+                name: json.loads(bytes(raw))
+                for name, raw in fields.items()
+                if len(raw) <= MAX_BODY_BYTES or memoryview(raw)[0] == ord('"')
+            }
+        except msgspec.ValidationError:
+            raise ValueError from None
+        except msgspec.DecodeError:
+            pass  # The standard parser is more lenient.
+    if not isinstance(event := json.loads(text), dict):
+        raise ValueError
+    return event

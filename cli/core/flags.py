@@ -145,7 +145,8 @@ def _mended(text: str) -> str:
 
 
 def _json(flag: str, text: str) -> Any:
-    return parse_json(flag, read_stdin(flag) if text == "-" else text)
+    name = flag.removeprefix("--").removesuffix("-json").replace("-", "_")
+    return parse_json(flag, read_stdin(flag) if text == "-" else text, name)
 
 
 def _items(flag: str, item: Shape, text: str) -> list[Any]:

@@ -14,6 +14,7 @@ from . import rows
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 50
+_TOO_LONG = "it has a cell over 16 MiB, and a record may hold 1 MiB"
 
 
 class _Header(NamedTuple):
@@ -70,14 +71,17 @@ def _rows(source: Source) -> rows.Rows:
         try:
             cells = next(reader, None)
         except csv.Error as cause:
+            is_too_long = "field limit" in str(cause)
             if header.line + reader.line_num > first:
                 # This cannot be skipped as one bad row, since the rows after it would be lost with
                 # it.
+                fault = "is over 16 MiB, or is never closed" if is_too_long else "is never closed"
                 raise InvalidInput(
-                    f"{source.path.name}, line {first}: a quoted cell is never closed. Nothing was "
+                    f"{source.path.name}, line {first}: a quoted cell {fault}. Nothing was "
                     "imported. Close it, and double any quotation mark inside a cell."
                 ) from None
-            yield invalid(f"line {first}", f"its quotation marks are wrong ({cause})")
+            fault = _TOO_LONG if is_too_long else f"its quotation marks are wrong ({cause})"
+            yield invalid(f"line {first}", fault)
             continue
         if cells is None:
             return

@@ -79,7 +79,7 @@ def _why_not(source: Source) -> str:
             "it begins neither as JSON nor with a header row that has the columns `key` and "
             "`value`, or `text`."
         )
-    where, first = next(json_text.values(source.text), ("", None))
+    where, first = next(source.json_values(), ("", None))
     if isinstance(first, json_text.Broken):
         return f"on {where}, {first.reason}."
     return (

@@ -82,7 +82,7 @@ def names_in(value: dict[str, Any]) -> set[str]:
 
 def json_objects(source: Source) -> Iterator[tuple[str, dict[str, Any]] | Skip]:
     """Each with where it is."""
-    for where, value in json_text.values(source.text, source.note):
+    for where, value in source.json_values(source.note):
         if isinstance(value, dict):
             yield where, value
         else:

@@ -79,13 +79,21 @@ class Source:
 
     def openings(self) -> Iterator[None]:
         """Move `opening` through the file, since a log may go far before its first message."""
-        values = json_text.values(self.text) if self.is_json else iter(())
+        # An object with a field has a colon. Without one, millions of values need not be read.
+        has_fields = self.is_json and any(":" in piece for piece in self.text.pieces())
+        values = self.json_values() if has_fields else iter(())
         objects = (value for _, value in values if isinstance(value, dict))
         self.opening = list(islice(objects, _OPENING_VALUES))
         yield
         while more := list(islice(objects, _OPENING_VALUES)):
             self.opening = more
             yield
+
+    def json_values(self, warn: json_text.Warn = lambda remark: None) -> Iterator[tuple[str, Any]]:
+        try:
+            yield from json_text.values(self.text, warn)
+        except InvalidInput as cause:
+            raise InvalidInput(f"{cause} Nothing was imported.") from None
 
     def text_file(self, path: Readable) -> TextFile:
         file = TextFile(path, self.encoding)

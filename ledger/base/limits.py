@@ -1,6 +1,6 @@
 """The sizes beyond which input is refused."""
 
-from typing import Any
+from itertools import repeat
 
 from .errors import InvalidInput
 
@@ -11,7 +11,7 @@ MAX_PAGE_ITEMS = 1_000
 MAX_NAME_CHARS = 1_000
 
 _INFINITY = float("inf")
-_ARGUMENT_DEPTH = 4
+_CONTAINERS = (dict, list, tuple)
 
 
 def check_json(name: str, value: object) -> None:
@@ -20,63 +20,41 @@ def check_json(name: str, value: object) -> None:
         return
     # Each value and character takes a byte at least, which bounds a shared or huge structure.
     allowance = MAX_BODY_BYTES
-    pending: list[tuple[object, int]] = [(value, 0)]
-    while pending:
-        item, depth = pending.pop()
-        if isinstance(item, dict | list | tuple):
-            if depth >= MAX_JSON_DEPTH:
-                raise InvalidInput(f"`{name}` is nested deeper than {MAX_JSON_DEPTH}. Flatten it.")
-            allowance -= len(item)
-            if isinstance(item, dict):
-                if not all(isinstance(key, str) for key in item):
-                    raise InvalidInput(f"`{name}` has an object key that is not a string.")
-                allowance -= sum(map(len, item))
-                item = item.values()
-            if allowance >= 0:
-                pending.extend((child, depth + 1) for child in item)
-        elif isinstance(item, str):
-            allowance -= len(item)
-        elif isinstance(item, float):
-            if not -_INFINITY < item < _INFINITY:
-                raise InvalidInput(f"`{name}` holds NaN or infinity, which JSON cannot store.")
-        elif not (item is None or isinstance(item, int)):
-            raise InvalidInput(
-                f"`{name}` holds a {type(item).__name__}, which is not a JSON value. "
-                "Use text, a number, true, false, null, a list or an object."
-            )
-        if allowance < 0:
-            raise InvalidInput(f"`{name}` is larger than 1 MiB. Split it into several records.")
-
-
-def check_request(arguments: dict[str, Any]) -> None:
-    """Refuse a vast argument before anything copies, folds or encodes it."""
-    for name, value in arguments.items():
-        kind = type(value)
-        if kind is str:
-            if len(value) > MAX_BODY_BYTES:
-                raise _long_text(name)
-        elif kind is list or kind is tuple or kind is dict:
-            _check_texts_in(name, value)
-
-
-def _check_texts_in(name: str, value: Any) -> None:
-    allowance = MAX_REQUEST_BYTES
-    pending = [(value, 0)]
-    while pending:
-        container, depth = pending.pop()
-        allowance -= len(container)
-        for item in container.values() if type(container) is dict else container:
-            kind = type(item)
-            if kind is str:
+    level, depth = [value], 0
+    while level:
+        below: list[object] = []
+        for item in level:
+            if isinstance(item, str):
                 allowance -= len(item)
-                if len(item) > MAX_BODY_BYTES:
-                    raise _long_text(name)
-            # Whatever lies deeper is a JSON value, which `check_json` bounds.
-            elif depth < _ARGUMENT_DEPTH and (kind is list or kind is tuple or kind is dict):
-                pending.append((item, depth + 1))
+            elif isinstance(item, _CONTAINERS):
+                if depth >= MAX_JSON_DEPTH:
+                    raise too_deep(name)
+                if not item:
+                    continue
+                allowance -= len(item)
+                if isinstance(item, dict):
+                    if not all(map(isinstance, item, repeat(str))):
+                        raise InvalidInput(f"`{name}` has an object key that is not a string.")
+                    allowance -= sum(map(len, item))
+                    item = item.values()
+                if allowance >= 0:
+                    below += item
+            elif isinstance(item, float):
+                if not -_INFINITY < item < _INFINITY:
+                    raise InvalidInput(f"`{name}` holds NaN or infinity, which JSON cannot store.")
+            elif not (item is None or isinstance(item, int)):
+                raise InvalidInput(
+                    f"`{name}` holds a {type(item).__name__}, which is not a JSON value. "
+                    "Use text, a number, true, false, null, a list or an object."
+                )
             if allowance < 0:
-                raise InvalidInput(f"`{name}` is larger than 16 MiB. Send it in several calls.")
+                raise too_large(name)
+        level, depth = below, depth + 1
 
 
-def _long_text(name: str) -> InvalidInput:
-    return InvalidInput(f"`{name}` holds a text over 1 MiB. Split it into several records.")
+def too_deep(name: str) -> InvalidInput:
+    return InvalidInput(f"`{name}` is nested deeper than {MAX_JSON_DEPTH}. Flatten it.")
+
+
+def too_large(name: str) -> InvalidInput:
+    return InvalidInput(f"`{name}` is larger than 1 MiB. Split it into several records.")

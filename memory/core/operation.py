@@ -5,6 +5,7 @@ says what it runs on: a `Snapshot` to read, a `Transaction` to write, or the `St
 """
 
 import inspect
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -29,6 +30,9 @@ Effect = Literal["read", "write", "destroy"]
 F = TypeVar("F", bound=Callable[..., Any])
 
 REQUIRED: Any = inspect.Parameter.empty
+
+# A second try, with dates and paths turned into text, would fail in the same way.
+_ABOUT_PLAIN_VALUE = re.compile(r"got `(?:array|object|int|float|bool|null)`|`array` of length")
 
 # The defaults of the arguments that operations share through `**Unpack[...]`. Others are None.
 _SHARED_DEFAULTS: dict[str, Any] = {
@@ -102,7 +106,9 @@ class Operation(msgspec.Struct, frozen=True, dict=True):
         try:
             try:
                 checked = msgspec.convert(arguments, self.arguments_type)
-            except msgspec.ValidationError:
+            except msgspec.ValidationError as cause:
+                if _ABOUT_PLAIN_VALUE.search(str(cause)):
+                    raise
                 checked = msgspec.convert(self._with_plain_values(arguments), self.arguments_type)
         except msgspec.ValidationError as cause:
             raise self._explain(cause, arguments) from None

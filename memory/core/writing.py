@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...ledger.base import caller, clock
 from ...ledger.base.errors import Conflict, InvalidInput, OutOfScope, misplaced
-from ...ledger.base.limits import check_json
+from ...ledger.base.limits import MAX_BODY_BYTES, check_json
 from ...ledger.crypto import chain
 from ...ledger.event import Event, Header, Links, encode_json
 from ...ledger.kinds.base import Scope, Scoped
@@ -221,20 +221,29 @@ def _resolve(
     links: Links = {}
     episodes = set()
     for link_type, ids in references.items():
-        for record_id in ids:
+        # Each id is stored with two quotation marks and a comma, and costs far more to look up.
+        if sum(map(len, ids)) + 3 * len(ids) > MAX_BODY_BYTES:
+            raise InvalidInput(
+                f"This {body.KIND} names {len(ids):,} records, which takes more than its limit of "
+                "1 MiB. Name fewer."
+            )
+        seqs: dict[str, int] = {}
+        for record_id in dict.fromkeys(ids):
             if isinstance(body, DismissalBody) and isinstance(
                 (event := transaction.by_id(record_id)).body, RebuildBody
             ):
-                links.setdefault(link_type, []).append(event.seq)
+                seqs[record_id] = event.seq
                 continue
             event, target = surviving(transaction, record_id, Scoped)
             if isinstance(body, DismissalBody) and link_type == "about":
                 _refuse_own_review(target, body.actor)
-            links.setdefault(link_type, []).append(event.header.seq)
+            seqs[record_id] = event.header.seq
             if link_type in ("cites", "covers"):
                 is_dialogue = isinstance(target, TurnBody) or link_type == "covers"
                 is_own = is_dialogue and target.project == body.project
                 episodes.add(target.episode if is_own else None)
+        if ids:
+            links[link_type] = [seqs[record_id] for record_id in ids]
     return links, episodes.pop() if len(episodes) == 1 and "about" not in links else None
 
 

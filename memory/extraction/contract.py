@@ -39,6 +39,7 @@ summary, with a `title` of under ten words and a `text` of under 150. Keep decis
 reasons and open questions. Where a value changed, give the latest."""
 
 _Filled = Annotated[str, msgspec.Meta(min_length=1, max_length=20_000)]
+_MOST_ANSWER_CHARS, _MOST_ITEMS = 1 << 20, 10_000
 _MOST_OPENINGS = 200
 
 
@@ -187,12 +188,16 @@ def summarise(model: Model, instructions: str, turns: Sequence[Said]) -> Summary
 
 def read_answer(given: object) -> Answer:
     """One bad item is dropped. An answer of the wrong shape fails, so its turns are read again."""
+    if isinstance(given, bytes | str) and len(given) > _MOST_ANSWER_CHARS:
+        raise ModelFailed("The answer is longer than 1 MiB.")
     if isinstance(given, bytes):
         given = given.decode(errors="replace")
     if isinstance(given, str):
         given = next(filter(_is_answer, reversed([*_objects_in(given)])), None)
     if not (isinstance(given, dict) and _is_answer(given)):
         raise ModelFailed("The answer holds no JSON object that follows the schema.")
+    if sum(len(given.get(name) or ()) for name in _LISTS) > _MOST_ITEMS:
+        raise ModelFailed(f"The answer has more than {_MOST_ITEMS:,} items.")
     answer = Answer()
     for name, (claim_type, _) in _LISTS.items():
         for item in given.get(name) or ():
@@ -224,6 +229,10 @@ def _objects_in(text: str) -> Iterator[dict[Any, Any]]:
         with suppress(ValueError, RecursionError):
             value, position = decoder.raw_decode(text, start)
             # Anywhere else, {} is a piece of broken JSON or of a remark, and would lose the turns.
-            around = text[:start].split()[-1:] + text[position:].split()[:1]
-            if value or all(one.strip("\ufeff") in ("", "```", "```json") for one in around):
+            if value or _stands_alone(text[:start], text[position:]):
                 yield value
+
+
+def _stands_alone(before: str, after: str) -> bool:
+    around = before.rsplit(maxsplit=1)[-1:] + after.split(maxsplit=1)[:1]
+    return all(one.strip("\ufeff") in ("", "```", "```json") for one in around)

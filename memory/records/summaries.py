@@ -39,9 +39,9 @@ def record_summary(
     """
     origin = writing.idempotency_origin(transaction, idempotency_key)
     if origin is None or writing.find_origin(transaction, origin) is None:
-        for record_id in covers:
+        for record_id in dict.fromkeys(covers):
             writing.surviving(transaction, record_id, TurnBody, SummaryBody)
-        for record_id in carries:
+        for record_id in dict.fromkeys(carries):
             writing.surviving(transaction, record_id, FactBody)
     body = SummaryBody(
         text=text, episode=episode, title=title, covers=[*covers], carries=[*carries], **recording

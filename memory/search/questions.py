@@ -25,6 +25,8 @@ def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
     except OSError as cause:
         raise InvalidInput(f"Cannot read the questions in {path}: {cause.strerror}.") from None
     except csv.Error as cause:
+        if "field limit" in str(cause):
+            raise InvalidInput(f"{path.name} has a cell too long to be a question.") from None
         raise InvalidInput(f"{path.name} is not valid CSV: {cause}.") from None
     if not questions:
         raise InvalidInput(f"{path.name} holds no questions.")

@@ -45,7 +45,8 @@ def with_ids(snapshot: Snapshot, arguments: dict[str, Any], names: list[str]) ->
 
     def resolved(value: Any) -> Any:
         if not isinstance(value, str):
-            return [*map(resolved, value)]
+            ids = {one: resolved(one) for one in dict.fromkeys(value)}
+            return [ids[one] for one in value]
         return by_key(snapshot, value, moment).id if SHORT_KEY.fullmatch(value) else value
 
     return arguments | {name: resolved(arguments[name]) for name in names}

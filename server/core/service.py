@@ -272,18 +272,18 @@ def _as_meant(operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]
             shape = shape_of(parameter.annotation)
             if value is None and parameter.default is not REQUIRED and "any" not in shape.kinds:
                 continue
-            value = _unquoted(shape, value)
+            value = _unquoted(name, shape, value)
         meant[name] = value
     return meant
 
 
-def _unquoted(shape: Shape, value: Any) -> Any:
+def _unquoted(name: str, shape: Shape, value: Any) -> Any:
     if isinstance(value, str) and not shape.kinds & {"text", "any"}:
         # Text that is not JSON is left for validation to refuse. So is "null": as None it would
         # drop a selector, and widen an erasure.
         with suppress(InvalidInput):
-            parsed = parse_json("", value)
+            parsed = parse_json("", value, name)
             value = value if parsed is None else parsed
-    if isinstance(value, list) and shape.item:
-        return [_unquoted(shape.item, item) for item in value]
+    if isinstance(value, list) and shape.item and shape.item.kinds != {"text"}:
+        return [_unquoted(name, shape.item, item) for item in value]
     return value

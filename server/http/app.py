@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...audit.reports import plain_words
 from ...ledger.base import caller, clock, staleness
@@ -27,6 +27,7 @@ from ...operations import OPERATIONS
 from ...shapes import parse_json
 from ..core.access import SERVED
 from ..core.service import Service
+from ..mcp.screening import screened
 from ..mcp.server import build_server
 from ..mcp.tools import Tool
 from ..sources.settings import Settings
@@ -230,11 +231,20 @@ class _McpRoute:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
+        app, request = self._app, Request(scope, receive)
+        unread: list[Message] = []
         # The SDK would refuse it in plain text.
-        if not Request(scope).headers.get("content-type", "").lower().startswith(_JSON):
+        if not request.headers.get("content-type", "").lower().startswith(_JSON):
             app = as_response(InvalidInput(f"Send the header `Content-Type: {_JSON}`."))
-        await app(scope, receive, send)
+        elif isinstance(text := screened(await request.body()), str):
+            unread.append({"type": "http.request", "body": text.encode()})
+        else:
+            app = as_json(text.model_dump(exclude_unset=True), 400)
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await app(scope, receive_again, send)
 
 
 async def _no_route(request: Request, cause: Exception) -> Response:

@@ -12,7 +12,6 @@ from ...ledger.base.caller import Caller
 from ...ledger.base.errors import Error
 from ...ledger.base.limits import MAX_REQUEST_BYTES
 from ...memory.compliance.tokens import is_named_token
-from ...text import json_text
 from ..core.gate import Unauthorized
 from ..core.service import Service
 from .address import Address
@@ -95,8 +94,4 @@ async def _body_of(request: Request) -> bytes:
         body += chunk
         if len(body) > MAX_REQUEST_BYTES:
             raise too_large
-    if request.scope["path"].endswith("/mcp"):
-        # To half an emoji, the SDK would answer only "Parse error".
-        text = json_text.mended(body.decode(errors="surrogateescape"))
-        return text.encode(errors="surrogateescape")
     return bytes(body)

@@ -1,7 +1,5 @@
 """MCP over stdio. It adds to the SDK's transport a request limit and an orderly end."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any, cast
@@ -13,13 +11,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from ...text import json_text
-from .pipes import EDGE_BYTES, Output, input_lines, private_output
+from .pipes import Output, input_lines, private_output
+from .screening import refusal, screened
 
-_ID = rb'"id"\s*:\s*(0|-?[1-9]\d{0,18}|"[ !#-\[\]-~]*")'
-# Clients put a request's id before its parameters or last of all.
-_LEADING_ID = re.compile(rb"\s*\{[^{]*?" + _ID)
-_TRAILING_ID = re.compile(_ID + rb"[^{}]*\}\s*$")
 # These requests stay open until the connection ends, so there is no answer to wait for.
 _OPEN_ENDED = {"subscriptions/listen"}
 
@@ -101,19 +95,11 @@ class _Connection:
 
     async def _lines(self) -> AsyncIterator[str]:
         async for line, is_whole in input_lines():
-            if not is_whole:
-                await self._refuse(line, "The request is over 16 MiB. Split it.")
-                continue
-            try:
-                yield json_text.mended(line.decode("utf-8-sig"))
-            except UnicodeDecodeError:
-                await self._refuse(line, "The request is not UTF-8.")
-
-    async def _refuse(self, line: bytes, problem: str) -> None:
-        found = _LEADING_ID.match(line[:EDGE_BYTES]) or _TRAILING_ID.search(line[-EDGE_BYTES:])
-        refusal = types.JSONRPCError(
-            jsonrpc="2.0",
-            id=json.loads(found[1]) if found else None,
-            error=types.ErrorData(code=types.INVALID_REQUEST, message=problem),
-        )
-        await self._wire.send(SessionMessage(refusal))
+            if is_whole:
+                request = screened(line)
+            else:
+                request = refusal(line, "The request is over 16 MiB. Split it.")
+            if isinstance(request, str):
+                yield request
+            else:
+                await self._wire.send(SessionMessage(request))
