@@ -14,7 +14,7 @@ import apsw
 
 import tallybook
 
-from . import auditing, bulk, hosts, lookups, searching, serving, startup, writing
+from . import audit_parts, auditing, bulk, hosts, lookups, searching, serving, startup, writing
 from .settings import Settings
 from .tables import Comparison, Table, comparisons, note
 
@@ -28,6 +28,7 @@ AT_SCALE: dict[str, Callable[[Settings], Table | str]] = {
     "lookup": lookups.measure,
     "recall": searching.measure,
     "bulk": bulk.measure,
+    "checks": audit_parts.measure,
     "hosts": hosts.measure,
 }
 
@@ -43,7 +44,7 @@ def parse() -> argparse.Namespace:
     parts, add = [*BESIDE_PEERS, *AT_SCALE], parser.add_argument
     add("--parts", nargs="+", choices=parts, default=parts[:-1], help="default: all but hosts")
     add("--sizes", nargs="+", type=count, default=[10**4, 10**5, 10**6], help="events, at scale")
-    add("--facts", type=count, default=100_000, help="facts, in the parts verify and hosts")
+    add("--facts", type=count, default=100_000, help="facts, in verify, checks and hosts")
     add("--records", type=count, default=50_000, help="records, in the part mcp")
     add("--repeats", type=float, default=1.0, help="multiplies the number of samples")
     add("--keep", type=Path, metavar="FOLDER", help="keep ledgers and peers here, and reuse them")

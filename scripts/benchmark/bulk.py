@@ -28,7 +28,7 @@ def measure(settings: Settings) -> Table:
     table.add("Bytes per event", *map(figure, per_event), f"{figure(growth(per_event))}x")
     costs = [_costs(settings, path, size) for path, size in zip(paths, sizes, strict=True)]
     for name in (*_LINEAR, _EPISODE, _ERASURE):
-        seconds, megabytes = zip(*(one[name] for one in costs), strict=True)
+        seconds, megabytes, _ = zip(*(one[name] for one in costs), strict=True)
         cells = [f"{duration(one[name].seconds)}, {one[name].megabytes:.0f} MB" for one in costs]
         if name in _LINEAR:
             grown = growth([taken / size for taken, size in zip(seconds, sizes, strict=True)])

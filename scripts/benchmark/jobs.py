@@ -24,6 +24,8 @@ Job = Callable[..., None]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    # Processor time over wall-clock time.
+    cores: float = 1
 
 
 def run(settings: Settings, job: Job, *arguments: object) -> Cost:
@@ -34,14 +36,10 @@ def run(settings: Settings, job: Job, *arguments: object) -> Cost:
     return Cost(*json.loads(done.stdout.splitlines()[-1]))
 
 
-def verify(path: str) -> None:
+def verify(path: str, arguments: str = "{}") -> None:
+    """`arguments` are those of `Book.verify`, in JSON."""
     with tallybook.open(path, read_only=True) as book:
-        _require_pass(book.verify())
-
-
-def verify_chain(path: str) -> None:
-    with tallybook.open(path, read_only=True) as book:
-        _require_pass(book.verify(only=["chain"]))
+        _require_pass(book.verify(**json.loads(arguments)))
 
 
 def audit_episode(path: str, episode: str) -> None:
@@ -68,10 +66,11 @@ def erase(path: str, record_id: str) -> None:
         book.erase(ids=[record_id])
 
 
-def load_memory3l(path: str, facts: str) -> None:
+def load_memory3l(path: str, facts: str, shape: str) -> None:
+    from .audit_ledgers import SHAPES
     from .peer_memory3l import load
 
-    load(Path(path), int(facts))
+    load(Path(path), int(facts), SHAPES[shape])
 
 
 def audit_memory3l(path: str, facts: str) -> None:
@@ -108,8 +107,12 @@ if __name__ == "__main__":
     cpu_time, job = sys.argv[1] == "True", globals()[sys.argv[2]]
     if job in (load_memory3l, audit_memory3l):
         sys.path.append(os.environ["BENCH_PEERS"])
-        # As with Tallybook, importing the package is not part of the work.
         import_module(".peer_memory3l", __package__)
-    began = clock(cpu_time)
+    elif job is verify:
+        # On neither side is importing the code part of the work. Tallybook defers these two.
+        import_module("tallybook.book")
+        import_module("tallybook.memory.compliance.full_report")
+    began = {is_cpu: clock(is_cpu) for is_cpu in (False, True)}
     job(*sys.argv[3:])
-    print(json.dumps([clock(cpu_time) - began, _peak_megabytes()]))
+    taken = {is_cpu: clock(is_cpu) - start for is_cpu, start in began.items()}
+    print(json.dumps([taken[cpu_time], _peak_megabytes(), taken[True] / taken[False]]))

@@ -7,19 +7,20 @@ from pathlib import Path
 from memory3l.audit import audit_all
 from memory3l.store.sqlite_store import SQLiteColdStore
 
+from .audit_ledgers import Shape
 from .timing import require
-from .workload import KEYS_PER_EPISODE, PER_EPISODE, statement
+from .workload import PER_EPISODE
 
 
-def load(path: Path, facts: int) -> None:
+def load(path: Path, facts: int, shape: Shape) -> None:
     """A raw record, a summary and a ledger row for each fact, as its manager writes them."""
     SQLiteColdStore(str(path)).close()
     with closing(sqlite3.connect(path)) as db, db:
         for number in range(facts):
-            said, turn = statement(number), number % PER_EPISODE
+            said, turn = shape.statement(number), number % PER_EPISODE
             raw, summary = f"{said.episode}/raw{turn:03}", f"{said.episode}/s{turn + 1:03}"
-            later = turn + KEYS_PER_EPISODE
-            is_overridden = later < PER_EPISODE and number + KEYS_PER_EPISODE < facts
+            later = turn + shape.keys_per_episode
+            is_overridden = later < PER_EPISODE and number + shape.keys_per_episode < facts
             successor = f"{said.episode}/s{later + 1:03}" if is_overridden else ""
             pair = f"{said.key}={said.value}"
             db.execute(
