@@ -1,15 +1,13 @@
 """Running the checks over one shared pass, and making the report."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from ..ledger.base import clock
-from ..ledger.base.errors import Error, IntegrityError, cause_of
+from ..ledger.base.errors import IntegrityError, cause_of
 from ..ledger.sqlite import file
-from ..projections.tables.catalog import open_store
 from .checks.anchor import Anchor
 from .checks.chain import Chain
 from .checks.check import COULD_NOT_CHECK, Check
@@ -21,7 +19,7 @@ from .checks.reachability import Reachability
 from .checks.replay import DIFFERENCES, Replay
 from .evidence import extent
 from .evidence.dismissals import Dismissals
-from .evidence.examination import Examination, Options
+from .evidence.examination import Examination, Options, examining
 from .reports.report import Report, worst
 
 CHECKS: tuple[type[Check], ...] = (
@@ -45,21 +43,6 @@ _UNREADABLE = (IntegrityError, *file.DAMAGE, TypeError, ValueError, OverflowErro
 def run(path: Path, home: Path, options: Options) -> Report:
     with examining(path, home, options) as exam:
         return report_on(exam)
-
-
-@contextmanager
-def examining(
-    path: Path, home: Path, options: Options, *, catch_up: bool = True
-) -> Iterator[Examination]:
-    # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
-    store = open_store(path, read_only=True, home_folder=home)
-    with closing(store), store.connection() as db:
-        # A log that is refused or out of reach is for the anchor check to report.
-        if store.replica and catch_up:
-            with suppress(Error):
-                store.replica.refresh()
-        with closing(Examination(store, db, options)) as exam:
-            yield exam
 
 
 def report_on(exam: Examination) -> Report:

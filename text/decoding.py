@@ -25,6 +25,9 @@ _NOT_WESTERN = re.compile(
 
 def encoding_of(data: bytes, *, may_be_unmarked: bool = False) -> str:
     """UTF-8 unless a byte order mark says otherwise or, where that is allowed, the content does."""
+    # Loading chardet takes a tenth of a second, and no mark begins with printable ASCII.
+    if not may_be_unmarked and b" " <= data[:1] <= b"~":
+        return "utf-8"
     import chardet
 
     found = chardet.detect(

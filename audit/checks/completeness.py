@@ -1,4 +1,8 @@
-"""I4: was what people said kept? Plain statements one by one, and all the rest as a share."""
+"""I4: was what people said kept?
+
+A plain statement, such as "my city is Porto", is reported if no record has its value. Other turns
+are too loose to judge singly, so an episode is reported if few of them were kept.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -30,7 +34,8 @@ _NOT_PEOPLE = frozenset(
 _NOT_CAPTURING = (TurnBody, SummaryBody, AboutBody)
 _MOST_CANDIDATES = 25
 _DISTINCTIVE_CHARS = 4
-# The guess at what is worth keeping is often wrong, so a few turns or a fair share show nothing.
+# The guess at which turns are worth keeping is often wrong. So an episode is reported only if at
+# least this many were lost, and less than this share was kept.
 _LEAST_TURNS = 3
 _LOW_SHARE = 0.25
 
@@ -70,7 +75,7 @@ EXPECTED_MISSING = Problem(
 
 def _stored_text(body: Scoped) -> str:
     if isinstance(body, FactBody):
-        # A yes or a no is said by the key: `vegetarian = true`.
+        # In `vegetarian = true`, the word that the person said is the key, not the value.
         return body.key if isinstance(body.value, bool) else " ".join(leaves(body.value))
     return body.search_text() or ""
 
@@ -81,7 +86,7 @@ def _captures(body: Scoped, statement: Statement, stored: str | Wording) -> bool
         numbers = [one for one in parts if type(one) in (int, float)]
         if any(is_quantity_in(statement, one) for one in numbers):
             return True
-        # Without its punctuation, 1.5 would be 15.
+        # `squash` drops punctuation, so it is not used for numbers: 1.5 would equal 15.
         if not numbers and squash(value_text(body.value)) == squash(statement.value):
             return True
     return is_captured(statement, stored)
@@ -99,6 +104,7 @@ class Completeness(Check):
         super().__init__(exam)
         self.counts.update(stated=0, captured=0, worth_keeping=0, kept=0)
         self._probes = Phrases(exam.options.probes)
+        # Each turn's statements that no record citing it has captured so far.
         self._open: dict[int, list[Statement]] = {}
         self._known: dict[tuple[Scope, Statement], bool] = {}
         self._roots = roots = Roots()
@@ -111,8 +117,9 @@ class Completeness(Check):
         self._with_an_agent: set[int | None] = set()
         self._withdrawn: set[int] = set()
         self._scanned: set[int] = set()
-        # The turns worth keeping, by episode, and what each tells until a record cites it.
+        # The turns worth keeping, by episode.
         self._worth: dict[int | None, list[int]] = defaultdict(list)
+        # Those of them that no record has cited so far, each with the roots of its main words.
         self._uncited: dict[int, frozenset[str]] = {}
 
     def see(self, events: Sequence[Event]) -> None:
@@ -137,7 +144,7 @@ class Completeness(Check):
     def _read_turn(self, event: Event, turn: TurnBody) -> None:
         seq, episode = event.header.seq, event.header.episode
         if event.header.links and event.header.linked("redacts"):
-            # Records cite the turn that this one replaces, so it would seem to be lost.
+            # This is a redacted copy. Records cite the original, so the copy would look uncited.
             return
         told: frozenset[str] = frozenset()
         if statements := find_statements(turn.text):
@@ -160,7 +167,8 @@ class Completeness(Check):
         body = citing.body
         is_erased = citing.header.seq in self.exam.erased
         is_record = isinstance(body, Scoped) and _can_capture(body)
-        # Citing a whole conversation keeps none of it. Such a record has to hold the turn's words.
+        # A citation counts as keeping the turn, unless the record cites many turns at once. Then
+        # `_measure` counts the turn as kept only if a record also holds its words.
         if is_erased or (
             isinstance(body, Scoped) and is_record and len(body.evidence) < LARGE_BATCH
         ):
@@ -168,7 +176,8 @@ class Completeness(Check):
         if turn not in self._open:
             return
         if is_erased:
-            # What it captured cannot be known any more, and asking for it again would undo that.
+            # The erased record may have captured any of these statements. A warning would ask
+            # for erased content to be recorded again, so none is given.
             remaining = []
         elif isinstance(body, Scoped) and is_record:
             text = _stored_text(body)
@@ -184,7 +193,7 @@ class Completeness(Check):
     def finish(self) -> None:
         exam = self.exam
         if exam.is_partial:
-            # Records that were not shown may cite these turns too.
+            # This audit saw only some records, so look up the others that cite these turns.
             for turn, link, seq in links.incoming(exam.file_db, self._read):
                 if link == "scanned":
                     self._scanned.add(turn)
@@ -205,7 +214,10 @@ class Completeness(Check):
             self._look_for(number, expected)
 
     def _measure(self, seqs: list[int], missed: dict[int, int]) -> None:
-        """One episode's share. `missed` counts each turn's statements that nothing captured."""
+        """Count how many of one episode's turns were kept, and warn if too few were.
+
+        `missed` gives, for each turn, the number of its statements that nothing captured.
+        """
         worth, lost = len(seqs), []
         for seq in seqs:
             told = self._uncited.get(seq)
@@ -218,13 +230,14 @@ class Completeness(Check):
         kept = worth - len(lost)
         self.counts.update(worth_keeping=worth, kept=kept)
         if len(lost) >= _LEAST_TURNS and kept / worth < _LOW_SHARE:
-            # The newest names the warning, so a dismissal does not cover what is said after it.
+            # A warning's id comes from its first turn. With the newest first, a turn lost after
+            # a dismissal gives a new id, and so the warning comes back.
             self.found(LITTLE_KEPT, lost[::-1], kept, worth)
 
     def _say_what_was_read(self) -> None:
         foreign = self.counts["in_another_language"]
         unread = foreign + self.counts["not_read"]
-        # An English "thank you" in a Spanish conversation does not make that one checked.
+        # A few English turns, such as "thank you", must not make a Spanish ledger count as checked.
         is_read = self.counts["worth_keeping"] or len(self._read) > foreign
         self.examined = len(self._read) if is_read else 0
         if unread and not self.examined:
@@ -245,7 +258,7 @@ class Completeness(Check):
             )
 
     def _standing_turn(self, seq: int) -> tuple[str, TurnBody] | None:
-        """Its id and body, unless it was withdrawn."""
+        """The turn's id and body, or None if it was retracted or erased."""
         turn = self.exam.event(seq)
         if turn is None or not isinstance(turn.body, TurnBody):
             return None
@@ -266,7 +279,10 @@ class Completeness(Check):
         return len(missed)
 
     def _is_known(self, scope: Scope, statement: Statement) -> bool:
-        """People repeat themselves, and not every record cites its turn."""
+        """Whether a fact or memory has the statement, even without citing this turn.
+
+        People repeat themselves, and not every record cites the turn that it came from.
+        """
         if (scope, statement) not in self._known:
             own = self._holders.scopes_for(scope)
             within = Selection(scopes=own, kinds=[FactBody.KIND, MemoryBody.KIND])
@@ -306,7 +322,10 @@ class Completeness(Check):
 
 
 def _is_about(body: Scoped, statement: Statement) -> bool:
-    """Whether a record that does not cite the turn has its value by more than chance."""
+    """Whether a record with the statement's value is about the same thing.
+
+    A short value such as "4" turns up in unrelated records, so it needs a word of the subject too.
+    """
     shares_subject = not set(words(statement.subject)).isdisjoint(words(body.display_text()))
     is_distinctive = len(squash(statement.value)) >= _DISTINCTIVE_CHARS
     return shares_subject or (
@@ -315,7 +334,7 @@ def _is_about(body: Scoped, statement: Statement) -> bool:
 
 
 def _plain(text: str) -> str | bytes:
-    """An object's keys may come in any order."""
+    """A value in a form to compare: JSON objects are equal whatever the order of their keys."""
     if text.startswith(("{", "[")):
         try:
             return msgspec.json.encode(msgspec.json.decode(text), order="sorted")

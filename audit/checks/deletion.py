@@ -237,7 +237,11 @@ class Deletion(Check):
 
     def _check_projections(self, seqs: list[int]) -> None:
         exam = self.exam
-        if not exam.has_current_projections:
+        # A file that lacks a newer projection altogether has nothing there to search.
+        others = (one for one in catalog.PROJECTIONS if one not in exam.current_projections)
+        if any(
+            exam.file_db.table_exists("main", name) for one in others for name in one.table_names
+        ):
             self.notes.append("Projections of another version were not searched.")
         for table, seq in catalog.remains_of(exam.file_db, seqs, exam.current_projections):
             self.found(ROWS_PRESENT, exam.ids_of(seq), table)

@@ -1,8 +1,9 @@
 """What every check works from: one snapshot of a ledger that may be damaged."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import apsw
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from ...ledger import anchor, walk
 from ...ledger.anchor import Mismatch
 from ...ledger.base import clock, progress
-from ...ledger.base.errors import IntegrityError, NotFound, cause_of
+from ...ledger.base.errors import Error, IntegrityError, NotFound, cause_of
 from ...ledger.crypto.checkpoint import Checkpoint
 from ...ledger.crypto.keys import VerifierKey
 from ...ledger.event import Event, Header
@@ -188,7 +189,7 @@ class Examination:
     def replayed_db(self) -> apsw.Connection:
         return self.file_db if self.mode == "confirmed" else self._replayed.to_compare()
 
-    @property
+    @cached_property
     def replayed_tables(self) -> apsw.Connection:
         """`replayed_db` with its indexes, and perhaps without its search index."""
         if self.mode == "confirmed":
@@ -199,7 +200,7 @@ class Examination:
     def trusted_db(self) -> apsw.Connection:
         return self.replayed_tables if self.mode == "whole" else self.file_db
 
-    @property
+    @cached_property
     def searchable_db(self) -> apsw.Connection:
         return self._replayed.to_query(replayed.EVERY) if self.mode == "whole" else self.file_db
 
@@ -216,15 +217,14 @@ class Examination:
             return None
         if not replay_process.is_worthwhile(snapshot.size):
             return None
-        with suppress(OSError), ExitStack() as stack:
+        with suppress(OSError, *file.DAMAGE), ExitStack() as stack:
             process = stack.enter_context(closing(ReplayProcess(self.store.path, self.store.home)))
-            commits = self.file_db.pragma("data_version")
-            if process.begins_at(snapshot.head.checkpoint.note):
-                # Start our snapshot again. If nothing was committed meanwhile, it equals theirs.
-                self._begin()
-                if self.snapshot and self.file_db.pragma("data_version") == commits:
-                    stack.pop_all()
-                    return process
+            # Its pass counts only for a snapshot that began after it started to watch for commits.
+            self._begin()
+            if self.snapshot:
+                process.start(self.snapshot.head.checkpoint.note)
+                stack.pop_all()
+                return process
         return None
 
     def _begin(self) -> None:
@@ -433,3 +433,18 @@ class Examination:
                         Fault("not_proved", seq, "an event of the signed tree", cause_of(cause))
                     )
             yield events
+
+
+@contextmanager
+def examining(
+    path: Path, home: Path, options: Options, *, catch_up: bool = True
+) -> Iterator[Examination]:
+    # A connection of its own has no cached pages or proofs, so it sees the disk as it is now.
+    store = catalog.open_store(path, read_only=True, home_folder=home)
+    with closing(store), store.connection() as db:
+        # A log that is refused or out of reach is for the anchor check to report.
+        if store.replica and catch_up:
+            with suppress(Error):
+                store.replica.refresh()
+        with closing(Examination(store, db, options)) as exam:
+            yield exam

@@ -7,6 +7,7 @@ from .examination import Examination
 from .part import Part
 
 _EXTRA_WORDS = "words added to the search index, and its totals"
+_UNLINKED = "whether an older record relied on the words of a newly erased one, with no link to it"
 
 
 def caveat(exam: Examination) -> str | None:
@@ -42,6 +43,7 @@ def covers(exam: Examination, checks: Sequence[str]) -> str:
 
 
 def _of_part(exam: Examination, part: Part) -> str:
+    unseen = _EXTRA_WORDS
     if exam.options.since is None:
         examined = f"the {counted(len(part.own), 'event')} of {exam.subset}"
         rest = f"the other {exam.size - len(part.own):,}"
@@ -54,10 +56,12 @@ def _of_part(exam: Examination, part: Part) -> str:
         )
         rest = f"the other {exam.options.since.size - older:,}"
         whole = "chain and anchor" if exam.subset else "chain, anchor and erased content"
+        if any(one.seq in part.own for one in exam.erasures):
+            unseen = f"{_UNLINKED}; {unseen}"
         if exam.subset:
             examined += f" (after replay, only for {exam.subset})"
     return (
         f"The whole ledger's {whole}, with every event hashed; the other checks for {examined}. "
         f"Not looked at: the projection rows of {rest} events; what the other checks would say "
-        f"of those events; {_EXTRA_WORDS}."
+        f"of those events; {unseen}."
     )

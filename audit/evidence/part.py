@@ -71,10 +71,13 @@ def after(db: apsw.Connection, size: int, last: int) -> Part:
     }
     # The share of turns kept is judged over a whole episode.
     episodes = chain.episodes_of_turns({*new, *withdrawn})
+    turns = chain.turns_in(episodes)
+    # A record is judged by the turns around those that it cites, and by who speaks there.
+    touched |= {seq for seq, name, _ in chain.links_to(turns) if name in _RESTS_ON}
     pinned = pins.every(db)
     # A new pinned memory can push an older one out of the context.
     crowded = pinned if max(pinned, default=0) > size else ()
-    checked = {*new, *touched, *chain.turns_in(episodes), *chain.reviews(), *crowded}
+    checked = {*new, *touched, *turns, *chain.reviews(), *crowded}
     compared, read = chain.deciding(checked, new, links)
     return Part(own=new, checked=checked, compared=compared, read=read, episodes={*episodes, None})
 

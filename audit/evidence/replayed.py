@@ -26,7 +26,7 @@ class Replayed:
         self._db = apsw.Connection(":memory:")
         self._db.pragma("temp_store", "MEMORY")
         self._indexes: list[str] = []
-        self._made = [*begun]
+        self._begun = begun
         self._names = {one.name for one in begun}
         self._create(begun)
         self._db.execute("BEGIN")
@@ -35,7 +35,7 @@ class Replayed:
         self._db.close()
 
     def see(self, events: list[Event]) -> None:
-        self._apply(self._made, events)
+        self._apply(self._begun, events)
 
     def to_compare(self, projections: Sequence[Projection] = EVERY) -> apsw.Connection:
         """It may lack its indexes. Only after the pass."""
@@ -61,8 +61,12 @@ class Replayed:
             self._indexes.append(str(definition))
 
     def _apply(self, projections: Sequence[Projection], events: list[Event]) -> None:
-        if projections and (erased := self._erased):
+        if not projections:
+            return
+        if erased := self._erased:
             # If someone has put an erased body back, keep it out of the replay.
             events = [Event(e.header, e.hash, None) if e.seq in erased else e for e in events]
+        kinds = {event.header.kind for event in events}
         for projection in projections:
-            projection.apply(self._db, events)
+            if projection.kinds is None or not kinds.isdisjoint(projection.kinds):
+                projection.apply(self._db, events)

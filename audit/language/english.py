@@ -77,7 +77,7 @@ _ROOT_CHARS = 5
 # With no cache of words it can be shared by threads, and keeps nothing that was erased.
 _STEMMER = Stemmer.Stemmer("english", 0)
 _ASCII_BREAKS = bytes(n if chr(n).isalnum() else 32 for n in range(256))
-_CONTRACTED_NOT = re.compile(
+CONTRACTED_NOT = re.compile(
     r"\b(?:(ca)n['’]?t|(ca)nnot|(wo)n['’]t|(do|does|did|is|are|was|were|has|have|had|could|would"
     r"|should|must|need|ai)n['’]?t)\b"
 )
@@ -115,7 +115,7 @@ def spell_out_not(lowered: str) -> str:
         verb = match[match.lastindex or 0]
         return {"ca": "can", "wo": "will", "ai": "is"}.get(verb, verb) + " not"
 
-    return _CONTRACTED_NOT.sub(spelt, lowered)
+    return CONTRACTED_NOT.sub(spelt, lowered)
 
 
 def stem(word: str) -> str:
@@ -135,12 +135,12 @@ def stems_of(words: frozenset[str]) -> frozenset[str]:
 
 def is_foreign(words: list[str]) -> bool:
     """Whether the words show another language. A few names or numbers show none."""
+    if FOREIGN.isdisjoint(words) and "".join(words).isascii():
+        return False
     distinct = set(words)
     english = len(distinct & _ENGLISH)
     if len(distinct & FOREIGN) > max(english + len(distinct & _SHARED) / 2, 1):
         return True
-    if "".join(words).isascii():
-        return False
     return sum(not word.isascii() for word in distinct) > max(2 * english, len(distinct) / 4)
 
 

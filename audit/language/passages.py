@@ -21,7 +21,10 @@ _CLAUSE_END = re.compile(
     r"|which|who|when|until|unless|if|after|before) )"
 )
 NEGATORS = listed("not never no nor neither none nothing nobody")
-_MAY_DENY = re.compile(r"\b(?:no|not|never|nor|neither|none|nothing|nobody|cannot)\b|n['’]?t\b")
+_MAY_DENY = re.compile(
+    r"\b(?:no|not|never|nor|neither|none|nothing|nobody)\b|n['’]t\b|"
+    + english.CONTRACTED_NOT.pattern
+)
 # These deny nothing.
 _IDIOMS = re.compile(
     r"\b(?:not (?:wait|only|just|believe|help but|agree more|be (?:more|\w+ier|prouder|better))"

@@ -25,6 +25,7 @@ _TRAILING_FILLER = re.compile(
 _TITLE = re.compile(r"(?:Dr|Mr|Mrs|Ms|Mx|Prof)\.? ")
 _SCALE_WORDS = tuple(SCALES)
 _MIN_DIALLED_DIGITS = 7
+_LONG_TEXT_CHARS = 2_000
 _DIGIT_RUN = re.compile(r"(?<![a-z0-9])\d++(?:[ ()-]{1,2}\d++)*")
 _ONLY_DIGIT_RUN = re.compile(r"[+(]{0,2}\d[\d ()-]*")
 _SPACE_GROUPED = re.compile(r"\d{1,3}(?: \d{3})+")
@@ -75,7 +76,12 @@ def value_occurs(value: str | int | float, text: str | Wording) -> bool:
     """Whether a fact's text or number occurs in `text`."""
     within = Wording(text) if isinstance(text, str) else text
     if isinstance(value, str | bool):
-        return occurs_verbatim(str(value), within.text) or _words_occur(str(value), within)
+        wanted = str(value)
+        return (
+            occurs_verbatim(wanted, within.text)
+            or _occurs_in_its_line(wanted, within.text)
+            or _words_occur(wanted, within)
+        )
     if isinstance(value, float) and not math.isfinite(value):
         return False
     exact = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
@@ -134,6 +140,15 @@ def occurs_verbatim(value: str, text: str) -> bool:
     if text[end + 1 : end + 9].lower().startswith(_SCALE_WORDS):
         return False
     return NUMBER_WORDS.isdisjoint(value.lower().replace("-", " ").split())
+
+
+def _occurs_in_its_line(value: str, text: str) -> bool:
+    """Spares splitting all of a long log into words. False decides nothing."""
+    if len(text) < _LONG_TEXT_CHARS or (start := text.find(value)) < 0:
+        return False
+    end = text.find("\n", start + len(value))
+    line = text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end]
+    return len(line) < _LONG_TEXT_CHARS and _words_occur(value, Wording(line))
 
 
 def _trim(value: str) -> str:

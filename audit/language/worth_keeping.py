@@ -20,10 +20,14 @@ _LISTENER = listed("you your yourself")
 _WORDS_BESIDE_YOU = 5
 _ADDRESSED = re.compile(r"(?:, |^\w+ )([A-Z][a-z]+)[,.!]")
 _LEAD_IN = r"(?:(?:ok|okay|now|then|and|but|so|also|please|just|next|first|great|good|yes|no),? )*"
-_STANDING = re.compile(
-    rf"^{_LEAD_IN}(?:always|never|remember(?: that|,|:))\s|\b(?:from now on|going forward"
-    r"|we (?:always|never|only|decided|chose|agreed|use)|i prefer|(?:switch|switching) to)\b"
+_ORDER = r"(?:always|never|remember(?: that|,|:))\s"
+_HABIT = (
+    r"(?:from now on|going forward|we (?:always|never|only|decided|chose|agreed|use)|i prefer"
+    r"|(?:switch|switching) to)\b"
 )
+_STANDING = re.compile(rf"^{_LEAD_IN}{_ORDER}|\b{_HABIT}")
+# The same anywhere in a turn, before that is split into sentences.
+_MAY_STAND = re.compile(f"{_ORDER}|{_HABIT}")
 # A task for the listener, or a report of what is going wrong just now, is soon out of date.
 _PASSING = re.compile(
     rf"^{_LEAD_IN}(?:please|let['’]?s|add|fix|run|rerun|write|make|create|update|change|remove"
@@ -63,7 +67,12 @@ class Conversation:
 
     def news_in(self, text: str, words: list[str]) -> News | None:
         """None if the turn is not worth keeping."""
-        roots, small_talk = self._roots, english.stems_of(english.SMALL_TALK)
+        roots = self._roots
+        unheard = set(map(roots.__getitem__, words)) - self._heard
+        self._heard |= unheard
+        if len(unheard) < _NEW_WORDS_ABOUT_ONESELF and not _MAY_STAND.search(text.lower()):
+            return None
+        small_talk = english.stems_of(english.SMALL_TALK)
         told: set[str] = set()
         is_about_oneself = is_standing = is_personal = False
         for sentence, _ in own_sentences(text):
@@ -80,9 +89,7 @@ class Conversation:
                 is_personal |= not _ONESELF.isdisjoint(english.split(_REMARK.sub(" ", lowered)))
             is_standing |= stands and len(content) > 1
             told |= content
-        new = len(told - self._heard)
-        self._heard.update(map(roots.__getitem__, words))
         least = _NEW_WORDS_ABOUT_ONESELF if is_about_oneself else _NEW_WORDS_OTHERWISE
-        if not is_standing and new < least:
+        if not is_standing and len(told & unheard) < least:
             return None
         return News(frozenset(told), is_standing or is_personal)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...audit import engine
 from ...audit.evidence import overview
-from ...audit.evidence.examination import Options
+from ...audit.evidence.examination import Options, examining
 from ...audit.reports.report import Report, worst
 from ...ledger.base.errors import IntegrityError, NotFound
 from ...ledger.sqlite import file
@@ -17,7 +17,7 @@ from .inspection import run_check
 
 def full_report(store: Store, options: Options, own: Mapping[str, Callable[..., object]]) -> Report:
     """The report's checkpoint answers for every part of it, whatever is written meanwhile."""
-    with engine.examining(store.path, store.home, options) as exam:
+    with examining(store.path, store.home, options) as exam:
         report = engine.report_on(exam)
         results = report.checks + [run_check(store, exam, *one) for one in own.items()]
         report = replace(report, checks=results, verdict=worst(one.status for one in results))

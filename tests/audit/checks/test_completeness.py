@@ -129,3 +129,9 @@ def test_it_says_when_the_built_in_rules_did_the_extracting(book):
     for subset in ({}, {"episode": "e"}):
         found = result(book, **subset)
         assert found.status == "pass" and "not independent" in found.notes[-1]
+
+
+def test_a_standing_instruction_counts_though_its_words_have_all_come_up(book):
+    for text in ("Do we always use the staging cluster?", "Always use the staging cluster."):
+        book.record_turn(episode="e", text=text)
+    assert check(book.verify(), "completeness").counts["worth_keeping"] == 1

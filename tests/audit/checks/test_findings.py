@@ -6,7 +6,7 @@ import apsw
 import pytest
 
 import tallybook
-from support import check, codes, sql, verify
+from support import ROOT, check, codes, sql, verify
 from support.ledgers import copy_file, faulty_writer, recompute
 from tallybook.audit.checks.provenance import Provenance
 from tallybook.ledger.base import clock
@@ -341,3 +341,12 @@ def test_a_finding_gives_an_errors_whole_cause_and_none_of_its_advice(healthy, m
     monkeypatch.setattr(Provenance, "finish", fail)
     (finding,) = check(verify(healthy.path), "provenance").findings
     assert finding.found == "The ledger at J. Doe/book.db is damaged"
+
+
+def test_only_a_stored_table_is_said_to_have_gone_unsearched(path):
+    note = "Projections of another version were not searched."
+    copy_file(ROOT / "tests" / "fixtures" / "format-1.db", path)
+    deletion = check(verify(path), "deletion")
+    assert (deletion.examined > 0, note in deletion.notes) == (True, False)
+    sql(path, "UPDATE projection_versions SET projections = 0")
+    assert note in check(verify(path), "deletion").notes

@@ -39,7 +39,10 @@ def write_at_random(book, dice, written, steps):
 
     for _ in range(steps):
         user, city = dice.choice(USERS), dice.choice(CITIES)
-        said = {"episode": f"e{dice.randint(1, 4)}", "user": user}
+        speaker, other = dice.sample(("Mira", "Tom", "Ivo"), 2)
+        said = {"episode": f"e{dice.randint(1, 4)}", "user": user, "author": speaker}
+        cited = {"evidence": some("turn"), "user": user}
+        one = "".join(some("fact", "turn", "memory")[:1])
         fact = {"key": dice.choice(("city", "home")), "value": city, "user": user}
         year = f"{dice.randint(2001, 2020)}-01-01"
         moves = [
@@ -53,6 +56,19 @@ def write_at_random(book, dice, written, steps):
             (book.retract, {"id": "".join(some("fact", "turn", "summary")[:1])}),
             (book.erase, {"ids": some("fact", "turn", "memory", "dismissal")[:1]}),
             (dismiss, {}),
+            (book.record_turn, {"text": f"I sold my kayak to a dentist from {city}.", **said}),
+            (book.remember, {"text": f"{other} sold a kayak to a dentist.", **cited}),
+            dice.choice(
+                [
+                    (book.redact, {"id": one, "text": city}),
+                    (book.confirm, {"id": one}),
+                    (book.hold, {"ids": [one], "reason": "case"}),
+                    (book.record_decision, {"title": "Where", "chosen": city, **cited}),
+                    (book.record_todo, {"text": f"Visit {city}", "user": user}),
+                ]
+            ),
+            (book.record_entity, {"name": speaker, "observations": [f"In {city}"], **cited}),
+            (book.link, {"subject": speaker, "type": "knows", "object": other, "user": user}),
         ]
         summary = {"text": f"In {city}.", "covers": some("turn", "summary"), "user": user}
         moves += [
@@ -76,6 +92,7 @@ def test_every_new_finding_is_found_and_none_is_made_up(book, monkeypatch, seed)
         new = findings(whole) - findings(before)
         if whole.overview.erasures_total > before.overview.erasures_total:
             # An erased record may have held an older turn's words without citing it.
+            assert "relied on the words of a newly erased one" in since.covers
             new = {one for one in new if one[0] not in ("uncaptured_statement", "little_kept")}
         assert new <= findings(since) <= findings(whole)
         before = whole
@@ -86,6 +103,15 @@ def test_every_new_finding_is_found_and_none_is_made_up(book, monkeypatch, seed)
         assert (bool(in_part.caveat), whole.caveat) == (True, None)
         assert in_part.checks[3:] == whole.checks[3:]
         assert findings(in_part) == findings(whole)
+
+
+def test_an_older_record_is_judged_again_when_its_conversation_goes_on(book):
+    turn = book.record_turn(episode="e", author="Mira", text="I sold my kayak to a dentist.")
+    book.record_turn(episode="e", author="Mira", text="Tom will be sad.")
+    book.remember(text="Tom sold a kayak to a dentist.", evidence=[turn.id])
+    before = book.verify()
+    book.record_turn(episode="e", author="Tom", text="Oh no.")
+    assert "wrong_speaker" in codes(book.verify(since=before.checkpoint)) - codes(before)
 
 
 def test_any_change_to_a_row_of_a_new_event_is_caught(path, tmp_path):

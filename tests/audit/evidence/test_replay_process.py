@@ -12,7 +12,7 @@ from support import codes, sql, verify
 from support.tampering import FAULTS
 from tallybook.audit import engine
 from tallybook.audit.evidence import replay_process
-from tallybook.audit.evidence.examination import Options
+from tallybook.audit.evidence.examination import Options, examining
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def as_if_large(monkeypatch):
 
 def audit(path, home):
     """The report, and whether it rests on the second process."""
-    with engine.examining(path, home, Options()) as exam:
+    with examining(path, home, Options()) as exam:
         return replace(engine.report_on(exam), checked_at=None), exam.mode == "confirmed"
 
 
@@ -56,7 +56,20 @@ def test_its_pass_of_another_snapshot_is_not_used(healthy, home, as_if_large, mo
 
     monkeypatch.setattr(replay_process.ReplayProcess, "begins_at", tampering_once_it_has_begun)
     as_if_large()
-    assert "projection_missing" in codes(verify(healthy.path))
+    assert not audit(healthy.path, home)[1]
+
+
+def test_its_pass_of_a_later_snapshot_is_not_used(healthy, home, as_if_large, monkeypatch):
+    begins_at = replay_process.ReplayProcess.begins_at
+
+    def mending_before_it_begins(process, checkpoint):
+        sql(healthy.path, "DELETE FROM pins WHERE seq = ?", healthy.ghent.seq)
+        return begins_at(process, checkpoint)
+
+    sql(healthy.path, "INSERT INTO pins VALUES (?)", healthy.ghent.seq)
+    monkeypatch.setattr(replay_process.ReplayProcess, "begins_at", mending_before_it_begins)
+    as_if_large()
+    assert "projection_differs" in codes(verify(healthy.path))
 
 
 def test_a_killed_process_is_no_pass_and_no_alarm(healthy, home, as_if_large, monkeypatch):
@@ -64,8 +77,8 @@ def test_a_killed_process_is_no_pass_and_no_alarm(healthy, home, as_if_large, mo
         replay_process,
         "_PROGRAM",
         f"""
-from tallybook.audit import engine
-engine.report_on = lambda exam: __import__("os").abort()
+from tallybook.audit.checks.replay import Replay
+Replay.finish = lambda check: __import__("os").abort()
 {replay_process._PROGRAM}""",
     )
     as_if_large()
@@ -96,8 +109,8 @@ def test_it_ends_with_its_parent(healthy, home, monkeypatch):
         replay_process,
         "_PROGRAM",
         f"""
-from tallybook.audit import engine
-engine.report_on = lambda exam: __import__("time").sleep(600)
+from tallybook.audit.checks.replay import Replay
+Replay.finish = lambda check: __import__("time").sleep(600)
 {replay_process._PROGRAM}""",
     )
     with tallybook.open(healthy.path) as book:

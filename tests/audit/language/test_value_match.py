@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tallybook.audit.language.statements import Statement
-from tallybook.audit.language.value_match import is_captured, value_occurs
+from tallybook.audit.language.value_match import Wording, is_captured, value_occurs
 
 SAME = [
     ("Porto", "I live in PORTO."),
@@ -113,6 +113,13 @@ def test_numbers(number, text, expected):
 )
 def test_a_store_may_keep_less_than_was_said(value, stored):
     assert is_captured(stated(value), stored)
+
+
+@pytest.mark.parametrize(("value", "expected"), [("ab1200", True), ("ab120", True), ("b12", False)])
+def test_a_long_log_is_split_into_words_only_if_the_first_line_with_a_value_fails(value, expected):
+    log = Wording("\n".join(f"INFO id=ab{number} ok" for number in range(2000, 0, -1)))
+    assert value_occurs(value, log) is expected
+    assert ("words" in vars(log)) is (value != "ab1200")
 
 
 def test_a_fact_may_not_say_more_than_its_evidence():
