@@ -4,7 +4,8 @@ A projection can hide a record, and only `verify` would notice. That will do for
 not do for choosing what to erase or what a hold protects, which cannot be undone.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import itemgetter
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -20,6 +21,8 @@ _SELECT_HEADERS = f"SELECT {HEADER_COLUMNS}, commitment, hash FROM events"
 _LINKS = Header.__struct_fields__.index("links")
 _SCOPE = Header.__struct_fields__.index("scope")
 _HEADER, _COMMITMENT, _HASH = map(itemgetter, (slice(HEADER_WIDTH), HEADER_WIDTH, HEADER_WIDTH + 1))
+_SALT, _BODY, _SEQ_AND_BODY = itemgetter(-2), itemgetter(-1), itemgetter(0, -1)
+_INTACT = "intact"
 _HEADER_ROWS, _BODY_ROWS = 2_048, 128
 # The links of a larger ledger take too much memory to keep between erasures.
 _MOST_EVENTS_KEPT = 250_000
@@ -48,24 +51,80 @@ def _batches(
         yield rows
 
 
-def proved_bodies(snapshot: Snapshot) -> Iterator[tuple[int, bytes]]:
+def proved_bodies(snapshot: Snapshot, first: int = 1) -> Iterator[tuple[int, bytes]]:
     """Every surviving (seq, stored body), each shown to be what was recorded."""
     erased, committed = snapshot.controls.erased, snapshot.head.tree.size
-    for rows in _batches(snapshot, SELECT_EVENTS, 1, committed, _BODY_ROWS):
-        for seq, *_, commitment, _, salt, body in rows:
-            if seq not in erased:
-                if not (type(salt) is type(body) is bytes and chain.opens(commitment, salt, body)):
-                    raise tampered(f"The content of event {seq} was changed or is gone")
-                yield seq, body
-    for event in snapshot.events(committed + 1):
+    for rows in _batches(snapshot, SELECT_EVENTS, first, committed, _BODY_ROWS):
+        kept = [row for row in rows if row[0] not in erased]
+        if not _all_open(kept):
+            seq = next(row[0] for row in kept if not _all_open([row]))
+            raise tampered(f"The content of event {seq} was changed or is gone")
+        yield from map(_SEQ_AND_BODY, kept)
+    for event in snapshot.events(max(first, committed + 1)):
         if event.body is not None:
             yield event.seq, encode_json(event.body)
 
 
+def _all_open(rows: list[Row]) -> bool:
+    """`chain.opens` for each."""
+    salts = [*map(_SALT, rows)]
+    try:
+        commitments = chain.commit_to_each(salts, map(_BODY, rows))
+    except TypeError:
+        return False
+    return {*map(len, salts)} <= {chain.SALT_BYTES} and commitments == (*map(_COMMITMENT, rows),)
+
+
 def require_intact(snapshot: Snapshot) -> None:
     """After this, a search of the snapshot's unproved bodies can miss nothing."""
-    for _ in proved_bodies(snapshot):
-        pass
+
+    def prove(first: int) -> list[int]:
+        deque(proved_bodies(snapshot, first), maxlen=0)
+        return []
+
+    searched(snapshot, _INTACT, prove)
+
+
+class Rehearsal:
+    """An erasure's searches, run first in a read so that writers need not wait for them.
+
+    Run again under the write lock, each covers only the events that came since. Only seqs are kept:
+    the events are read and proved again, and holds and lineage are worked out afresh.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.size = snapshot.size
+        self.found: dict[Hashable, list[int]] = {}
+        _rehearsing[snapshot] = self.found
+
+    def hand_to(self, later: Snapshot) -> None:
+        """`later` must not have erased anything yet."""
+        if later.has_only_grown_since(self._snapshot.head):
+            _rehearsed[later] = self
+            if index := _indexes.get(_owner_of_links(self._snapshot)):
+                _indexes[_owner_of_links(later)] = index
+
+
+_rehearsing: WeakKeyDictionary[Snapshot, dict[Hashable, list[int]]] = WeakKeyDictionary()
+_rehearsed: WeakKeyDictionary[Snapshot, Rehearsal] = WeakKeyDictionary()
+
+
+def searched(
+    snapshot: Snapshot, question: Hashable, search: Callable[[int], Iterable[int]]
+) -> Iterable[int]:
+    """The seqs that answer a question. `search` finds those from a given seq on."""
+    if (found := _rehearsing.get(snapshot)) is not None:
+        if question not in found:
+            found[question] = [*search(1)]
+        return found[question]
+    if rehearsal := _rehearsed.get(snapshot):
+        if question in rehearsal.found:
+            return [*rehearsal.found[question], *search(rehearsal.size + 1)]
+        # The old bodies are about to be read again, and the file may have been edited since.
+        if rehearsal.found.pop(_INTACT, None) is not None:
+            require_intact(snapshot)
+    return search(1)
 
 
 class _LinkIndex:
@@ -97,6 +156,11 @@ class _LinkIndex:
 _indexes: WeakKeyDictionary[object, _LinkIndex] = WeakKeyDictionary()
 
 
+def _owner_of_links(snapshot: Snapshot) -> object:
+    tree = snapshot.head.tree
+    return tree if tree.size <= _MOST_EVENTS_KEPT else snapshot
+
+
 def proved_links_to(snapshot: Snapshot, targets: Iterable[int]) -> list[tuple[int, str, int]]:
     """Every (target, link type, source) by which a record, erased or not, points at the targets.
 
@@ -106,8 +170,7 @@ def proved_links_to(snapshot: Snapshot, targets: Iterable[int]) -> list[tuple[in
     forms = {seq: snapshot.controls.erasures.forms(seq) for seq in wanted}
     if not forms:
         return []
-    owner = tree if tree.size <= _MOST_EVENTS_KEPT else snapshot
-    committed = _indexes.setdefault(owner, _LinkIndex(tree.size))
+    committed = _indexes.setdefault(_owner_of_links(snapshot), _LinkIndex(tree.size))
     # Links point backwards, so nothing before the oldest target needs reading.
     committed.cover(snapshot, min(one[-1] for one in forms.values()) + 1)
     uncommitted = _LinkIndex(0)

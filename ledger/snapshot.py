@@ -258,11 +258,12 @@ class Snapshot:
         query = "SELECT seq, coalesce(CAST(body AS BLOB), x'') FROM bodies ORDER BY seq"
         return iter(self.db.execute(query))
 
-    def unproved_record_bodies(self) -> Iterator[tuple[int, bytes]]:
+    def unproved_record_bodies(self, first: int = 1) -> Iterator[tuple[int, bytes]]:
         """Without erasures and completions, which hold no text and may outnumber the rest."""
         query = """SELECT seq, coalesce(CAST(body AS BLOB), x'') FROM bodies
-            WHERE substr(body, 1, 10) NOT IN ('{"selector', '{"checked"') ORDER BY seq"""
-        return iter(self.db.execute(query))
+            WHERE seq >= ? AND substr(body, 1, 10) NOT IN ('{"selector', '{"checked"')
+            ORDER BY seq"""
+        return iter(self.db.execute(query, (first,)))
 
     def unproved_matches(
         self,

@@ -4,7 +4,7 @@ import os
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import apsw
 from msgspec import Struct
@@ -40,6 +40,8 @@ _FLUSH_EVENTS = 2_000
 _FLUSH_BYTES = 16 << 20
 _TAG_BYTES = 4
 _MOST_DRAWS = 256
+# What tables can hold of erased events. The search index's page keys are beginnings of words.
+Remains = Literal["rows", "page keys"]
 
 
 def _tags_and_salts() -> Iterator[tuple[str, bytes]]:
@@ -59,7 +61,11 @@ class Projector(Protocol):
 
     def erase(self, transaction: "Transaction", seqs: list[int]) -> None: ...
 
-    def remove_remains(self, transaction: "Transaction", erased: list[int]) -> bool: ...
+    def remains(self, db: apsw.Connection, erased: list[int]) -> Remains | None: ...
+
+    def remove_remains(
+        self, transaction: "Transaction", erased: list[int], found: Remains
+    ) -> None: ...
 
     def foreign_tables(self, db: apsw.Connection) -> list[str]: ...
 

@@ -5,6 +5,7 @@ this process's locks on it.
 """
 
 import re
+import struct
 from collections.abc import Iterator
 
 import apsw
@@ -12,11 +13,15 @@ import msgspec
 
 _MAIN, _WAL = 0, 1
 _WAL_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
-_CHUNK_BYTES = 4 << 20
+_CHUNK_BYTES = 128 << 10
+# A b-tree page begins with its kind, its first free block, its number of cells and their start.
+_PAGE_HEADER = struct.Struct(">BHHH")
 
 # What SQLite itself leaves in unused space, cell offsets and page numbers, always has a low byte
 # within any four. So four printable bytes in a row are left-over content, whatever it was.
 _TEXT = re.compile(rb"[\x20-\xff]{4,}")
+# The same test in a tenth of the time: mark the printable bytes, and look for four marks.
+_MARKS, _FOUR_MARKS = b"." * 0x20 + b"x" * 0xE0, b"xxxx"
 
 
 class Page(msgspec.Struct, frozen=True, gc=False):
@@ -88,12 +93,19 @@ def unused_spans(page: Page, use: PageUse | None) -> list[tuple[int, int]]:
 def unused_space_holds_text(db: apsw.Connection) -> bool:
     """Needs no knowledge of what was erased, so it also works after a crash.
 
-    The caller holds the write lock, and the WAL has been copied into the main file.
+    The main file must be just what the connection's open transaction sees.
     """
     uses = page_uses(db)
     in_schema, live_schema = [], bytearray()
-    for page in file_pages(db):
-        use = uses.get(page.number)
+    for number, data in enumerate(_blocks(db, _MAIN, 0, db.pragma("page_size")), 1):
+        use = uses.get(number)
+        if use and not use.is_overflow and use.owner != "sqlite_schema":
+            # Nearly every page has no free block, and no text before its first cell.
+            kind, free_block, cells, end = _PAGE_HEADER.unpack_from(data)
+            gap = data[(8 if kind & 8 else 12) + 2 * cells : end or None]
+            if not free_block and _FOUR_MARKS not in gap.translate(_MARKS):
+                continue
+        page = Page(number, data, in_wal=False)
         spans = unused_spans(page, use)
         if use and use.owner == "sqlite_schema":
             live = bytearray(page.data)
@@ -101,11 +113,7 @@ def unused_space_holds_text(db: apsw.Connection) -> bool:
                 in_schema += _TEXT.findall(page.data, start, end)
                 live[start:end] = bytes(len(live[start:end]))
             live_schema += live
-        elif any(
-            _TEXT.search(page.data, start, end)
-            for start, end in spans
-            if page.data.count(0, start, end) != end - start
-        ):
+        elif any(_FOUR_MARKS in data[start:end].translate(_MARKS) for start, end in spans):
             return True
     # Rewriting the file can itself leave pieces of table definitions behind. The ends of a piece
     # may be the lengths that stood around it.

@@ -12,7 +12,7 @@ def truncate(db: apsw.Connection, wait_seconds: float) -> bool:
     """False if another connection is still using the WAL. A plain checkpoint leaves old frames."""
     deadline = time.monotonic() + wait_seconds
     # While SQLite waits for readers it keeps writers out, so it waits in short turns.
-    file.wait_when_busy(db, min(wait_seconds, 1.0))
+    file.wait_when_busy(db, min(wait_seconds, 0.25))
     try:
         while True:
             try:
@@ -21,7 +21,7 @@ def truncate(db: apsw.Connection, wait_seconds: float) -> bool:
             except apsw.BusyError:
                 if time.monotonic() >= deadline:
                     return False
-                time.sleep(0.005)
+                time.sleep(0.02)
     finally:
         file.wait_when_busy(db, file.BUSY_SECONDS)
 

@@ -94,7 +94,9 @@ def erase(
             in_other_projects=selected.in_other_projects,
         )
 
-    return carry_out(store, prepare, selectors=selectors.used(), note=note, dry_run=dry_run)
+    return carry_out(
+        store, prepare, selectors=selectors.used(), note=note, dry_run=dry_run, rehearse=True
+    )
 
 
 def _token_terms(snapshot: Snapshot, user: str, project: str | None) -> list[Event]:

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Literal, TypeVar
 
 from msgspec.structs import replace
 
+from ...ledger import scrubbing
+from ...ledger.base.errors import NotFound
 from ...ledger.event import Event, seq_of
 from ...ledger.kinds.records import NoteBody
 from ...ledger.remembered import dropped_spans
+from ...ledger.scan import Rehearsal
 from ...ledger.snapshot import Snapshot
 from ...ledger.store import Store
 from ..core.arguments import Name, doc
@@ -53,6 +57,9 @@ class Erasure(Result, frozen=True, kw_only=True):
 
 
 E = TypeVar("E", bound=Erasure)
+Prepare = Callable[[Snapshot], tuple[Plan, Erasure]]
+# A smaller ledger is searched in less time than a writer would notice.
+_REHEARSE_FROM_EVENTS = 5_000
 
 
 def preview_of(
@@ -79,17 +86,46 @@ def preview_of(
 
 def carry_out(
     store: Store,
-    prepare: Callable[[Snapshot], tuple[Plan, Erasure]],
+    prepare: Prepare,
     *,
     selectors: tuple[str, ...],
     note: NoteBody,
     dry_run: bool,
+    rehearse: bool = False,
 ) -> Erasure:
-    """`prepare` runs under the write lock, so nothing comes between it and the erasure."""
+    """`prepare` runs under the write lock, so nothing comes between it and the erasure.
+
+    If it searches through `ledger/scan.py`, a rehearsal does the long part while others write.
+    """
     if dry_run:
         with store.read() as snapshot:
             return prepare(snapshot)[1]
+    with store.lock, scrubbing.turn(store, wait=True):
+        rehearsal = _rehearsed(store, prepare) if rehearse and not store.read_only else None
+        return concluded(store, *_first_step(store, prepare, rehearsal, selectors, note))
+
+
+def _rehearsed(store: Store, prepare: Prepare) -> Rehearsal | None:
+    with store.read() as snapshot:
+        if snapshot.size < _REHEARSE_FROM_EVENTS:
+            return None
+        rehearsal = Rehearsal(snapshot)
+        # A replica's read can be behind its write, and so lack a record that was named.
+        with suppress(NotFound):
+            prepare(snapshot)
+        return rehearsal
+
+
+def _first_step(
+    store: Store,
+    prepare: Prepare,
+    rehearsal: Rehearsal | None,
+    selectors: tuple[str, ...],
+    note: NoteBody,
+) -> tuple[Event | None, Erasure]:
     with store.write() as transaction:
+        if rehearsal:
+            rehearsal.hand_to(transaction)
         plan, preview = prepare(transaction)
         erasure: Event | None
         if preview.total:
@@ -105,7 +141,7 @@ def carry_out(
             erasure = _unfinished_erasure_of(transaction, preview.already_erased)
             if not preview.outstanding and _may_reach_dropped_records(transaction, selectors):
                 destroy(transaction, [], selectors=selectors, note=note)
-    return concluded(store, erasure, preview)
+    return erasure, preview
 
 
 def concluded(store: Store, erasure: Event | None, preview: E) -> E:

@@ -1,12 +1,14 @@
 """Which records an erasure's selectors name."""
 
+from collections.abc import Iterator
+
 import msgspec
 from msgspec.structs import asdict
 
 from ...ledger.base.errors import InvalidInput
 from ...ledger.event import Event, encode_json
 from ...ledger.kinds.base import DEFAULT_PROJECT, Control, Scoped
-from ...ledger.scan import proved_bodies, require_intact
+from ...ledger.scan import proved_bodies, require_intact, searched
 from ...ledger.snapshot import Snapshot
 from ...projections.state.holds import Terms
 from ...projections.state.mentions import mentioning
@@ -85,11 +87,14 @@ def _by_names(snapshot: Snapshot, selectors: Selectors) -> list[Event]:
     stored_names = [encode_json(name) for name in names if name is not None]
     if project not in (None, DEFAULT_PROJECT):
         stored_names.append(encode_json(project))
-    events = (
-        snapshot.event(seq)
-        for seq, stored in proved_bodies(snapshot)
-        if all(name in stored for name in stored_names)
-    )
+
+    def search(first: int) -> Iterator[int]:
+        longest = max(stored_names, key=len, default=b"")
+        for seq, stored in proved_bodies(snapshot, first):
+            if longest in stored and all(name in stored for name in stored_names):
+                yield seq
+
+    events = map(snapshot.event, searched(snapshot, ("names", *stored_names), search))
     return [
         event
         for event in events

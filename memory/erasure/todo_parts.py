@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...ledger.event import Event
 from ...ledger.kinds.todos import TodoBody, TodoCommentBody, TodoListBody
-from ...ledger.scan import require_intact
+from ...ledger.scan import require_intact, searched
 from ...ledger.snapshot import Snapshot
 
 _VERSIONED = (TodoBody.KIND, TodoCommentBody.KIND, TodoListBody.KIND)
@@ -21,7 +21,8 @@ class TodoParts:
         snapshot, by_slot = self._snapshot, defaultdict(list)
         require_intact(snapshot)
         for kind in _VERSIONED:
-            seqs = snapshot.unproved_matches(1, snapshot.size, kind)
+            search = partial(snapshot.unproved_matches, last=snapshot.size, kind=kind)
+            seqs = searched(snapshot, ("kind", kind), search)
             for event in map(snapshot.event, sorted(seqs, key=snapshot.controls.erasures.place)):
                 if event.body is not None:
                     by_slot[event.header.slot].append(event)

@@ -3,9 +3,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator
+from functools import partial
+from itertools import islice
 
 from ...ledger.base import progress
 from ...ledger.event import Event
+from ...ledger.scan import searched
 from ...ledger.snapshot import Snapshot
 from ...text.folding import Phrases, fold, words
 
@@ -20,20 +23,28 @@ _FEW_PHRASES = 16
 _FIRST_CHARS = 3
 _ENOUGH_CHARS = 48
 _REPORT_EVERY = 16_384
+_BODIES_AT_ONCE = 32
 
 
 def mentioning(snapshot: Snapshot, phrases: Phrases, skip: Container[int] = ()) -> Iterator[Event]:
     """It reads every body, not the search index, which holds only some fields."""
     if not phrases:
         return
-    may_hold = _Sieve(phrases).may_hold
-    for seq, stored in snapshot.unproved_record_bodies():
-        if not seq % _REPORT_EVERY:
-            progress.report("Looking for mentions", seq, snapshot.size)
-        if seq not in skip and may_hold(stored):
+    search = partial(_candidates, snapshot, _Sieve(phrases))
+    for seq in searched(snapshot, frozenset(phrases.squashed), search):
+        if seq not in skip:
             event = snapshot.event(seq)
             if event.body is not None and phrases.found_in_any(event.body.user_text()):
                 yield event
+
+
+def _candidates(snapshot: Snapshot, sieve: "_Sieve", first: int) -> Iterator[int]:
+    rows, passed = snapshot.unproved_record_bodies(first), 0
+    while some := [*islice(rows, _BODIES_AT_ONCE)]:
+        if not (passed := passed + _BODIES_AT_ONCE) % _REPORT_EVERY:
+            progress.report("Looking for mentions", some[-1][0], snapshot.size)
+        if not sieve.rules_out_all([stored for _, stored in some]):
+            yield from [seq for seq, stored in some if sieve.may_hold(stored)]
 
 
 class _Sieve:
@@ -44,6 +55,14 @@ class _Sieve:
         is_few = len(self._ordered) <= _FEW_PHRASES
         self._few = [one.encode() for one in self._ordered] if is_few else []
         self._beginnings = {one[: n + 1] for one in self._ordered for n in range(_FIRST_CHARS)}
+
+    def rules_out_all(self, bodies: list[bytes]) -> bool:
+        """One test for many bodies, where they are plain ASCII with nothing escaped."""
+        joined = b"".join(bodies) if self._few else b""
+        if not (joined and joined.isascii()) or b"%" in joined or b"\\" in joined:
+            return False
+        squashed = joined.translate(_AS_WORDS, _NOT_IN_WORDS)
+        return not any(phrase in squashed for phrase in self._few)
 
     def may_hold(self, stored: bytes) -> bool:
         if b"%" in stored and _PERCENT_ENCODED.search(stored):

@@ -11,9 +11,9 @@ import apsw
 from ...ledger.base import progress
 from ...ledger.event import Event
 from ...ledger.snapshot import Head, Snapshot, bodies_among
-from ...ledger.sqlite import file
+from ...ledger.sqlite import file, full_text
 from ...ledger.store import Follower, Store
-from ...ledger.transaction import Transaction
+from ...ledger.transaction import Remains, Transaction
 from . import (
     containers,
     links,
@@ -195,19 +195,24 @@ class Projector:
             projection.forget(transaction.db, events)
         drop_statistics(transaction.db)
 
-    def remove_remains(self, transaction: Transaction, erased: list[int]) -> bool:
-        """Whether any row still held something of these events."""
-        db = transaction.db
-        if not (
-            bodies_among(db, erased)
+    def remains(self, db: apsw.Connection, erased: list[int]) -> Remains | None:
+        """What the tables still hold of these events."""
+        # Another version's tables cannot be searched for them, and are remade with the rest.
+        if (
+            versions.read(db) != _TODAY
+            or bodies_among(db, erased)
             or remains_of(db, erased)
             or foreign_tables(db)
-            or search.has_stale_page_keys(db)
         ):
-            return False
-        transaction.delete_bodies(erased)
-        rebuild(transaction)
-        return True
+            return "rows"
+        return "page keys" if search.has_stale_page_keys(db) else None
+
+    def remove_remains(self, transaction: Transaction, erased: list[int], found: Remains) -> None:
+        if found == "page keys":
+            full_text.remake_page_keys(transaction.db)
+        else:
+            transaction.delete_bodies(erased)
+            rebuild(transaction)
 
     def foreign_tables(self, db: apsw.Connection) -> list[str]:
         return foreign_tables(db)

@@ -9,6 +9,7 @@ import apsw
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
 from ...ledger.snapshot import Snapshot
+from ...ledger.sqlite import full_text
 from ...ledger.sqlite.file import DAMAGE
 from ...text.terms import STEMMER_VERSION, indexed_form, split, terms
 from . import features
@@ -45,7 +46,8 @@ def _apply(db: apsw.Connection, events: Sequence[Event]) -> None:
 
 def _forget(db: apsw.Connection, events: Sequence[Event]) -> None:
     rows = [(event.header.seq, text) for event, text in _indexed(events)]
-    db.executemany("INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)", rows)
+    for seq, text in rows:
+        full_text.delete(db, seq, text)
     features.remove(db, [seq for seq, _ in rows])
 
 
@@ -233,8 +235,10 @@ def finds(db: apsw.Connection, event: Event) -> bool:
 def has_stale_page_keys(db: apsw.Connection) -> bool:
     """The index's page keys are beginnings of words, and can outlive the words themselves."""
     _open_vocabulary(db)
-    query = "SELECT CAST(term AS BLOB) FROM search_postings WHERE term >= CAST(? AS TEXT) LIMIT 1"
     # The first byte of a page key names the index, not the word.
-    listing = "SELECT substr(CAST(term AS BLOB), 2) FROM search_idx WHERE length(term) > 1"
-    keys = list(db.execute(listing))
-    return any(not (db.execute(query, (key,)).get or b"").startswith(key) for (key,) in keys)
+    query = """SELECT 1 FROM (
+            SELECT substr(CAST(term AS BLOB), 2) AS key FROM search_idx WHERE length(term) > 1)
+        WHERE key IS NOT (SELECT substr(CAST(term AS BLOB), 1, length(key)) FROM search_postings
+            WHERE term >= CAST(key AS TEXT) LIMIT 1)
+        LIMIT 1"""
+    return bool(db.execute(query).get)

@@ -43,7 +43,8 @@ class _MaskedSnapshot(Snapshot):
         masked = self._masks.bodies
         return ((seq, masked.get(seq, body)) for seq, body in super().unproved_bodies())
 
-    unproved_record_bodies = unproved_bodies
+    def unproved_record_bodies(self, first: int = 1) -> Iterator[tuple[int, bytes]]:
+        return (row for row in self.unproved_bodies() if row[0] >= first)
 
     def unproved_matches(self, *filters: Any, **named: Any) -> list[int]:
         """Of the filters only `actor` is text, and the file holds it unmasked."""
