@@ -72,7 +72,10 @@ class Gate:
             with self._books.borrow() as book, book._store.read() as snapshot:
                 token = find(snapshot)
         except NotFound:
-            token = None
+            # A client must not give up a good token because the file is away.
+            raise NotFound(
+                "The server's ledger is missing, so no token can be checked. Tell its operator."
+            ) from None
         except Error as cause:
             # Nobody is known yet, so the cause, which names files and events, is withheld.
             kind = IntegrityError if isinstance(cause, IntegrityError) else Error

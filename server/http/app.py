@@ -128,7 +128,6 @@ class _Routes:
         )
 
     async def pulse(self, request: Request) -> Response:
-        self._require_whole_ledger()
         return as_json(await self._service.in_worker("lookup", self._pulse.take))
 
     async def sources(self, request: Request) -> Response:

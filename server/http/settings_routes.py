@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from ...ledger.base.errors import InvalidInput, NotFound
+from ...operations import OPERATIONS
 from ..core.masks import LIMITS
 from ..core.service import Service
 from ..sources.outside_hits import Asking, Measured, measure
@@ -14,13 +15,20 @@ from ..sources.settings import Settings
 
 
 def about(service: Service, settings: Settings) -> dict[str, Any]:
-    recall = None if service.is_masked else settings.recall
+    within = service.client().within
+    recall = None if service.is_masked or within else settings.recall
     return {
         "in_place": isinstance(service, SourceService),
         "mask_limits": LIMITS if service.is_masked else None,
         "colours": settings.colours,
         "hide_labels": settings.hide_labels,
         "outside_recall": recall and recall.address,
+        "within": within.fixed() if within else {},
+        "withheld": [
+            name
+            for name in ("audit", "erasures")
+            if not service.offers(name, OPERATIONS[name].effect, is_everyday=True)
+        ],
     }
 
 

@@ -1,5 +1,6 @@
 """What an open page asks for again and again, to learn cheaply whether to read anew."""
 
+import hmac
 import secrets
 from pathlib import Path
 
@@ -26,11 +27,16 @@ class Beat(msgspec.Struct, frozen=True):
 class Pulse:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._server = secrets.token_hex(8)
+        self._server, self._key = secrets.token_hex(8), secrets.token_bytes(16)
         # The root that was searched, and when a record under it next begins or expires.
         self._next_change: tuple[bytes, int | None] = (b"", None)
 
     def take(self) -> Beat:
+        """As digests, since a caller that is kept to a scope is not told the ledger's size."""
+        parts = (hmac.digest(self._key, one.encode(), "sha256")[:8].hex() for one in self._state())
+        return Beat(self._server, *parts)
+
+    def _state(self) -> tuple[str, str, str]:
         path = file.resolve(self._service.path)
         stamps = f"{_stamp(path)} {_stamp(path.with_name(f'{path.name}-wal'))}"
         try:
@@ -41,10 +47,10 @@ class Pulse:
                     due = snapshot.unproved_next_change(snapshot.now)
                     self._next_change = root, due
                 withdrawn = f"{file.identity(path)} {len(snapshot.controls.erased)}"
-                return Beat(self._server, stamps, f"{root.hex()} {due}", withdrawn)
+                return stamps, f"{root.hex()} {due}", withdrawn
         except Error:
             # The page's own reads will say what is wrong.
-            return Beat(self._server, stamps, "", "")
+            return stamps, "", ""
 
 
 def _stamp(path: Path) -> str:

@@ -14,13 +14,22 @@ export class ApiError extends Error {
   }
 }
 
+// The views ask for every project and scope. A token that is kept to one must not.
+const tooWide = new Set();
+
+export function keepWithin({ project, user }) {
+  if (project) tooWide.add("all_projects");
+  if (user) tooWide.add("all_scopes");
+}
+
 export async function request(path, body, { token: bearer = token(), signal } = {}) {
+  const sent = body && Object.entries(body).filter(([name]) => !tooWide.has(name));
   let response;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
       headers: { Authorization: `Bearer ${bearer}`, "Content-Type": "application/json" },
-      body: body && JSON.stringify(body),
+      body: sent && JSON.stringify(Object.fromEntries(sent)),
       signal,
     });
   } catch {

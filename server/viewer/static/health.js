@@ -64,3 +64,10 @@ export function createHealth() {
 
   return { element, update, follow, audit, doubt };
 }
+
+/** It stands in for `createHealth` when the token may not audit. */
+export function createUnaudited() {
+  const said = h("span.grow", "Not audited: that needs an auditor's token.");
+  const element = h("div.notice.health", { role: "status", "data-tone": "plain" }, said);
+  return { element, doubt() {}, update() {}, audit() {} };
+}

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { fill, h } from "./dom.js";
-import { offeredToken } from "./token.js";
+import { offeredToken, token } from "./token.js";
 import { prose, statusMark } from "./widgets.js";
 
 const POLL_MILLISECONDS = 700;
@@ -12,11 +12,12 @@ const ADVICE = {
     "The server does not answer. If it has stopped, start it again with `tallybook serve`. This page keeps trying.",
   restarted:
     "The server was started again, and has a new token. Open the address that `tallybook serve` printed.",
+  ended: "This token no longer works. Ask for a new one.",
 };
 
-export async function takePulse(token) {
+export async function takePulse(bearer) {
   const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
-  return (await request("pulse", undefined, { token, signal })).json();
+  return (await request("pulse", undefined, { token: bearer, signal })).json();
 }
 
 /** Runs `work` when asked, one at a time, resting `rest()` times as long as the last run took. */
@@ -65,7 +66,8 @@ export function followLedger(first, { onChange, onContact }) {
       if (hasChanged) onChange(isWithdrawn);
     } catch (error) {
       if (error.status === 401 && (await offeredToken(takePulse))) return location.reload();
-      report(error.status === 401 ? "restarted" : "stopped");
+      const refused = token().startsWith("tbk_") ? "ended" : "restarted";
+      report(error.status === 401 ? refused : "stopped");
     }
     return setTimeout(poll, POLL_MILLISECONDS);
   }

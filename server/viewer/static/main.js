@@ -1,20 +1,15 @@
 // Starts the viewer, and keeps the screen in step with the address and the ledger.
 
-import { call, request } from "./api.js";
+import { call, keepWithin, request } from "./api.js";
 import { fill, h } from "./dom.js";
-import { createHealth } from "./health.js";
+import { createHealth, createUnaudited } from "./health.js";
 import { followLedger, paced, takePulse } from "./live.js";
 import { createOutlet } from "./outlet.js";
 import { createPanel } from "./record/panel.js";
-import { go, refreshLinks, route } from "./route.js";
+import { go, href, refreshLinks, route } from "./route.js";
 import { createSidebar, maskCaveat, signInPage } from "./shell.js";
 import { adoptColours } from "./sources/colours.js";
-import {
-  createSourceNotice,
-  followIds,
-  leaveLedgerViews,
-  viewsInPlace,
-} from "./sources/in_place.js";
+import { createSourceNotice, followIds, OF_LEDGERS } from "./sources/in_place.js";
 import { createTimeTravel } from "./time_travel.js";
 import { forgetTitles, keepFillingTitles } from "./titles.js";
 import { askOtherTabs, takeTokenFromAddress, token } from "./token.js";
@@ -57,10 +52,14 @@ function onShortcut(event) {
 }
 
 function start(about, pulse) {
-  if (about.in_place) views = viewsInPlace(views);
+  // A view that needs an operation has that operation's name.
+  const withheld = about.in_place ? OF_LEDGERS : about.withheld;
+  views = Object.fromEntries(Object.entries(views).filter(([name]) => !withheld.includes(name)));
+  keepWithin(about.within);
   document.body.classList.toggle("in-place", about.in_place);
   adoptColours(about.colours, about.kinds);
-  const health = about.in_place ? createSourceNotice() : createHealth();
+  const createNotice = views.audit ? createHealth : createUnaudited;
+  const health = about.in_place ? createSourceNotice() : createNotice();
   const app = { about, health, info: null };
   const sidebar = createSidebar(views, about);
   const time = createTimeTravel();
@@ -111,8 +110,12 @@ function start(about, pulse) {
   }
 
   function onAddress() {
-    if (about.in_place && leaveLedgerViews()) return;
     const { view: name, params } = route();
+    // The address that the viewer starts at is the audit's.
+    if (withheld.includes(name)) {
+      location.replace(href({ record: params.record }, "graph"));
+      return;
+    }
     const view = viewNamed(name);
     document.title = `${view.title} · Tallybook`;
     time.offerProjects(projects, params.project);

@@ -203,7 +203,7 @@ def test_a_scope_holds_on_every_route(book, client):
             answers.append(response.text)
     assert [one for one in answers if "Zebra" in one] == []
     assert {route for route, status in statuses.items() if status == 200} == {
-        *("/", "/health", "/openapi.json", "/about", "/sources", "/graph.html")
+        *("/", "/health", "/openapi.json", "/about", "/pulse", "/sources", "/graph.html")
     }
 
 
@@ -316,3 +316,12 @@ def test_what_a_token_was_shown_is_recorded_in_its_name(book, path):
             phone.call("recall", query="tea")
         [shown] = server.call("events", kind="shown")["items"]
     assert (shown["actor"], shown["token_id"], shown["user"]) == ("phone", made.id, "ana")
+
+
+def test_a_missing_ledger_is_not_blamed_on_the_token(book, path, client):
+    ana = client("ana", "writer")
+    book.close()
+    path.rename(path.with_name("away.db"))
+    assert "ledger is missing" in ana.post("remember", text="Tea").text
+    path.with_name("away.db").rename(path)
+    assert ana.call("remember", text="Tea")["actor"] == "ana"

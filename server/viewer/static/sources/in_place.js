@@ -7,20 +7,10 @@ import { href, route } from "../route.js";
 import { prose, statusMark } from "../widgets.js";
 
 // These show a ledger's signed history, which a source does not have.
-const OF_LEDGERS = ["audit", "erasures", "events"];
+export const OF_LEDGERS = ["audit", "erasures", "events"];
 const ID_PARAMS = ["record", "from", "to"];
 
 export const readSources = async () => (await request("sources")).json();
-
-export const viewsInPlace = (views) =>
-  Object.fromEntries(Object.entries(views).filter(([name]) => !OF_LEDGERS.includes(name)));
-
-/** The address that a ledger's viewer starts at leads to the graph. */
-export function leaveLedgerViews() {
-  const isLeft = OF_LEDGERS.includes(route().view);
-  if (isLeft) location.replace(href({ record: route().params.record }, "graph"));
-  return isLeft;
-}
 
 /** Each reading gives the records new ids. The server still knows what the old ones meant. */
 export async function followIds() {
