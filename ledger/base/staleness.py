@@ -17,6 +17,7 @@ class Stale(NamedTuple):
 
 
 _listener: ContextVar[list[Stale] | None] = ContextVar("stale_reads", default=None)
+_is_expected = ContextVar("stale_reads_expected", default=False)
 
 
 @contextmanager
@@ -30,7 +31,19 @@ def listening() -> Iterator[list[Stale]]:
         _listener.reset(token)
 
 
+@contextmanager
+def expected() -> Iterator[None]:
+    """For reading a replica's backup, which is not meant to be current."""
+    token = _is_expected.set(True)
+    try:
+        yield
+    finally:
+        _is_expected.reset(token)
+
+
 def report(stale: Stale, *, is_news: bool) -> None:
+    if _is_expected.get():
+        return
     if (heard := _listener.get()) is not None:
         heard.append(stale)
     if is_news:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import apsw
 
+from ...ledger.base import staleness
 from ...ledger.base.disk import create_private
 from ...ledger.base.errors import Conflict, Error, IntegrityError, InvalidInput
 from ...ledger.kinds.backups import BackupBody
@@ -94,7 +95,8 @@ def verified_head(path: Path, home: Path, what: str) -> Head:
     from ...audit import engine
     from ...audit.evidence.examination import Options
 
-    report = engine.run(path, home, Options(only=_CHECKS))
+    with staleness.expected():
+        report = engine.run(path, home, Options(only=_CHECKS))
     for check in report.checks:
         if check.status == "fail":
             first = check.findings[0]

@@ -272,3 +272,9 @@ def test_without_the_extra_the_error_names_it(book, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     result = cli("share", f"postgresql:///db?host={tmp_path}", "--db", book.file)
     assert (result.returncode, "tallybook[postgres]" in result.stderr) == (2, True)
+
+
+def test_a_replicas_backup_is_made_and_checked_without_a_warning(team, tmp_path, caplog):
+    backup = team.a.backup(file=tmp_path / "monday.db")
+    team.a.backups(verify=backup.path)
+    assert caplog.messages == []
