@@ -199,6 +199,11 @@ class Deletion(Check):
         for breaking, hold, ids in self._held.breaches():
             if breaking.seq in erasures:
                 self.found(HELD_RECORD_ERASED, ids, hold.id, len(ids), breaking.id)
+        if unjudged := self._held.unjudged(erasures):
+            self.notes.append(
+                f"{len(unjudged)} erased record(s) cannot be compared with a legal hold: "
+                "they were written after it, and only their content could say whether it matched."
+            )
         if seqs:
             self.notes.append("Backups, exports, snapshots and freed disk blocks are out of reach.")
             self._check_projections(seqs)

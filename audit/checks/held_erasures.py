@@ -5,7 +5,7 @@ is known to cover was covered too, and links still say what rested on what.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -27,6 +27,8 @@ class _Hold:
         self.event, self.erasures, self._selectors = event, erasures, body.selectors
         self._matched = {*body.matched, *event.header.linked("terms"), *event.header.linked("note")}
         self._places: set[object] = set()
+        # The places of surviving records that it does not match.
+        self._other_places: set[object] = set()
         self._terms = None
         # Once the hold is released, its terms may be erased.
         with suppress(IntegrityError, msgspec.ValidationError):
@@ -41,6 +43,14 @@ class _Hold:
             or (terms and terms.matches(event))
         ):
             self._places.add(holds.place_of(event.header, self._selectors))
+        elif terms and event.body and not {"ids", "text"}.intersection(self._selectors):
+            self._other_places.add(holds.place_of(event.header, self._selectors))
+
+    def can_judge(self, header: Header) -> bool:
+        """Of a later record, only its content could say whether it matched, or its neighbours."""
+        if header.seq < self.event.seq or "ids" in self._selectors or self.covers(header):
+            return True
+        return holds.place_of(header, self._selectors) in self._other_places
 
     def covers(self, header: Header) -> bool:
         return holds.place_of(header, self._selectors) in self._places
@@ -49,6 +59,7 @@ class _Hold:
 class HeldErasures:
     def __init__(self, exam: Examination) -> None:
         self._erased = exam.erased
+        self._originals = exam.snapshot.controls.erasures.originals if exam.snapshot else {}
         self._holds = list(_holds_with_erasures(exam))
         self._headers: dict[int, Header] = {}
         self._resting_on: dict[int, list[int]] = defaultdict(list)
@@ -68,6 +79,9 @@ class HeldErasures:
                 if name in _RESTS_ON
                 for seq in seqs
             ]
+            if original := self._originals.get(header.seq):
+                # What cited a redacted record rests on its replacement.
+                self._resting_on[header.seq] = self._resting_on[original]
             for seq in supports:
                 self._resting_on[seq].append(header.seq)
             self._headers[header.seq] = header
@@ -79,6 +93,17 @@ class HeldErasures:
                 targets = set(erasure.header.linked("erases"))
                 if held := sorted(targets & self._protected(hold, erasure, targets)):
                     yield erasure, hold.event, [self._headers[seq].id for seq in held]
+
+    def unjudged(self, erasures: Container[int]) -> set[int]:
+        """The records that these erased beside a hold, where nothing is left to compare with it."""
+        return {
+            seq
+            for hold in self._holds
+            for erasure in hold.erasures
+            if erasure.seq in erasures
+            for seq in erasure.header.linked("erases")
+            if self._was_whole(seq, erasure) and not hold.can_judge(self._headers[seq])
+        }
 
     def _protected(self, hold: _Hold, erasure: Event, targets: set[int]) -> set[int]:
         protects: dict[int, list[int]] = defaultdict(list)

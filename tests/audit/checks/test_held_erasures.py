@@ -49,6 +49,29 @@ def test_it_is_found_when_nothing_held_is_left(book, records):
     assert later.id in check(book.verify(), "deletion").findings[0].ids
 
 
+def test_the_replacement_of_held_evidence_is_held(book, records):
+    new = book.redact(id=records["turn"], text="refund").replacement_id
+    book.hold(user="eve", reason="case-9")
+    erase_regardless(book, ids=[new])
+    assert codes(book.verify(), "deletion") == {"held_record_erased"}
+
+
+@pytest.mark.parametrize(
+    ("terms", "user", "is_judged"),
+    [
+        ({"text": "Porto"}, "bob", False),
+        ({"user": "eve"}, "cy", False),
+        ({"user": "eve"}, "bob", True),
+    ],
+)
+def test_it_says_what_it_cannot_compare_with_a_hold(book, records, terms, user, is_judged):
+    book.hold(reason="case-9", **terms)
+    book.erase(ids=[book.remember(text="Likes tea", user=user).id])
+    deletion = check(book.verify(), "deletion")
+    assert deletion.findings == []
+    assert any("cannot be compared" in note for note in deletion.notes) != is_judged
+
+
 def test_erasures_beside_before_and_after_a_hold_are_silent(book, records):
     book.erase(ids=[book.remember(text="Likes tea", user="eve").id])
     hold = book.hold(key="city", reason="case-9")
