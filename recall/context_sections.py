@@ -14,7 +14,7 @@ from ..ledger.kinds.base import Scoped
 from ..ledger.kinds.decisions import AttemptBody, DecisionBody
 from ..ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ..ledger.kinds.todos import ReminderBody
-from ..projections.state import outdated, reminders
+from ..projections.state import reminders
 from ..projections.state.review import Reviewer
 from ..projections.state.showings import Had
 from ..projections.state.todos import Todos
@@ -55,8 +55,12 @@ class Sources:
         self._most_lines = request.budget // _SHORTEST_LINE_TOKENS + MOST_MISFITS + len(self.had)
 
     @cached_property
+    def open_decisions(self) -> list[int]:
+        return reminders.open_decisions(self.view)
+
+    @cached_property
     def due_decisions(self) -> list[int]:
-        return reminders.due_decisions(self.view, self.reviewer)
+        return reminders.due_decisions(self.view, self.reviewer, self.open_decisions)
 
     @cached_property
     def memories(self) -> Selection:
@@ -265,10 +269,8 @@ class StandingDecisions(Section):
     PRIORITY, SHARE, BODY = 35, 0.15, DecisionBody
 
     def find(self) -> None:
-        view = self.view
-        seqs = records.find(view.snapshot.db, view.holding(DecisionBody.KIND), records.NEWEST_FIRST)
-        elsewhere = {*outdated.closed_decisions(view, seqs), *self.sources.due_decisions}
-        self.list_all([seq for seq in seqs if seq not in elsewhere])
+        due = set(self.sources.due_decisions)
+        self.list_all([seq for seq in self.sources.open_decisions if seq not in due])
 
 
 class FailedAttempts(Section):

@@ -1,5 +1,6 @@
 """Where a decision stands at a moment, derived from the events about it."""
 
+from collections.abc import Sequence
 from typing import cast, get_args
 
 import msgspec
@@ -21,6 +22,7 @@ from ...ledger.kinds.decisions import (
 )
 from ...ledger.snapshot import Snapshot
 from ..tables import links
+from ..tables.projection import json_list
 from ..tables.records import Moment
 
 IN_FORCE = ("proposed", "planned", "in_progress", "executed", "validated", "reconsidered")
@@ -121,6 +123,21 @@ def state_of(snapshot: Snapshot, event: Event, body: DecisionBody, moment: Momen
         if change.header.kind in _CHANGES:
             state.take(change)
     return state
+
+
+def unproved_statuses(snapshot: Snapshot, seqs: Sequence[int], moment: Moment) -> dict[int, str]:
+    """The status of each decision that has had a change of status, with no event read.
+
+    Like any look-up in a projection, this only chooses which records to read.
+    """
+    query = f"""SELECT l.target, substr(l.type, {len(STATUS_LINK) + 1}),
+            coalesce(e.valid_from, iif(json_valid(e.links), e.links ->> '$.clock[#-1]', NULL),
+                e.recorded_at) AS start
+        FROM links AS l CROSS JOIN events AS e USING (seq)
+        WHERE l.target IN (SELECT value FROM json_each(:seqs)) AND l.type GLOB '{STATUS_LINK}*'
+        AND l.seq <= :known AND {moment.passed_sql("start")} ORDER BY start, l.seq"""
+    rows = snapshot.db.execute(query, moment.bindings() | {"seqs": json_list(seqs)})
+    return {seq: status for seq, status, _ in rows}
 
 
 def linking(snapshot: Snapshot, target: int, link_type: str, moment: Moment) -> list[Event]:

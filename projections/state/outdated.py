@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
-from ...ledger.kinds.decisions import STATUS_LINK, DecisionBody, OutcomeBody
+from ...ledger.kinds.decisions import DecisionBody, OutcomeBody
 from ...ledger.kinds.graph import RevisionBody
 from ...ledger.kinds.records import FactBody, MemoryBody
 from ..tables import links, records
@@ -52,13 +52,10 @@ class Outdated:
         return latest == event and standing_of(snapshot, decision.header, moment).state == "live"
 
 
-def closed_decisions(view: View, seqs: list[int]) -> Iterator[int]:
+def closed_decisions(view: View, seqs: list[int]) -> list[int]:
     """Which of these decisions are abandoned, superseded or archived."""
-    snapshot, closing = view.snapshot, {STATUS_LINK + status for status in decisions.CLOSED}
-    for seq in {target for target, link, _ in links.incoming(snapshot.db, seqs) if link in closing}:
-        event, body, _ = view.load(seq, DecisionBody)
-        if decisions.state_of(snapshot, event, body, view.moment).status in decisions.CLOSED:
-            yield seq
+    statuses = decisions.unproved_statuses(view.snapshot, seqs, view.moment) if seqs else {}
+    return [seq for seq, status in statuses.items() if status in decisions.CLOSED]
 
 
 def changed_since(view: View, turn: Event) -> Iterator[Event]:

@@ -8,12 +8,14 @@ from functools import partial
 import msgspec
 
 from ...ledger.base.clock import FOREVER
-from ...ledger.kinds.decisions import AttemptBody, DecisionBody
+from ...ledger.kinds.decisions import AttemptBody, DecisionBody, OutcomeBody, ReviewDateBody
 from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
 from ...ledger.kinds.reinforcement import ReinforcementBody
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.kinds.timestamps import TimestampBody
 from ..tables import cache, records, rule_keys
+from ..tables.projection import json_list
+from .outdated import closed_decisions
 from .review import Reviewer
 from .view import View
 
@@ -40,9 +42,16 @@ class _Verdicts(msgspec.Struct):
             self.until = min(self.until, moment)
 
 
-def due_decisions(view: View, reviewer: Reviewer) -> list[int]:
-    """The decisions with a breach that nobody has acknowledged, newest first."""
+def open_decisions(view: View) -> list[int]:
+    """Those that are not abandoned, superseded or archived, newest first."""
     seqs = records.find(view.snapshot.db, view.holding(DecisionBody.KIND), records.NEWEST_FIRST)
+    closed = set(closed_decisions(view, seqs))
+    return [seq for seq in seqs if seq not in closed]
+
+
+def due_decisions(view: View, reviewer: Reviewer, among: list[int]) -> list[int]:
+    """Which of these decisions have a breach that nobody has acknowledged, in the same order."""
+    seqs = _possibly_due(view, among) if among else []
     verdicts = _kept(view) if len(seqs) >= _MANY_DECISIONS else _Verdicts(view.moment.at)
     for seq in seqs:
         if seq not in verdicts.is_due:
@@ -50,6 +59,21 @@ def due_decisions(view: View, reviewer: Reviewer) -> list[int]:
             verdicts.end_by(assessment.state.review_after)
             verdicts.is_due[seq] = bool(assessment.open_breaches)
     return [seq for seq in seqs if verdicts.is_due[seq]]
+
+
+def _possibly_due(view: View, seqs: list[int]) -> list[int]:
+    """Only a rule, an outcome or a review date that has come can make a decision due."""
+    query = f"""SELECT given.value FROM json_each(:seqs) AS given
+        LEFT JOIN bodies AS b ON b.seq = given.value
+        WHERE given.value IN (SELECT seq FROM rule_keys)
+        OR NOT coalesce(json_valid(b.body), 0)
+        OR unixepoch(b.body ->> '$.review_after') <= :at / 1000000 + 1
+        OR EXISTS (SELECT 1 FROM links AS l CROSS JOIN records AS r USING (seq)
+            WHERE l.target = given.value AND l.type = 'about'
+            AND r.kind IN ('{OutcomeBody.KIND}', '{ReviewDateBody.KIND}'))
+        ORDER BY given.key"""
+    rows = view.snapshot.db.execute(query, {"seqs": json_list(seqs), "at": view.moment.at})
+    return [seq for (seq,) in rows]
 
 
 def failed_attempts(view: View) -> list[int]:
