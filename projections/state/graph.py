@@ -85,17 +85,25 @@ class Graph:
         self._follow_merges(wanted)
         return {seq: self._nodes.get(seq, seq) for seq in wanted}
 
-    def edges(self, nodes: Iterable[int] | None = None, direction: Direction = "both") -> list[Tie]:
-        """The relations of some nodes, or all, with both ends in view and given as nodes."""
+    def edges(
+        self,
+        nodes: Iterable[int] | None = None,
+        direction: Direction = "both",
+        most: int | None = None,
+    ) -> list[Tie]:
+        """The relations of some nodes, or all, with both ends in view and given as nodes.
+
+        `most` limits how many relations of the nodes are read in each direction.
+        """
         db, relations = self.snapshot.db, self.view.holding(RelationBody.KIND)
         if nodes is None:
             found = ties.find(db, relations, saying=self.types)
         else:
             ends, found = self.members(*nodes), []
             if direction != "in":
-                found += ties.find(db, relations, subjects=ends, saying=self.types)
+                found += ties.find(db, relations, subjects=ends, saying=self.types, most=most)
             if direction != "out":
-                found += ties.find(db, relations, objects=ends, saying=self.types)
+                found += ties.find(db, relations, objects=ends, saying=self.types, most=most)
         node = self.nodes_of(self.present(end for tie in found for end in tie[1:]))
         kept = self.trusted([*node.values(), *(tie.seq for tie in found)])
         return [
@@ -188,22 +196,34 @@ class Graph:
 def within(view: View, seqs: Iterable[int], hops: int, limit: int = 1_000) -> dict[int, int]:
     """The records within some hops of these, each with its distance, nearest first.
 
-    A detail is as near as its entity, and a relation as its farther end. It stops at `limit`.
+    A detail is as near as its entity, and a relation as its farther end. It stops at `limit`. It
+    does not pass through a hub, an entity with more relations than would fit: two people are
+    not related by working for the same large firm.
     """
     graph, db, start = Graph(view), view.snapshot.db, [*seqs]
     reached = dict.fromkeys(start, 0)
-    ends = [end for tie in ties.find(db, Selection(seqs=start)) for end in tie[1:]]
+    own_ties = ties.find(db, Selection(seqs=start))
+    ends = [end for tie in own_ties for end in tie[1:]]
+    # A hub's relations are followed only if the hub itself, or a detail of it, is the start.
+    about = graph.members(
+        *graph.nodes_of(
+            [*start, *(tie.subject for tie in own_ties if tie.subject == tie.object)]
+        ).values()
+    )
     frontier = sorted(set(graph.nodes_of(graph.present([*start, *ends])).values()))
     edges: list[Tie] = []
     for distance in range(hops + 1):
         members = graph.members(*frontier)
-        details = ties.find(db, view.holding(*DETAIL_KINDS), subjects=members)
+        details = ties.find(db, view.holding(*DETAIL_KINDS), subjects=members, most=limit)
         for seq in (*members, *(tie.seq for tie in (*edges, *details))):
+            reached.setdefault(seq, distance)
             if len(reached) >= limit + len(start):
                 return reached
-            reached.setdefault(seq, distance)
         if distance < hops:
-            edges = graph.edges(frontier)
+            # Each relation brings in two records: itself and its other end.
+            most = limit // 2
+            hubs = ties.crowded(db, frontier, most).difference(about)
+            edges = graph.edges([node for node in frontier if node not in hubs], most=most)
             frontier = sorted({end for edge in edges for end in edge[1:]} - reached.keys())
     return reached
 

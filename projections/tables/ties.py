@@ -63,8 +63,12 @@ def find(
     subjects: Iterable[int] | None = None,
     objects: Iterable[int] | None = None,
     saying: Iterable[str] | None = None,
+    most: int | None = None,
 ) -> list[Tie]:
-    """The ties of the selected records, oldest first."""
+    """The ties of the selected records, oldest first.
+
+    With `most`, it reads the index from its end and stops at that many, which favours newer ties.
+    """
     terms, bindings = selection.terms()
     wanted: dict[Literal["subject", "object", "digest"], Iterable[int] | None] = {
         "subject": subjects,
@@ -82,7 +86,28 @@ def find(
         tables = f"ties AS t INDEXED BY {index} CROSS JOIN records AS r NOT INDEXED"
     query = f"""SELECT t.seq, t.subject, coalesce(t.object, t.subject) FROM {tables}
         WHERE r.seq = t.seq AND {terms}"""
+    if most is not None:
+        columns = ("object",) if subjects is None else ("subject", "digest", "object")
+        order = ", ".join(f"t.{column} DESC" for column in (*columns, "seq"))
+        query += f" ORDER BY {order} LIMIT :most"
+        bindings["most"] = most
     return sorted(map(Tie._make, db.execute(query, bindings)))
+
+
+def crowded(db: apsw.Connection, seqs: Iterable[int], most: int) -> set[int]:
+    """Those of the records with over `most` relations in one direction, ended ones included."""
+    query = """SELECT value FROM json_each(?1)
+        WHERE (SELECT 1 FROM ties WHERE object = value LIMIT 1 OFFSET ?2)
+        OR (SELECT 1 FROM ties WHERE subject = value AND object NOT NULL LIMIT 1 OFFSET ?2)"""
+    return {seq for (seq,) in db.execute(query, (json_list(seqs), most))}
+
+
+def joined(db: apsw.Connection, after: int) -> str | None:
+    """The seq and both ends of every later tie, all joined by commas."""
+    query = """SELECT group_concat(seq || ',' || subject || ',' || coalesce(object, subject))
+        FROM ties WHERE seq > ?"""
+    found: str | None = db.execute(query, (after,)).get
+    return found
 
 
 def count_by_saying(db: apsw.Connection, seqs: Iterable[int]) -> list[tuple[int, int]]:
