@@ -1,21 +1,26 @@
 """The later turns that seem to change what an earlier turn said."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 
 from ...ledger.event import Event
 from ...ledger.kinds.records import FactBody, TurnBody
 from ...text import changes
-from ..tables import search
+from ..tables import cache, search
 from .view import View
 
 # So many of the latest turns with a cue are read outright. Older ones are searched for by word.
 _LATEST = 24
 _FOUND_BY_WORD = 6
 _MOST_WORDS = 24
+# How many of the latest turns with a cue, and with a word, are compared in `_with_cues_and`.
+_LISTED_WITH_CUES, _LISTED_WITH_WORDS = 500, 80
 _LONGEST_BARE_CHANGE = 200
 # The built-in rules miss many changes, so a fact of theirs is only as current as its turn.
 _RULES = "extractor:rules"
+
+_Turn = tuple[Event, TurnBody, list[changes.Change]]
 
 
 def when(event: Event) -> tuple[int, int]:
@@ -34,7 +39,7 @@ def _may_revise(later: TurnBody, earlier: TurnBody) -> bool:
 class Revisions:
     def __init__(self, view: View) -> None:
         self._view, self._turns = view, view.holding(TurnBody.KIND)
-        self._read: dict[int, tuple[Event, TurnBody, list[changes.Change]]] = {}
+        self._read: dict[int, _Turn] = {}
         self._found: dict[int, Event | None] = {}
 
     def of(self, event: Event) -> Event | None:
@@ -54,7 +59,7 @@ class Revisions:
         """A user's changes that do not say what they replace, so it may be this. Latest first."""
         return [
             turn
-            for turn, body, found in map(self._turn, self._latest)
+            for turn, body, found in self._changing(self._latest)
             if when(turn) > when(event)
             and body.role == "user"
             and len(body.text) <= _LONGEST_BARE_CHANGE
@@ -63,13 +68,32 @@ class Revisions:
 
     @cached_property
     def _latest(self) -> list[int]:
-        return search.having_any(self._view.snapshot.db, [changes.CUES], self._turns, _LATEST)
+        return self._with_cues(_LATEST)
 
-    def _turn(self, seq: int) -> tuple[Event, TurnBody, list[changes.Change]]:
-        if seq not in self._read:
-            event, body = self._view.load_live(seq, TurnBody)
-            self._read[seq] = event, body, changes.changes_in(body.text)
-        return self._read[seq]
+    @cached_property
+    def _listed(self) -> set[int]:
+        return set(self._with_cues(_LISTED_WITH_CUES))
+
+    def _with_cues(self, limit: int) -> list[int]:
+        return search.having_any(self._view.snapshot.db, [changes.CUES], self._turns, limit)
+
+    def _changing(self, seqs: list[int]) -> Iterator[_Turn]:
+        """Those of the turns that state a change. Most turns with a cue do not."""
+        for seq in seqs:
+            if seq not in self._read and seq not in self._changing_nothing:
+                event, body = self._view.load_live(seq, TurnBody)
+                if found := changes.changes_in(body.text):
+                    self._read[seq] = event, body, found
+                else:
+                    self._changing_nothing.add(seq)
+            if seq in self._read:
+                yield self._read[seq]
+
+    @cached_property
+    def _changing_nothing(self) -> set[int]:
+        """Kept from one call to the next, so that these turns are not read again."""
+        held = cache.of(self._view.snapshot)
+        return held.get("turns that change nothing", set[int], extend=lambda known, _: known)
 
     def _revising(self, event: Event, body: TurnBody, text: str) -> Event | None:
         if not self._latest:
@@ -86,8 +110,8 @@ class Revisions:
     ) -> Event | None:
         """A user's own words come before the assistant's report of the same change."""
         reported = None
-        for later, said, changed in map(self._turn, seqs):
-            if not changed or when(later) <= when(event) or not _may_revise(said, body):
+        for later, said, changed in self._changing(seqs):
+            if when(later) <= when(event) or not _may_revise(said, body):
                 continue
             is_report = said.role != "user"
             pairs = product(changed, sentences)
@@ -101,11 +125,19 @@ class Revisions:
         """Names are searched for apart, so that common words cannot crowd them out."""
         names = [one.stems[stem] for one in sentences for stem in sorted(one.names)]
         others = [word for one in sentences for word in one.stems.values() if word not in names]
+        lists = filter(None, (names, others))
+        return [seq for words in lists for seq in self._with_cues_and(words[:_MOST_WORDS])]
+
+    def _with_cues_and(self, words: list[str]) -> list[int]:
+        """The latest turns with a cue and one of the words.
+
+        Searching for all the cues is slow. So it is done once, and each search for words is
+        compared with that list. Only if the lists are too short is the index asked for both.
+        """
         db = self._view.snapshot.db
-        return [
-            seq
-            for words in filter(None, (names, others))
-            for seq in search.having_any(
-                db, [changes.CUES, words[:_MOST_WORDS]], self._turns, _FOUND_BY_WORD
-            )
-        ]
+        with_words = search.having_any(db, [words], self._turns, _LISTED_WITH_WORDS)
+        found = [seq for seq in with_words if seq in self._listed]
+        are_whole = len(with_words) < _LISTED_WITH_WORDS and len(self._listed) < _LISTED_WITH_CUES
+        if are_whole or len(found) >= _FOUND_BY_WORD:
+            return found[:_FOUND_BY_WORD]
+        return search.having_any(db, [changes.CUES, words], self._turns, _FOUND_BY_WORD)
