@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from ..ledger.base import bounds
 from ..ledger.base.clock import FOREVER
 from ..ledger.kinds import kinds_with
 from ..ledger.kinds.decisions import DecisionBody
@@ -28,6 +29,7 @@ from ..projections.tables import (
     trust,
 )
 from ..projections.tables.records import Selection
+from .episodes import Episodes
 from .filters import Filters
 
 Ints = NDArray[np.int64]
@@ -72,6 +74,7 @@ class _Ledger:
         """`old` is what this was at `old_size`, if events were only added since."""
         self.stored: bytes = features.load(snapshot.db, snapshot.size, old.stored if old else b"")
         self.start = np.frombuffer(self.stored, "<i8")[:: features.ROW.size // 8].copy()
+        self._last_start = int(self.start.max())
         self.rows = np.frombuffer(self.stored, "<u4").reshape(len(self.start), -1)
         self.scope, self.kind = self.field("scope").copy(), self.field("kind").copy()
         self.name_codes: set[int] = set(old.name_codes if old else ())
@@ -87,6 +90,10 @@ class _Ledger:
     def field(self, name: str) -> NDArray[np.uint32]:
         return self.rows[:, 2 + features.FIELDS.index(name)]
 
+    def begun_by(self, at: int) -> int:
+        """How many rows start no later than that."""
+        return len(self.start) if self._last_start <= at else int((self.start <= at).sum())
+
     def of_kinds(self, *kinds: str) -> Mask:
         return among(self.kind, map(features.code, kinds))
 
@@ -98,69 +105,120 @@ class _Ledger:
 
 
 class Candidates:
-    """Arrays of one length, in the order of `seqs`. An index into them is a `place`."""
+    """Arrays of one length, in the order of `seqs`. An index into them is a `place`.
+
+    Each is made when it is first needed, and kept until the ledger changes.
+    """
 
     def __init__(self, ledger: _Ledger, chosen: Mask, *, has_ties: bool) -> None:
-        self.seqs: Ints = np.flatnonzero(chosen)
+        self._ledger, self._chosen = ledger, chosen
         self.has_ties = has_ties
-        self._places = np.full(len(chosen) + 1, -1)
-        self._places[self.seqs] = np.arange(len(self.seqs))
-        self.start: Ints = ledger.start[self.seqs]
-        self._ledger = ledger
-        self.length = self._field("length").astype(np.float32)
-        self.kind = ledger.kind[self.seqs]
-        self.is_turn: Mask = self.kind == features.code(TurnBody.KIND)
+        # Stands for these candidates in a cache's key, without keeping their arrays alive.
+        self.identity = object()
+        self._of_kinds: dict[tuple[str, ...], Ints] = {}
+        self._counts: dict[str, int] = {}
+        self._by_name: dict[int, Ints] = {}
+        self._in_episodes: Episodes | None = None
+        self._note_links: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.seqs)
+
+    @cached_property
+    def seqs(self) -> Ints:
+        return np.flatnonzero(self._chosen)
+
+    @cached_property
+    def start(self) -> Ints:
+        return self._ledger.start[self.seqs]
+
+    @cached_property
+    def length(self) -> Floats:
+        return self._field("length").astype(np.float32)
+
+    @cached_property
+    def mean_length(self) -> float:
+        return float(self.length.mean(dtype=float))
+
+    @cached_property
+    def kind(self) -> NDArray[np.uint32]:
+        return self._ledger.kind[self.seqs]
+
+    @cached_property
+    def is_turn(self) -> Mask:
+        is_turn: Mask = self.kind == features.code(TurnBody.KIND)
+        return is_turn
+
+    @cached_property
+    def has_authors(self) -> bool:
+        return any(self._ledger.name_codes) and bool(self._names[0].any())
 
     def places(self, seqs: Iterable[int] | Ints) -> Ints:
         """The place of each seq, or -1 where it is no candidate."""
         listed = seqs if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
         return self._places.take(listed, mode="clip")
 
-    def _field(self, name: str) -> NDArray[np.uint32]:
-        return self._ledger.field(name)[self.seqs]
+    def start_at(self, places: Ints) -> Ints:
+        return self._ledger.start[self.seqs[places]]
 
-    @cached_property
-    def _names(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        return self._field("first_name"), self._field("last_name")
+    def of_kinds(self, *kinds: str) -> Ints:
+        if kinds not in self._of_kinds:
+            self._of_kinds[kinds] = np.flatnonzero(among(self.kind, map(features.code, kinds)))
+        return self._of_kinds[kinds]
 
-    @cached_property
-    def has_authors(self) -> bool:
-        return any(self._ledger.name_codes) and bool(self._names[0].any())
+    def count(self, kind: str) -> int:
+        if kind not in self._counts:
+            self._counts[kind] = int(np.count_nonzero(self._chosen & self._ledger.of_kinds(kind)))
+        return self._counts[kind]
 
-    @cached_property
-    def mean_length(self) -> float:
-        return float(self.length.mean(dtype=float))
-
-    def authored_by(self, words: Iterable[str]) -> Mask | None:
-        """None if no word is the first or last name of any author."""
-        codes = self._ledger.name_codes.intersection(map(features.code, words))
-        if not codes:
+    def authored_by(self, word: str) -> Ints | None:
+        """The places, ascending. None if the word is no author's first or last name."""
+        if (code := features.code(word)) not in self._ledger.name_codes:
             return None
-        first, last = self._names
-        return among(first, codes) | among(last, codes)
+        if code not in self._by_name:
+            first, last = self._names
+            self._by_name[code] = np.flatnonzero((first == code) | (last == code))
+        return self._by_name[code]
 
     def links_between_notes(self, view: View) -> Ints:
         """The places of the relations that join two memories."""
         if not (self.has_ties and self.count(MemoryBody.KIND) and self.count(RelationBody.KIND)):
             return np.zeros(0, np.int64)
-        every, is_memory = _every_tie(view, self._ledger), self._ledger.of_kinds(MemoryBody.KIND)
-        places = self.places(every[is_memory.take(every[:, 1:], mode="clip").all(axis=1), 0])
-        return places[places >= 0]
+        if self._note_links is None:
+            is_memory = self._ledger.of_kinds(MemoryBody.KIND)
+            rows = _ties_touching(view, self._ledger, is_memory)
+            places = self.places(rows[is_memory.take(rows[:, 1:], mode="clip").all(axis=1), 0])
+            self._note_links = places[places >= 0]
+        return self._note_links
 
-    def count(self, kind: str) -> int:
-        return int(np.count_nonzero(self.kind == features.code(kind)))
+    def episodes(self, snapshot: Snapshot) -> Episodes:
+        if self._in_episodes is None:
+            turns = self.of_kinds(TurnBody.KIND)
+            seqs = self.seqs[turns]
+            episodes = self._ledger.field("episode")[seqs]
+            if (erasures := snapshot.controls.erasures).originals:
+                # A redacted turn's replacement has the neighbours of the original.
+                moved = np.isin(seqs, [*erasures.originals])
+                seqs[moved] = [*map(erasures.place, seqs[moved].tolist())]
+            self._in_episodes = Episodes(turns, episodes, seqs)
+        return self._in_episodes
+
+    def without(self, seqs: Iterable[int] | Ints) -> "Candidates":
+        chosen = self._chosen & ~self._ledger.marked(seqs)
+        return Candidates(self._ledger, chosen, has_ties=self.has_ties)
 
     @cached_property
-    def by_episode(self) -> tuple[Ints, Ints]:
-        """The places of the turns, episode by episode, and the episode of each, counted from 0."""
-        turns = np.flatnonzero(self.is_turn)
-        episodes = self._ledger.field("episode")[self.seqs[turns]]
-        order = np.argsort(episodes, kind="stable")
-        turns, episodes = turns[order], episodes[order]
-        return turns, np.cumsum(np.diff(episodes, prepend=episodes[:1]) != 0)
+    def _places(self) -> Ints:
+        places = np.full(len(self._chosen) + 1, -1)
+        places[self.seqs] = np.arange(len(self.seqs))
+        return places
+
+    @cached_property
+    def _names(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        return self._field("first_name"), self._field("last_name")
+
+    def _field(self, name: str) -> NDArray[np.uint32]:
+        return self._ledger.field(name)[self.seqs]
 
 
 def candidates(view: View, filters: Filters) -> Candidates:
@@ -169,16 +227,19 @@ def candidates(view: View, filters: Filters) -> Candidates:
     ledger: _Ledger = held.get(
         "ledger", partial(_Ledger, snapshot), extend=partial(_Ledger, snapshot)
     )
-    if filters.tags or filters.min_trust or filters.without:
+    if filters.without:
+        return candidates(view, replace(filters, without=())).without(filters.without)
+    if filters.tags or filters.min_trust:
         return _chosen(view, ledger, filters)
     # As time passes, the answer changes only when a record begins or ends.
-    passed = [np.count_nonzero(times <= moment.at) for times in (ledger.start, ledger.until)]
+    passed = (ledger.begun_by(moment.at), np.count_nonzero(ledger.until <= moment.at))
     episodes = _episodes(view, filters)
+    without_code = filters.without_code and len(_mapped(view)) > 0
     key = (
         (frozenset(view.scopes), view.scope_filter.inherits, episodes),
         (*passed, replace(moment, at=moment.at if moment.dated or not moment.knows_all else 0)),
         (tuple(map(features.code, filters.kinds)), filters.since, filters.until),
-        (filters.include_past, filters.include_closed, filters.without_code),
+        (filters.include_past, filters.include_closed, without_code),
     )
     return held.get("candidates", lambda: _chosen(view, ledger, filters), key, _CACHED_VIEWS)
 
@@ -203,7 +264,7 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         held = np.flatnonzero(chosen & ledger.of_kinds(DecisionBody.KIND)).tolist()
         chosen &= ~ledger.marked(outdated.closed_decisions(view, held))
     if filters.without_code:
-        chosen &= ~ledger.marked(cache.of(view.snapshot).get("code", lambda: _mapped(view)))
+        chosen &= ~ledger.marked(_mapped(view))
     if filters.kinds:
         chosen &= among(ledger.kind, map(features.code, filters.kinds))
     if (episodes := _episodes(view, filters)) is not None:
@@ -212,8 +273,6 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
         since = -FOREVER if filters.since is None else filters.since
         until = FOREVER if filters.until is None else filters.until
         chosen &= (ledger.start >= since) & (ledger.start <= until)
-    if filters.without:
-        chosen &= ~ledger.marked(filters.without)
     for tag in filters.tags:
         chosen &= ledger.marked(tags.bearing(db, tag))
     if filters.min_trust:
@@ -224,7 +283,8 @@ def _chosen(view: View, ledger: _Ledger, filters: Filters) -> Candidates:
 
 
 def _mapped(view: View) -> Ints:
-    return np.fromiter(containers.mapped(view.snapshot.db), np.int64)
+    db = view.snapshot.db
+    return cache.of(view.snapshot).get("code", lambda: np.fromiter(containers.mapped(db), np.int64))
 
 
 def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
@@ -241,31 +301,28 @@ def _replaced(view: View, ledger: _Ledger, holding: Mask) -> list[int]:
     return found + [target for target, _, seq in covers if seq in live]
 
 
-def _every_tie(view: View, ledger: _Ledger) -> Ints:
-    """A row for each: its seq, and those of its two ends."""
+def _ties_touching(view: View, ledger: _Ledger, wanted: Mask) -> Ints:
+    """A row for each tie with an end among the wanted: its seq, and those of its two ends."""
+    db, tie_count = view.snapshot.db, np.count_nonzero(ledger.of_kinds(*_TIE_KINDS))
 
     def after(seq: int) -> Ints:
-        is_tie = ledger.of_kinds(*_TIE_KINDS)
-        later = Selection(seqs=(np.flatnonzero(is_tie[seq + 1 :]) + seq + 1).tolist())
-        return np.array(ties.find(view.snapshot.db, later), np.int64).reshape(-1, 3)
+        return numbers(ties.joined(db, seq)).reshape(-1, 3)
 
+    if np.count_nonzero(wanted) * _TIES_PER_LOOKUP < tie_count:
+        ends, any_tie = np.flatnonzero(wanted).tolist(), Selection()
+        with bounds.screened_by(None):
+            found = ties.find(db, any_tie, subjects=ends) + ties.find(db, any_tie, objects=ends)
+        return np.array(found, np.int64).reshape(-1, 3)
     every: Ints = cache.of(view.snapshot).get(
         "ties", lambda: after(0), extend=lambda old, n: np.vstack((old, after(n)))
     )
-    return every
+    touching: Ints = every[wanted.take(every[:, 1:], mode="clip").any(axis=1)]
+    return touching
 
 
 def _detached(view: View, ledger: _Ledger, in_view: Mask, filters: Filters) -> Iterable[int]:
     """Relations and details (ties) that belong to a record that is out of view."""
-    db, is_hidden = view.snapshot.db, (ledger.scope != 0) & ~in_view
-    is_tie = ledger.of_kinds(*_TIE_KINDS)
-
-    if np.count_nonzero(is_hidden) * _TIES_PER_LOOKUP < np.count_nonzero(is_tie):
-        ends, any_tie = np.flatnonzero(is_hidden).tolist(), Selection()
-        found = ties.find(db, any_tie, subjects=ends) + ties.find(db, any_tie, objects=ends)
-        loose = [tie.seq for tie in found]
-    else:
-        every = _every_tie(view, ledger)
-        loose = every[is_hidden.take(every[:, 1:], mode="clip").any(axis=1), 0].tolist()
-    loose = np.flatnonzero(ledger.marked(loose) & in_view).tolist()
+    is_hidden = (ledger.scope != 0) & ~in_view
+    is_loose = ledger.marked(_ties_touching(view, ledger, is_hidden)[:, 0]) & in_view
+    loose = np.flatnonzero(is_loose).tolist()
     return loose if filters.include_past else graph.detached(view, loose)

@@ -51,13 +51,12 @@ def explained(view: View, query: str, filters: Filters, limit: int, offset: int)
         Match(
             int(scoring.candidates.seqs[place]),
             float(scoring.scores[place]),
-            scoring.lexical.words_at(place),
+            scoring.lexical.words_of(int(scoring.candidates.seqs[place])),
             scoring.signals_at(place),
         )
         for place in scoring.best(offset + limit)[offset:].tolist()
     ]
-    total = int((scoring.scores > 0).sum())
-    return Ranking(matches, total, scoring.unavailable, scoring.vectors_missing)
+    return Ranking(matches, scoring.total(), scoring.unavailable, scoring.vectors_missing)
 
 
 def listed(view: View, filters: Filters, limit: int, offset: int) -> Ranking:

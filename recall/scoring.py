@@ -4,17 +4,16 @@ import msgspec
 import numpy as np
 
 from ..ledger.base.clock import DAY
-from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from ..ledger.kinds.records import FactBody, MemoryBody
-from ..projections.state import graph, outdated
+from ..projections.state import glances, graph, outdated
 from ..projections.state.todos import Todos
 from ..projections.state.view import View
 from ..projections.tables import features, trust, uses
-from ..projections.tables.records import Selection
 from ..projections.tables.strength import FADED_BELOW, strength_at
 from ..text import date_cues, terms
 from ..text.todo_cues import asks_what_is_left
+from .best import best_among, best_places
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .filters import Filters
 from .lexical import Lexical, lexical
@@ -29,13 +28,19 @@ class _Weights(msgspec.Struct, frozen=True):
 _WORDS_ALONE, _WITH_MEANING = _Weights(episode=0.5, date=2.0), _Weights(episode=0.25, date=1.5)
 _MOST_QUERY_CHARS = 10_000
 _MEANING_SHARE = 0.4
-# Where most records match, their mean would turn a slight difference into all or nothing.
+# The mean match is subtracted from every match. It is capped, since if most records match about
+# equally well, subtracting all of it would blow their small differences up.
 _HIGHEST_MEAN = 0.25
-_NEIGHBOURS = ((1, 0.5), (2, 0.25))
+# The share of a turn's match that goes to the turn so many after it, or before it. Two turns on,
+# the same speaker is usually still on the subject.
+_NEIGHBOURS = {1: 0.5, 2: 0.4, -1: 0.5, -2: 0.25}
+# The turn after a question gains this many times its usual share, since it is probably the answer.
+_ANSWER_FACTOR, _QUESTION_SEEDS = 1.5, 20
 _EVIDENCE_BONUS, _EVIDENCE_SEEDS = 0.5, 10
-_BELOW_ITS_CLAIM = 0.95
+# A turn that is lifted by a fact that cites it reaches at most this share of the fact's score.
+_BELOW_CITING_RECORD = 0.95
 _AUTHOR_FACTOR = 1.5
-# Keeps in the list, below all else, what has only a common word or only the date.
+# A tiny score, for a record that matches only by a common word or a date. It is listed, but last.
 _FAINT = 0.001
 _RECENCY_BONUS, _RECENCY_HALF_LIFE = 0.1, 30 * DAY
 _TRUST_BONUS = 0.1
@@ -43,33 +48,12 @@ _PRESSING_BONUS = 0.1
 _GRAPH_BONUS, _GRAPH_HOPS, _GRAPH_SEEDS, _GRAPH_REACH = 0.4, 2, 3, 200
 _HELPED_BONUS, _HELPED_MATCH_BONUS, _MISLED_PENALTY = 0.1, 0.3, 0.5
 _LINK_BONUS, _LINK_SEEDS = 0.3, 3
-# Trust and use are looked up record by record, so they reorder only this many of the best.
-_SHORTLIST = 200
-_GROUP_SIZE = 32
-# So that the total is exact unless very many revisions and outcomes match.
+# Words, author and date are scored for every candidate. To save time, recency is scored only for
+# the long list of the best records, and the other signals only for the short list.
+_LONG_LIST, _SHORT_LIST = 1_000, 200
+# At least this many revisions and outcomes are checked for being outdated, however small the page.
+# Any beyond that are counted in the total unchecked.
 _FEWEST_CHECKED = 50
-
-
-def best_places(scores: Floats, most: int | None) -> Ints:
-    """The places that scored, best first, and among equals newest first."""
-    groups = len(scores) // _GROUP_SIZE
-    floor, is_above = 0.0, scores > 0
-    if most and most <= groups < np.count_nonzero(is_above):
-        # At least `most` scores reach the best of that many groups, and few pass it.
-        bests = scores[: groups * _GROUP_SIZE].reshape(_GROUP_SIZE, groups).max(axis=0)
-        floor = np.sort(bests)[-most]
-        is_above = scores > floor
-    places = np.flatnonzero(is_above)
-    if most and floor and len(places) < most:
-        places = np.concatenate((places, np.flatnonzero(scores == floor)[-most:]))
-    return places[np.lexsort((-places, -scores[places]))][:most]
-
-
-def _scored(scores: Floats) -> Ints | slice:
-    """An index that takes in the places which scored: just those where few did, and else all."""
-    has_score = scores > 0
-    is_few = np.count_nonzero(has_score) < len(scores) // 8
-    return np.flatnonzero(has_score) if is_few else slice(None)
 
 
 class Scoring:
@@ -94,11 +78,13 @@ class Scoring:
             return
         self.lexical = lexical(view.snapshot, self.candidates, words)
         weights = self._match(meaning if isinstance(meaning, Meaning) else None)
-        matched = self.scores.copy()
-        self._spread_through_episodes(weights)
-        self._spread_to_evidence(matched)
+        matched, dated = self.scores.copy(), self._dated(query)
+        seeds = self._seeds(dated, weights)
+        self._spread_through_episodes(seeds, matched, weights)
+        self._spread_to_evidence(seeds, matched)
         self._spread_through_graph()
-        self._apply_cues(query, weights)
+        self._apply_date(dated, weights)
+        self._apply_author(query)
         self._apply_age_and_trust()
         self._apply_use(matched)
         if asks_what_is_left(query):
@@ -108,11 +94,11 @@ class Scoring:
             self.scores[self.scores < filters.min_score] = 0
 
     def best(self, most: int | None) -> Ints:
-        """The best places. What is outdated is costly to tell, so only the best are checked."""
-        replaceable = among(self.candidates.kind, map(features.code, outdated.KINDS))
-        if not self._filters.include_past and replaceable.any():
+        """The best places. Checking whether a record is outdated is slow, so only the best are."""
+        replaceable = self.candidates.of_kinds(*outdated.KINDS)
+        if not self._filters.include_past and len(replaceable):
             judge, standing = outdated.Outdated(self._view), 0
-            for place in best_places(self.scores * replaceable, None):
+            for place in best_among(replaceable, self.scores[replaceable], None):
                 if most is not None and standing >= max(most, _FEWEST_CHECKED):
                     break
                 if judge.share(self._view.snapshot.event(int(self.candidates.seqs[place]))) == 1:
@@ -121,12 +107,15 @@ class Scoring:
                     standing += 1
         return best_places(self.scores, most)
 
+    def total(self) -> int:
+        return int(np.count_nonzero(self.scores > 0))
+
     def signals_at(self, place: int) -> dict[str, float]:
         found = {name: float(values[place]) for name, values in self.raw.items() if values[place]}
         return found | {name: by[place] for name, by in self.looked_up.items() if place in by}
 
     def _put_links_last(self) -> None:
-        """A link between two notes says nothing that they do not. Only its own words find it."""
+        """A link between two notes only repeats them. It comes last, if its own words match."""
         if len(links := self.candidates.links_between_notes(self._view)):
             scores = self.scores
             own = scores[links] * (self.lexical.bm25[links] > 0)
@@ -158,98 +147,120 @@ class Scoring:
             near = np.where(meaning.has_vector, near, share)
             self.scores[:] = (1 - _MEANING_SHARE) * share + _MEANING_SHARE * near
             return _WITH_MEANING
-        # The z-score as a share of the best one, in which the deviation cancels.
-        matched = _scored(bm25)
-        share = bm25[matched] / best
-        mean = min(float(share.sum(dtype=float)) / len(bm25), _HIGHEST_MEAN)
-        self.scores[matched] = np.maximum((share - mean) / (1 - mean), _FAINT * share)
+        # How far each match is above the mean one, scaled so that the best match scores 1.
+        mean = min(float(bm25.sum()) / best / len(bm25), _HIGHEST_MEAN)
+        np.multiply(bm25, 1 / best / (1 - mean), out=self.scores)
+        self.scores -= mean / (1 - mean)
+        np.maximum(self.scores, bm25 * (_FAINT / best), out=self.scores)
         return _WORDS_ALONE
 
-    def _spread_through_episodes(self, weights: _Weights) -> None:
-        turns, episodes = self.candidates.by_episode
-        # A record that is no turn has no episode to lift it. The root keeps a fair match above the
-        # turns that only share an episode with a good one.
-        others = np.flatnonzero((self.scores > _FAINT) & ~self.candidates.is_turn)
-        self.scores[others] += weights.episode * np.sqrt(self.scores[others])
+    def _dated(self, query: str) -> Mask | None:
+        """Which records are from a date that the query names. None if it names none."""
+        if not (periods := date_cues.periods(query, self._view.moment.at)):
+            return None
+        start = self.candidates.start
+        dated, earliest, latest = np.zeros(len(start), bool), start.min(), start.max()
+        for period in periods:
+            if period.start <= latest and period.end > earliest:
+                dated |= (start >= period.start) & (start < period.end)
+        return dated
+
+    def _recency(self, places: Ints) -> Floats:
+        ages = (self._view.moment.at - self.candidates.start_at(places)).astype(np.float32)
+        recency: Floats = np.exp2((ages * (-1 / _RECENCY_HALF_LIFE)).clip(-60, 0))
+        return recency
+
+    def _seeds(self, dated: Mask | None, weights: _Weights) -> Ints:
+        """The best matches, best first. Only these lift the records around them."""
+        scores = self.scores
+        if dated is not None:
+            scores = np.where(dated, scores * weights.date, scores)
+        places = best_places(scores, _LONG_LIST)
+        boosted = scores[places] * (1 + _RECENCY_BONUS * self._recency(places))
+        return best_among(places, boosted, _SHORT_LIST)
+
+    def _spread_through_episodes(self, seeds: Ints, matched: Floats, weights: _Weights) -> None:
+        found, scores = self.candidates, self.scores
+        turns, others = seeds[found.is_turn[seeds]], seeds[~found.is_turn[seeds]]
+        # Only turns get the episode's bonus, so other records get one of their own to keep up.
+        # The square root makes it large enough for a middling match to beat a turn that does not
+        # match at all but is in the best match's episode.
+        others = others[matched[others] > _FAINT]
+        scores[others] += weights.episode * np.sqrt(matched[others])
         if not len(turns):
             return
-        if (erasures := self._view.snapshot.controls.erasures).originals:
-            # A redacted turn's replacement has the neighbours of the original.
-            places = self.candidates.seqs[turns]
-            moved = np.isin(places, [*erasures.originals])
-            places[moved] = [*map(erasures.place, places[moved].tolist())]
-            turns = turns[np.lexsort((places, episodes))]
-        own, beside = self.scores[turns], np.zeros(len(turns), np.float32)
-        for distance, weight in _NEIGHBOURS:
-            passed = (episodes[distance:] == episodes[:-distance]) * np.float32(weight)
-            np.maximum(beside[distance:], passed * own[:-distance], out=beside[distance:])
-            np.maximum(beside[:-distance], passed * own[distance:], out=beside[:-distance])
-        best = np.zeros(episodes[-1] + 1, np.float32)
-        np.maximum.at(best, episodes, own)
-        for name, values in (("neighbours", beside), ("episode", weights.episode * best[episodes])):
-            self.raw[name] = bonus = np.zeros_like(self.scores)
-            bonus[turns] = values
-            self.scores += bonus
+        episodes, seqs = found.episodes(self._view.snapshot), found.seqs[turns]
+        is_question = among(seqs, glances.questions(self._db, seqs[:_QUESTION_SEEDS].tolist()))
+        self.raw["neighbours"] = beside = np.zeros(len(scores), np.float32)
+        for distance, share in _NEIGHBOURS.items():
+            places, gains = episodes.beside(turns, distance), share * matched[turns]
+            if distance == 1:
+                gains[is_question] *= _ANSWER_FACTOR
+            np.maximum.at(beside, places[places >= 0], gains[places >= 0])
+        members, best = episodes.shared(turns, weights.episode * matched[turns])
+        self.raw["episode"] = bonus = np.zeros(len(scores), np.float32)
+        bonus[members] = best
+        scores[members] += beside[members] + best
 
-    def _spread_to_evidence(self, matched: Floats) -> None:
-        """A turn gains up to a share of the best match that cites it, and never passes that."""
+    def _spread_to_evidence(self, seeds: Ints, matched: Floats) -> None:
+        """A turn gains from a matching fact or memory that cites it, but stays below that."""
         found, scores = self.candidates, self.scores
-        if not found.is_turn.any():
-            return
-        is_drawn = among(found.kind, map(features.code, (FactBody.KIND, MemoryBody.KIND)))
+        is_drawn = among(found.kind[seeds], map(features.code, (FactBody.KIND, MemoryBody.KIND)))
+        drawn = best_among(seeds[is_drawn], matched[seeds[is_drawn]], _EVIDENCE_SEEDS)
         lifted = self.looked_up.setdefault("cited_by_match", {})
         latest_form = self._view.snapshot.controls.erasures.latest_form
-        for seed in best_places(matched * is_drawn, _EVIDENCE_SEEDS):
-            cited = self._view.snapshot.header(int(found.seqs[seed])).linked("cites")
-            for place in found.places(map(latest_form, cited)).tolist():
-                if place >= 0 and found.is_turn[place] and place not in lifted:
-                    lifted[place] = gain = _EVIDENCE_BONUS * float(matched[seed])
-                    ceiling = _BELOW_ITS_CLAIM * scores[seed]
-                    scores[place] = max(scores[place], min(scores[place] + gain, ceiling))
+        for citing, cited in glances.cited_by(self._db, found.seqs[drawn].tolist()):
+            seed, place = found.places([citing, latest_form(cited)]).tolist()
+            if place >= 0 and found.is_turn[place] and place not in lifted:
+                lifted[place] = gain = _EVIDENCE_BONUS * float(matched[seed])
+                ceiling = _BELOW_CITING_RECORD * scores[seed]
+                scores[place] = max(scores[place], min(scores[place] + gain, ceiling))
 
     def _spread_through_graph(self) -> None:
         if not self.candidates.has_ties:
             return
         scores, seqs = self.scores, self.candidates.seqs
-        is_name = among(self.candidates.kind, map(features.code, (EntityBody.KIND, AliasBody.KIND)))
-        seeds = {*best_places(scores, _GRAPH_SEEDS), *best_places(scores * is_name, 1)}
-        bonus, distances = np.zeros_like(scores), self.looked_up.setdefault("graph_distance", {})
+        names = self.candidates.of_kinds(EntityBody.KIND, AliasBody.KIND)
+        seeds = {*best_places(scores, _GRAPH_SEEDS), *names[best_places(scores[names], 1)]}
+        bonus, distances = dict[int, float](), self.looked_up.setdefault("graph_distance", {})
         for seed in sorted(seeds):
             near = graph.within(self._view, [int(seqs[seed])], _GRAPH_HOPS, _GRAPH_REACH)
-            for place, hops in zip(self.candidates.places(near), near.values(), strict=True):
-                gain = _GRAPH_BONUS * 0.5**hops * scores[seed]
-                if place not in (-1, seed) and gain > bonus[place]:
-                    bonus[place], distances[int(place)] = gain, hops
-        scores += bonus
+            places, full_gain = self.candidates.places(near), _GRAPH_BONUS * float(scores[seed])
+            for place, hops in zip(places.tolist(), near.values(), strict=True):
+                gain = full_gain * 0.5**hops
+                if place not in (-1, int(seed)) and gain > bonus.get(place, 0):
+                    bonus[place], distances[place] = gain, hops
+        scores[[*bonus]] += [*bonus.values()]
 
-    def _apply_cues(self, query: str, weights: _Weights) -> None:
-        found, start = self.candidates, self.candidates.start
-        if periods := date_cues.periods(query, self._view.moment.at):
-            self.raw["date"] = dated = np.zeros(len(found), bool)
-            earliest, latest = start.min(), start.max()
-            for period in periods:
-                if period.start <= latest and period.end > earliest:
-                    dated |= (start >= period.start) & (start < period.end)
+    def _apply_date(self, dated: Mask | None, weights: _Weights) -> None:
+        if dated is not None:
+            self.raw["date"] = dated
             self.scores[dated] = np.maximum(self.scores[dated], _FAINT) * weights.date
-        if (named := found.authored_by(terms.naming(query))) is not None:
-            self.raw["author"] = named
-            self.scores *= 1 + np.float32(_AUTHOR_FACTOR - 1) * named
+
+    def _apply_author(self, query: str) -> None:
+        is_named = np.zeros(len(self.scores), bool)
+        for places in map(self.candidates.authored_by, terms.naming(query)):
+            if places is not None:
+                # A first and a last name may both name one author, who gains once.
+                new = places[~is_named[places]] if "author" in self.raw else places
+                self.scores[new] *= _AUTHOR_FACTOR
+                is_named[new], self.raw["author"] = True, is_named
 
     def _apply_age_and_trust(self) -> None:
-        moment, scored = self._view.moment, _scored(self.scores)
-        ages = (moment.at - self.candidates.start[scored]).astype(np.float32)
-        self.raw["recency"] = recency = np.zeros_like(self.scores)
-        recency[scored] = np.exp2((ages * (-1 / _RECENCY_HALF_LIFE)).clip(-60, 0))
-        self.scores[scored] *= 1 + _RECENCY_BONUS * recency[scored]
-        shortlist = best_places(self.scores, _SHORTLIST)
-        seqs = self.candidates.seqs[shortlist].tolist()
-        trusts = trust.trusts(self._db, Selection(seqs=seqs), moment, self._filters.half_life_days)
-        if len(trusts) != len(seqs):
-            raise tampered("The search index lists a record that the other projections lack")
-        self.scores[shortlist] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
+        found, scores = self.candidates, self.scores
+        places = best_places(scores, _LONG_LIST)
+        self.raw["recency"] = recency = np.zeros(len(scores), np.float32)
+        recency[places] = self._recency(places)
+        scores[places] *= 1 + _RECENCY_BONUS * recency[places]
+        places = best_among(places, scores[places], _SHORT_LIST)
+        seqs = found.seqs[places].tolist()
+        starts = dict(zip(seqs, found.start_at(places).tolist(), strict=True))
+        half_life_days = self._filters.half_life_days
+        trusts = trust.trusts_by_start(self._db, starts, self._view.moment, half_life_days)
+        scores[places] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
 
     def _put_open_todos_first(self) -> None:
-        """Those that the query's other words match lead, and then the most pressing."""
+        """To-dos that match the query's other words come first. The rest follow by urgency."""
         places = self.candidates.places(row.seq for row in Todos(self._view).most_pressing())
         places = places[places >= 0]
         self.looked_up["open_todo"] = dict.fromkeys(places.tolist(), 1.0)
@@ -260,7 +271,7 @@ class Scoring:
         if "reinforcement" in self.unavailable:
             return
         db, moment, scores, found = self._db, self._view.moment, self.scores, self.candidates
-        shortlist = best_places(scores, _SHORTLIST)
+        shortlist = best_places(scores, _SHORT_LIST)
         used = uses.used_records(db, found.seqs[shortlist].tolist())
         history = {seq: uses.of_record(db, seq, moment) for seq in used}
         bonus, linked = dict[int, float](), self.looked_up.setdefault("used_together", {})
@@ -276,7 +287,8 @@ class Scoring:
         for place, own in zip(found.places(history).tolist(), history.values(), strict=True):
             if own:
                 strengths[place] = value = strength_at(own, moment.at).value
-                # A favourite gains most where it fits, so that it does not crowd other questions.
+                # A record that helped before gains most when it also matches this query.
+                # Otherwise it would rise in the answers to unrelated questions.
                 helped = _HELPED_BONUS + _HELPED_MATCH_BONUS * matched[place] ** 2
                 scores[place] *= 1 + value * (helped if value > 0 else _MISLED_PENALTY)
         for place, gain in bonus.items():

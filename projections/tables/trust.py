@@ -17,7 +17,7 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped, SourceClass
 from ...ledger.kinds.graph import ConfirmationBody
 from ...ledger.snapshot import Snapshot
-from .projection import Projection, Table
+from .projection import Projection, Table, json_list
 from .records import Moment, Selection
 
 HALF_LIFE_DAYS = 30.0
@@ -121,6 +121,18 @@ def trusts(
     source, bound = selection.sql()
     query = f"SELECT r.seq, {trust_sql()} {source}"
     return dict(db.execute(query, bound | bindings(moment, half_life_days)))
+
+
+def trusts_by_start(
+    db: apsw.Connection, starts: dict[int, int], moment: Moment, half_life_days: float
+) -> dict[int, float]:
+    """The same, given when each record began. Most records' trust follows from that alone."""
+    query = """SELECT value FROM json_each(?) WHERE value IN (SELECT seq FROM weights)
+        OR value IN (SELECT seq FROM containers)
+        OR EXISTS (SELECT 1 FROM confirmations WHERE target = value)"""
+    others = [seq for (seq,) in db.execute(query, (json_list(starts),))]
+    found = {seq: decayed(1, moment.at - start, half_life_days) for seq, start in starts.items()}
+    return found | trusts(db, Selection(seqs=others), moment, half_life_days) if others else found
 
 
 def below(

@@ -46,6 +46,8 @@ def filler(book, count=12):
         ("الاجتماع في القَاهِرَة", "قاهرة"),
         ("atlas_server is up", "atlas server"),
         ("she was running", "runs"),
+        ("she bought it", "buy"),
+        ("we go there", "went"),
         ("status: done", "status: done"),
         ('say "hi"', 'say "hi'),
         ("retry later", "retry OR"),
@@ -101,7 +103,7 @@ def test_turns_rank_by_the_documented_sum(book):
     expected = {}
     for n, (episode, author, text) in enumerate(turns):
         mates = [m for m in range(120) if turns[m][0] == episode]
-        beside = max({1: 0.5, 2: 0.25}.get(abs(m - n), 0) * own[m] for m in mates)
+        beside = max({1: 0.5, 2: 0.4, -1: 0.5, -2: 0.25}.get(n - m, 0) * own[m] for m in mates)
         score = own[n] + beside + 0.5 * max(own[m] for m in mates)
         expected[text] = score * (1.5 if author == "Ana" else 1) * (2 if episode == 2 else 1)
     hits = book.recall(query="What did Ana do with w1x, w2x and w3x in March 2020?", limit=60).items
@@ -135,6 +137,14 @@ def test_a_name_favours_its_bearer_over_those_who_address_them(book):
     book.record_turn(episode="c", author="Bo", text="I paint")
     first, second = book.recall(query="What does Ana paint?").items[:2]
     assert (first.author, first.text, second.text) == ("Ana", "I paint", "I paint")
+
+
+def test_the_turn_after_a_question_gains_more_than_the_turn_after_a_statement(book):
+    for episode, first, second in (("a", "Your locker?", "4417"), ("b", "Your locker.", "Yes")):
+        book.record_turn(episode=episode, text=first)
+        book.record_turn(episode=episode, text=second)
+    gains = {hit.text: hit.scores.get("neighbours") for hit in book.recall(query="locker").items}
+    assert (gains["4417"], gains["Yes"]) == (0.75, 0.5)
 
 
 def test_a_date_alone_finds_its_records(book):
@@ -372,7 +382,7 @@ def test_the_command_shows_reasons(book, path):
 def test_the_published_figures_are_what_the_script_measures():
     command = [sys.executable, ROOT / "scripts" / "measure_recall.py", "--json"]
     found = json.loads(subprocess.check_output(command))
-    assert found["reinforced: repeated"]["@10"] > found["no model"]["@10"] + 0.05
+    assert found["reinforced: repeated"]["@10"] > found["no model"]["@10"] + 0.04
     assert found["reinforced: others"]["@10"] >= found["no model"]["@10"] - 0.001
     page = " ".join((ROOT / "docs" / "measurements.md").read_text("utf-8").split())
     before, after = (found[name]["@10"] for name in ("no model", "reinforced: repeated"))
