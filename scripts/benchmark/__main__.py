@@ -14,12 +14,25 @@ import apsw
 
 import tallybook
 
-from . import audit_parts, auditing, bulk, hosts, lookups, searching, serving, startup, writing
+from . import (
+    audit_parts,
+    auditing,
+    bulk,
+    clients,
+    erasing,
+    hosts,
+    lookups,
+    searching,
+    serving,
+    startup,
+    writing,
+)
 from .settings import Settings
 from .tables import Comparison, Table, comparisons, note
 
 BESIDE_PEERS: dict[str, Callable[[Settings], Iterator[Comparison]]] = {
     "write": writing.measure,
+    "clients": clients.measure,
     "verify": auditing.measure,
     "mcp": serving.measure,
     "start": startup.measure,
@@ -28,6 +41,7 @@ AT_SCALE: dict[str, Callable[[Settings], Table | str]] = {
     "lookup": lookups.measure,
     "recall": searching.measure,
     "bulk": bulk.measure,
+    "erase": erasing.measure,
     "checks": audit_parts.measure,
     "hosts": hosts.measure,
 }
@@ -49,7 +63,7 @@ def parse() -> argparse.Namespace:
     add("--repeats", type=float, default=1.0, help="multiplies the number of samples")
     add("--keep", type=Path, metavar="FOLDER", help="keep ledgers and peers here, and reuse them")
     add("--no-peers", action="store_true", help="measure Tallybook's side only")
-    add("--cpu", action="store_true", help="CPU time, for a busy machine (but for mcp)")
+    add("--cpu", action="store_true", help="CPU time, for a busy machine (but for servers)")
     return parser.parse_args()
 
 

@@ -1,10 +1,7 @@
 """Work that reads a whole ledger, and the work that should not have to."""
 
-import secrets
 from pathlib import Path
 from statistics import median
-
-import tallybook
 
 from . import jobs, ledgers
 from .jobs import Cost
@@ -17,7 +14,6 @@ _MOST_MEGABYTES = 500
 _MOST_GROWTH = 2
 _LINEAR = ("`verify`", "`export`", "`import` of that export")
 _EPISODE = "`verify --episode`, 200 events"
-_ERASURE = "`erase` of one turn and its fact"
 
 
 def measure(settings: Settings) -> Table:
@@ -27,7 +23,7 @@ def measure(settings: Settings) -> Table:
     per_event = [path.stat().st_size / size for path, size in zip(paths, sizes, strict=True)]
     table.add("Bytes per event", *map(figure, per_event), f"{figure(growth(per_event))}x")
     costs = [_costs(settings, path, size) for path, size in zip(paths, sizes, strict=True)]
-    for name in (*_LINEAR, _EPISODE, _ERASURE):
+    for name in (*_LINEAR, _EPISODE):
         seconds, megabytes, _ = zip(*(one[name] for one in costs), strict=True)
         cells = [f"{duration(one[name].seconds)}, {one[name].megabytes:.0f} MB" for one in costs]
         if name in _LINEAR:
@@ -35,17 +31,15 @@ def measure(settings: Settings) -> Table:
             is_met = grown <= _MOST_GROWTH and max(megabytes) < _MOST_MEGABYTES
             target = f"linear, under {_MOST_MEGABYTES} MB"
             table.add(name, *cells, f"{figure(grown)}x per event", target, met(is_met))
-        elif name == _EPISODE:
+        else:
             is_met = seconds[-1] < costs[-1][_LINEAR[0]].seconds / 10
             target = "under a tenth of `verify`"
             table.add(name, *cells, f"{figure(growth(seconds))}x", target, met(is_met))
-        else:
-            table.add(name, *cells, f"{figure(growth(seconds))}x")
     return table
 
 
 def _costs(settings: Settings, path: Path, size: int) -> dict[str, Cost]:
-    note(f"Verifying, exporting, importing and erasing in {size:,} events")
+    note(f"Verifying, exporting and importing {size:,} events")
     export, copy = settings.scratch / f"export-{size}.jsonl", settings.scratch / f"copy-{size}.db"
     episodes = [statement(spread(n, size // 2)).episode for n in range(settings.samples(3))]
     audits = [jobs.run(settings, jobs.audit_episode, path, episode) for episode in episodes]
@@ -54,20 +48,7 @@ def _costs(settings: Settings, path: Path, size: int) -> dict[str, Cost]:
         _LINEAR[0]: jobs.run(settings, jobs.verify, path),
         _LINEAR[1]: jobs.run(settings, jobs.export, path, export),
         _LINEAR[2]: jobs.run(settings, jobs.import_export, export, copy),
-        _ERASURE: jobs.run(settings, jobs.erase, path, _secret_in(path)),
     }
     export.unlink()
     copy.unlink()
     return costs
-
-
-def _secret_in(path: Path) -> str:
-    secret = f"code{secrets.token_hex(6)}"
-    with tallybook.open(path) as book:
-        turn = book.record_turn(
-            project=ledgers.SCRATCH_PROJECT,
-            episode="secrets",
-            text=f"My door code is {secret}.",
-            facts=[{"key": "door code", "value": secret}],
-        )
-    return turn.fact_ids[0]

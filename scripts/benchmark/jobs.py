@@ -61,9 +61,10 @@ def import_export(file: str, path: str) -> None:
     _command("import", "--db", path, file)
 
 
-def erase(path: str, record_id: str) -> None:
+def erase(path: str, selector: str, value: str) -> None:
     with tallybook.open(path) as book:
-        book.erase(ids=[record_id])
+        done = book.erase(ids=[value]) if selector == "id" else book.erase(user=value)
+    require(done.receipt, "the erasure to end with a receipt")
 
 
 def load_memory3l(path: str, facts: str, shape: str) -> None:

@@ -19,9 +19,9 @@ def test_every_part_runs_at_a_tiny_size(tmp_path, monkeypatch):
     )
     assert done.returncode == 0, done.stderr
     tables = [part.strip().splitlines()[2:] for part in done.stdout.split("### ")[1:]]
-    assert [len(table) - 2 for table in tables] == [12, 6, 8, 6, 10, 3]
+    assert [len(table) - 2 for table in tables] == [15, 6, 8, 5, 4, 1, 10, 3]
     assert all(len({line.count("|") for line in table}) == 1 for table in tables)
-    assert done.stdout.count("not run") == 8
+    assert done.stdout.count("not run") == 9
     monkeypatch.setenv("TALLYBOOK_HOME", str(tmp_path / "kept" / "home"))
     with tallybook.open(tmp_path / "kept" / "conversations-400.db", read_only=True) as book:
         assert book.verify(project="default").verdict == "pass"
