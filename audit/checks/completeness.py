@@ -34,6 +34,7 @@ _NOT_PEOPLE = frozenset(
 _NOT_CAPTURING = (TurnBody, SummaryBody, AboutBody)
 _MOST_CANDIDATES = 25
 _DISTINCTIVE_CHARS = 4
+_STATEMENTS_PER_SEARCH = 32
 # The guess at which turns are worth keeping is often wrong. So an episode is reported only if at
 # least this many were lost, and less than this share was kept.
 _LEAST_TURNS = 3
@@ -271,12 +272,28 @@ class Completeness(Check):
             self._withdrawn.add(seq)
             return 0
         turn_id, turn = standing
-        missed = [one for one in statements if not self._is_known(turn.scope(), one)]
+        scope = turn.scope()
+        if len(statements) > _STATEMENTS_PER_SEARCH:
+            self._rule_out(scope, statements)
+        missed = [one for one in statements if not self._is_known(scope, one)]
         if missed:
             quoted = cut_short("; ".join(f"{one.subject} = {one.value}" for one in missed))
             is_private = seq in self.exam.mentioned or self._probes.found_in(turn.text)
             self.found(UNCAPTURED, [turn_id], UNCAPTURED.withheld if is_private else quoted)
         return len(missed)
+
+    def _rule_out(self, scope: Scope, statements: list[Statement]) -> None:
+        """Few of a pasted file's settings are in any record. One search shows that for many."""
+        within = self._facts_and_memories(scope)
+        for start in range(0, len(statements), _STATEMENTS_PER_SEARCH):
+            group = statements[start : start + _STATEMENTS_PER_SEARCH]
+            texts = [text for one in group for text in (one.value, one.subject)]
+            if not search.may_have_one_of(self.exam.searchable_db, texts, within):
+                self._known.update({(scope, one): False for one in group})
+
+    def _facts_and_memories(self, scope: Scope) -> Selection:
+        own = self._holders.scopes_for(scope)
+        return Selection(scopes=own, kinds=[FactBody.KIND, MemoryBody.KIND])
 
     def _is_known(self, scope: Scope, statement: Statement) -> bool:
         """Whether a fact or memory has the statement, even without citing this turn.
@@ -284,8 +301,7 @@ class Completeness(Check):
         People repeat themselves, and not every record cites the turn that it came from.
         """
         if (scope, statement) not in self._known:
-            own = self._holders.scopes_for(scope)
-            within = Selection(scopes=own, kinds=[FactBody.KIND, MemoryBody.KIND])
+            within = self._facts_and_memories(scope)
             seqs = {
                 seq
                 for text in (statement.value, statement.subject)

@@ -1,7 +1,8 @@
 """The full-text index. It holds postings only: content is stored once, in `bodies`."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from zlib import crc32
 
 import apsw
@@ -23,6 +24,9 @@ INSERT INTO {db}.search (search, rank) VALUES ('secure-delete', 1);
 """
 # Raise it with any change to the index. The version's low 32 bits name the stemmer's release.
 _LAYOUT = 0
+_MOST_WORDS = 32
+# Events this close together are looked up together.
+_NEIGHBOURS = 1_024
 # A subquery: the seq of every record that can be searched for.
 INDEXED = "(SELECT id AS seq FROM search_docsize)"
 # The format version rises with the first secure delete.
@@ -86,13 +90,31 @@ def _compare_part(
     sizes = "SELECT id, sz FROM search_docsize WHERE id IN (SELECT value FROM json_each(?))"
     held, made = (dict(db.execute(sizes, (json_list(seqs),))) for db in (file, replay))
     strays = features.held(file, set(seqs) - made.keys())
-    for event in events:
-        if (seq := event.seq) in strays or held.get(seq) != made.get(seq):
+    hidden = _hidden_among(file, [event for event in events if event.seq in made])
+    for seq in seqs:
+        if seq in strays or held.get(seq) != made.get(seq):
             yield Difference("search", seq, in_file=seq in held or seq in strays)
-        elif seq in made and not finds(file, event):
+        elif seq in hidden:
             yield Difference("search", seq, in_file=False)
     if file.execute(_OPTIONS).fetchall() != replay.execute(_OPTIONS).fetchall():
         yield Difference("search", None, in_file=True)
+
+
+def _hidden_among(db: apsw.Connection, events: Sequence[Event]) -> set[int]:
+    """Those for which `finds` is false. Neighbours share one look-up of each word."""
+    query = "SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ?"
+    hidden = set[int]()
+    for _, neighbours in groupby(events, lambda event: event.seq // _NEIGHBOURS):
+        having: dict[str, set[int]] = defaultdict(set)
+        for event, text in _indexed([*neighbours]):
+            if not features.has(db, event, text):
+                hidden.add(event.seq)
+            for word in split(text):
+                having[word].add(event.seq)
+        for word, seqs in having.items():
+            found = db.execute(query, (*_quoted([word]), min(seqs), max(seqs)))
+            hidden |= seqs.difference(seq for (seq,) in found)
+    return hidden
 
 
 def _differing(file: apsw.Connection, replay: apsw.Connection, query: str) -> Iterator[Difference]:
@@ -184,8 +206,19 @@ def later_occurrences(snapshot: Snapshot, word: str, after: int) -> list[int]:
 
 def having_all(db: apsw.Connection, text: str, within: Selection, limit: int) -> list[int]:
     """The newest selected records that have every word of the text."""
-    words = terms(text)[:32]
+    words = terms(text)[:_MOST_WORDS]
     return _newest(db, " ".join(_quoted(words)), within, limit) if words else []
+
+
+def may_have_one_of(db: apsw.Connection, texts: Sequence[str], within: Selection) -> bool:
+    """False only if `having_all` would find no record for any of the texts.
+
+    Each is tried by the word that the fewest others share, since a common word is slow to read.
+    """
+    lists = [terms(text)[:_MOST_WORDS] for text in texts]
+    shared = Counter(word for words in lists for word in words)
+    rarest = {min(words, key=shared.__getitem__) for words in lists if words}
+    return bool(rarest and _newest(db, " OR ".join(_quoted(sorted(rarest))), within, 1))
 
 
 def having_any(

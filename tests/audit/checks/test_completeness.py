@@ -3,6 +3,7 @@
 import pytest
 
 from support import check, codes
+from tallybook.projections.tables import search
 
 TOLD = {
     "I finally sold the old sailing boat to a neighbour.": "Sold the sailing boat to a neighbour.",
@@ -135,3 +136,13 @@ def test_a_standing_instruction_counts_though_its_words_have_all_come_up(book):
     for text in ("Do we always use the staging cluster?", "Always use the staging cluster."):
         book.record_turn(episode="e", text=text)
     assert check(book.verify(), "completeness").counts["worth_keeping"] == 1
+
+
+def test_a_pasted_file_is_searched_for_in_groups_and_its_kept_lines_are_found(book, monkeypatch):
+    book.record_turn(episode="e", text="\n".join(f"OPTION_{n} = value{n}" for n in range(640)))
+    for number in (0, 639):
+        book.record_fact(key=f"OPTION_{number}", value=f"value{number}", sources=["a file"])
+    searches, newest = [], search._newest
+    monkeypatch.setattr(search, "_newest", lambda *given: searches.append(1) or newest(*given))
+    counts = check(book.verify(only=["completeness"]), "completeness").counts
+    assert (counts["stated"], counts["captured"], len(searches) < 200) == (640, 2, True)

@@ -161,3 +161,14 @@ def test_a_key_written_while_its_older_value_was_hidden_is_caught(book, path):
     book.record_fact(key="city", value="Ghent")
     sql(path, "UPDATE records SET key = 'city' WHERE seq = ?", old.seq)
     assert "ambiguous_name" in codes(book.verify(since=start))
+
+
+def test_a_new_record_filed_under_another_word_is_caught_beside_its_neighbours(book, path):
+    start = book.checkpoint().text
+    _, middle, _ = (book.remember(text=f"Prefers tea {number}") for number in range(3))
+    delete = "INSERT INTO search (search, rowid, text) VALUES ('delete', ?, 'Prefers tea 1')"
+    sql(path, delete, middle.seq)
+    sql(path, "INSERT INTO search (rowid, text) VALUES (?, 'Prefers gin 1')", middle.seq)
+    assert ("projection_missing", middle.id) in findings(
+        book.verify(since=start, only=["anchor", "replay"])
+    )
