@@ -132,7 +132,7 @@ class Deletion(Check):
 
     def see(self, events: Sequence[Event]) -> None:
         exam = self.exam
-        if not (exam.erased or self._probes):
+        if not (exam.erased or self._last_mentioned or self._probes):
             return
         if not exam.part:
             self._held.see(events)

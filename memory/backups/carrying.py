@@ -4,7 +4,7 @@ A restore, an adoption and the import of a ledger export all come here.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -150,7 +150,7 @@ class _Carrier:
         if is_a_request:
             targets += self._unseen.reached_by(act, body, targets)
             note = self._notes.get((act.id, "note")) or NoteBody()
-            self._erase(targets, note, act.original, is_redaction=is_redaction)
+            self._erase(targets, note, act.original, is_redaction=is_redaction, first_seqs=seqs)
             self._carried.counts[act.kind] += 1
 
     def _replacement_of(self, event: Event) -> Event | None:
@@ -172,7 +172,9 @@ class _Carrier:
         original: Original | None,
         *,
         is_redaction: bool = False,
+        first_seqs: Container[int] = (),
     ) -> None:
+        """`first_seqs` are what it took at first. Their mentions may be here without them."""
         lineage = Lineage({}, {})
         for event in selected:
             lineage.add(event, "selected")
@@ -180,7 +182,7 @@ class _Carrier:
         mentions = {
             one.seq
             for one in self._known.mentions
-            if one.of in targets and self._whole(one.seq, one.hash)
+            if (one.of in targets or one.of in first_seqs) and self._whole(one.seq, one.hash)
         }
         made = {}
         if is_redaction:

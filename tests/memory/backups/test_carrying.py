@@ -211,6 +211,26 @@ def test_what_left_a_replacement_does_not_return_with_its_twin(book, monday, tue
     assert book.verify(only=["deletion"], probe=["Quill"]).verdict == "pass"
 
 
+def test_a_fact_that_was_erased_is_not_extracted_again_after_a_restore(book, monday):
+    turn = book.record_turn(episode="e", text="I live in Valparaiso")
+    book.backup(file=monday)
+    book.extract()
+    assert book.erase(key="location", cascade=False).mentions == [turn.id]
+    book.restore(file=monday)
+    book.extract()
+    assert values(book) == set()
+    assert codes(book.verify(), "deletion") == {"mention_remains"}
+
+
+def test_a_hold_is_released_by_the_id_that_it_had_before_a_restore(book, monday):
+    fact(book, "city", "Porto", user="eve")
+    book.backup(file=monday)
+    hold = book.hold(user="eve", reason="suit-4")
+    book.restore(file=monday)
+    book.release_hold(id=hold.id)
+    assert book.holds().total == 0
+
+
 def test_an_adoption_keeps_a_hold_too(path, tmp_path):
     with tallybook.open(path) as book:
         book.remember(text="Prefers tea", user="ana")
