@@ -78,7 +78,11 @@ def hold(
     if text is not None and not squash(text):
         raise InvalidInput("`text` must hold at least one letter or digit.")
     for record_id in ids or ():
-        if transaction.by_id(record_id).body is None:
+        event = transaction.by_id(record_id)
+        latest = transaction.event(transaction.controls.erasures.latest_form(event.seq))
+        if event.body is None and latest.body is not None:
+            raise Conflict(f"{record_id} was redacted. Hold its replacement, {latest.id}.")
+        if event.body is None:
             raise Conflict(f"{record_id} was already erased, so it cannot be held.")
     if not (matches := _matches(transaction, details)):
         # A misspelt name would otherwise look like protection and give none.
@@ -102,7 +106,9 @@ def release_hold(
 
     Call it only when the person responsible for the hold says so. It erases nothing itself.
     """
-    event = transaction.by_id(id)
+    # A restore gives a hold a new id, and the case file has the first.
+    placed = {original_of(one).id: one for one, _ in transaction.controls.of_kind(HoldBody)}
+    event = placed.get(id) or transaction.by_id(id)
     if not isinstance(event.body, HoldBody):
         raise InvalidInput(f"{id} is a {event.header.kind}, not a hold. `holds` lists them.")
     if event.seq not in releases(transaction.controls):

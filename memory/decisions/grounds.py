@@ -72,14 +72,15 @@ def knowledge_behind(
     for seq in map(erasures.latest_form, header.linked("cites")):
         if snapshot.header(seq).kind == FactBody.KIND:
             roles[seq] = "evidence"
-    held = {*records.find(db, view.current(FactBody.KIND)), *_erased_since(view, event)}
+    surviving = set(records.find(db, view.current(FactBody.KIND)))
+    held = {*surviving, *map(erasures.latest_form, _erased_since(view, event))}
     current = set(records.find(db, now.view(body.scope()).current(FactBody.KIND)))
     # A cited fact may be of another scope, where it is current for as long as it holds.
     current.update(records.find(db, Selection(seqs=[*roles.keys() - held], holding_at=moment)))
     seqs = sorted(held | roles.keys(), key=lambda seq: (seq not in roles, seq in current, seq))
     items = []
     for seq in seqs[offset : offset + limit]:
-        from_projection = seq not in roles and seq not in snapshot.controls.erased
+        from_projection = seq in surviving and seq not in roles
         fact = view.load_live(seq, FactBody)[0] if from_projection else snapshot.event(seq)
         scope = body.scope() if seq in held else None
         known = _known_fact(snapshot, now, fact, roles.get(seq, "background"), scope)

@@ -43,7 +43,8 @@ def select(snapshot: Snapshot, selectors: Selectors, *, all_projects: bool = Fal
         raise InvalidInput("`text` must hold at least one letter or digit.")
     already_erased = []
     if selectors.ids is not None:
-        named = [_erasable(snapshot, record_id) for record_id in dict.fromkeys(selectors.ids)]
+        seqs = dict.fromkeys(_erasable(snapshot, record_id) for record_id in selectors.ids)
+        named = [*map(snapshot.event, seqs)]
         already_erased = [event.id for event in named if event.body is None]
         candidates = [
             one for one in named if one.body is not None and _matches(one, selectors, phrase)
@@ -69,14 +70,15 @@ def user_of(event: Event) -> str | None:
     return event.body.user if isinstance(event.body, Scoped) else None
 
 
-def _erasable(snapshot: Snapshot, record_id: str) -> Event:
+def _erasable(snapshot: Snapshot, record_id: str) -> int:
+    """The record's seq, or its replacement's: after a redaction most of it is still there."""
     event = snapshot.by_id(record_id)
     if isinstance(event.body, Control):
         raise InvalidInput(
             f"{record_id} is a {event.header.kind} event, which holds no user text and cannot be "
             "erased. If it has a note, erase that."
         )
-    return event
+    return snapshot.controls.erasures.latest_form(event.seq)
 
 
 def _by_names(snapshot: Snapshot, selectors: Selectors) -> list[Event]:

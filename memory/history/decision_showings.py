@@ -64,7 +64,7 @@ class ShownBefore:
         self._scopes = [number for number, one in scopes.items() if self._is_its_reader(one)]
         self._showings = self._find()
         self._erased = self._count_erased()
-        self._times = Counter(one for _, shown in self._showings for one in shown.ids)
+        self._times = Counter(one for _, shown in self._showings for one in self._listed(shown))
 
     def verdicts(self) -> tuple[set[int], bool]:
         """The seqs that were shown, and whether the others are known not to have been."""
@@ -76,7 +76,7 @@ class ShownBefore:
         latest: dict[str, tuple[Event, ShownBody, bool]] = {}
         was_compacted = False
         for event, shown in self._showings:
-            for record_id in shown.ids:
+            for record_id in self._listed(shown):
                 latest.setdefault(record_id, (event, shown, was_compacted))
             was_compacted = was_compacted or shown.afresh
         items = [self._item(one, *latest[one]) for one in [*latest][offset : offset + limit]]
@@ -92,6 +92,16 @@ class ShownBefore:
             showings=len(self._showings),
             showings_erased=self._erased,
         )
+
+    def _listed(self, shown: ShownBody) -> list[str]:
+        """With each redacted record's replacement in its place."""
+        erasures = self._snapshot.controls.erasures
+        return [
+            self._snapshot.header(erasures.latest_form(seq_of(one))).id
+            if seq_of(one) in erasures.replacements
+            else one
+            for one in shown.ids
+        ]
 
     def _is_its_reader(self, reader: Scope) -> bool:
         """What was shown for another user, agent or run does not count."""

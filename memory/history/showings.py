@@ -9,6 +9,7 @@ from msgspec import Meta
 from ...ledger import lookups
 from ...ledger.base import clock
 from ...ledger.base.errors import InvalidInput, misplaced
+from ...ledger.event import seq_of
 from ...ledger.kinds.showings import ShownBody
 from ...ledger.snapshot import Snapshot
 from ...ledger.transaction import Transaction
@@ -73,18 +74,31 @@ def record_shown(
 
 
 def times_shown(snapshot: Snapshot, ids: Collection[str], known: int) -> dict[str, TimesShown]:
-    """For those of the records that the first `known` events say were shown."""
+    """For those of the records that the first `known` events say were shown, in any form."""
+    forms = {one: [one, *_earlier_ids(snapshot, one)] for one in ids}
+    every = {form for its in forms.values() for form in its}
+    listing = lookups.listing(
+        snapshot.db, "shown", every, known, names.scopes_in_sight(snapshot.db)
+    )
     found = {}
-    listing = lookups.listing(snapshot.db, "shown", ids, known, names.scopes_in_sight(snapshot.db))
-    for record_id, (times, *ends) in listing.items():
-        first, last = sorted(map(snapshot.event, ends), key=lambda one: one.header.start)
-        for event in (first, last):
-            if not (isinstance(event.body, ShownBody) and record_id in event.body.ids):
+    for record_id, its in forms.items():
+        if not (listed := [listing[one] for one in its if one in listing]):
+            continue
+        ends = [snapshot.event(seq) for _, *seqs in listed for seq in seqs]
+        for event in ends:
+            if not (isinstance(event.body, ShownBody) and {*its}.intersection(event.body.ids)):
                 raise misplaced(event.id)
+        first, *_, last = sorted(ends, key=lambda one: one.header.start)
         found[record_id] = TimesShown(
-            times=times,
+            times=sum(times for times, _, _ in listed),
             first_at=clock.to_datetime(first.header.start),
             last_at=clock.to_datetime(last.header.start),
             last_showing=last.id,
         )
     return found
+
+
+def _earlier_ids(snapshot: Snapshot, record_id: str) -> list[str]:
+    """Those that it had before it was redacted."""
+    _, *earlier = snapshot.controls.erasures.forms(seq_of(record_id))
+    return [snapshot.header(seq).id for seq in earlier]

@@ -211,6 +211,19 @@ def test_the_words_leave_every_version_of_a_todo(book, version):
     assert book.verify(probe=[NAME]).verdict == "pass"
 
 
+def test_erasing_by_the_first_id_takes_the_replacement(book):
+    memory = book.remember(text=f"Ask {NAME} about the insulin")
+    new = book.redact(id=memory.id, text=NAME).replacement_id
+    with pytest.raises(tallybook.Conflict, match=new):
+        book.hold(ids=[memory.id], reason="suit-4")
+    assert [one.id for one in book.erase(ids=[memory.id, new]).items] == [new]
+    assert book.erase(ids=[memory.id]).status == "nothing_to_erase"
+    other = book.remember(text=f"Tell {NAME} about the insulin")
+    book.redact(id=other.id, text=NAME)
+    book.erase(ids=[other.id])
+    assert book.verify(probe=["insulin"]).verdict == "pass"
+
+
 def test_the_command_shows_the_new_text_and_asks(book, path):
     memory = book.remember(text=f"Ask {NAME} today")
     command = ("redact", "--id", memory.id, "--text", NAME, "--db", path)

@@ -205,3 +205,18 @@ def test_bad_input_writes_nothing_and_a_retry_writes_once(book, allergy):
     first, again = (book.record_shown(ids=[allergy] * 2, idempotency_key="k") for _ in range(2))
     assert first.id == again.id and (first.ids, first.via) == ([allergy], "python")
     assert book.events(kind="shown").total == 1
+
+
+@pytest.mark.parametrize("is_cited", [False, True])
+def test_a_redacted_record_was_still_shown(book, is_cited):
+    fact = book.record_fact(key="doctor", value="Dr Quill in Faro", **ANA)
+    book.record_shown(ids=[fact.id], **ANA)
+    decision = decide(book, evidence=[fact.id] * is_cited).record
+    new = book.redact(id=fact.id, text="Quill").replacement_id
+    book.record_shown(ids=[new], **ANA)
+    explained = book.explain(id=decision.id)
+    assert [(one.id, one.shown, one.since) for one in explained.knew.items] == [
+        (new, True, "unchanged")
+    ]
+    assert [one.text for one in explained.shown.items] == ["doctor = Dr [redacted] in Faro"]
+    assert (explained.knew.not_shown, book.impact(id=new).shown.times) == (0, 2)
