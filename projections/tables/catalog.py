@@ -86,13 +86,6 @@ def create(
         versions.write(db, _TODAY)
 
 
-def drop_indexes(db: apsw.Connection) -> None:
-    """For tables that will only be compared. Applying events needs none."""
-    query = "SELECT name FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL"
-    for (name,) in db.execute(query).fetchall():
-        db.execute(f"DROP INDEX {name}")
-
-
 def current_among(db: apsw.Connection, held: versions.Versions | None) -> list[Projection]:
     """The projections whose tables in the file are this version's, and so are used by reads."""
     numbers = held.of if held else {}
