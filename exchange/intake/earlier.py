@@ -1,28 +1,23 @@
 """Whether a source was imported before: at this path, or as a file that has since been moved."""
 
+from bisect import bisect
 from collections.abc import Iterator
-from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import count, islice
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from ...ledger.base.errors import Conflict
 from ...ledger.crypto import chain
 from ...ledger.event import Event
-from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.imports import ImportBody
-from ...ledger.kinds.records import MemoryBody, NoteBody, TurnBody
+from ...ledger.kinds.records import NoteBody, TurnBody
 from ...ledger.snapshot import Snapshot
 from ...projections.tables import names
 from ...text.decoding import without_surrogates
-from ..reading.importer import OWN_EPISODE, Importer, Item, Place
+from ..reading.importer import Importer, Place
 from ..reading.source import Source
-from .checking import fingerprint
+from .samples import NOTES, SAMPLE, Sample, Samples, outline_of
 
-_SAMPLE = 48
-_NOTES = "markdown"
+_Import = tuple[Event, ImportBody]
 
 
 @dataclass
@@ -31,7 +26,7 @@ class History:
 
     # The episode of the messages that name none.
     episode: str
-    imports: list[tuple[Event, ImportBody]] = field(default_factory=list)
+    imports: list[_Import] = field(default_factory=list)
     # From imports that a restore dropped: the source's number, and the tombstones of its places.
     resumed: int | None = None
     erased_elsewhere: list[Event] = field(default_factory=list)
@@ -56,139 +51,141 @@ def records_of(snapshot: Snapshot, imported: Event) -> Iterator[Event]:
     return (event for event in events if event.header.origin)
 
 
-def history_of(snapshot: Snapshot, importer: Importer, source: Source, if_shifted: str) -> History:
-    by_source: dict[int, list[tuple[Event, ImportBody]]] = {}
-    here = path_origin(snapshot, importer, source)
-    for event, body in snapshot.controls.of_kind(ImportBody):
-        if body.format == importer.name and (not body.all_by_id or event.header.origin == here):
-            by_source.setdefault(body.source, []).append((event, body))
-    stem = without_surrogates(source.path.stem)
-    known = [
-        History(_details(snapshot, imports[0][0]).get("episode", stem), imports)
-        for imports in reversed(by_source.values())
-    ]
-    if known and importer.has_ids:
-        return known[0]
-    if known and (same := _recognised(snapshot, importer, source, known, if_shifted)):
-        return same
-    return first_history(snapshot, source)
+class EarlierImports:
+    """Those of one format. It lasts for all the files of a folder, and reads each import once."""
 
+    def __init__(self, snapshot: Snapshot, importer: Importer) -> None:
+        self._snapshot, self._importer = snapshot, importer
+        self._start_afresh()
 
-def first_history(snapshot: Snapshot, source: Source) -> History:
-    """That of a source which was never imported."""
-    stem = without_surrogates(source.path.stem)
-    free = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-    return History(
-        next(one for one in free if not names.episode_number(snapshot.db, source.project, one))
-    )
+    def _start_afresh(self) -> None:
+        self._erased = sorted(self._snapshot.controls.erased)
+        self._read_up_to = 0
+        self._by_source: dict[int, list[_Import]] = {}
+        self._sources_at: dict[str | None, set[int]] = {}
+        # Those whose records were taken by their places, by seq, and which of them lost any.
+        self._placed: dict[int, _Import] = {}
+        self._with_erased: set[int] = set()
+        self._unsampled: list[_Import] = []
+        self._samples = Samples()
+        self._noted: dict[int, dict[str, str]] = {}
+        # By project and file name: the first number that may be free for an episode.
+        self._free_from: dict[tuple[str, str], int] = {}
 
+    def _catch_up(self) -> None:
+        controls = self._snapshot.controls
+        if len(controls.erased) != len(self._erased):
+            self._start_afresh()
+        for event in controls.others[self._read_up_to :]:
+            if isinstance(body := event.body, ImportBody) and body.format == self._importer.name:
+                self._by_source.setdefault(body.source, []).append((event, body))
+                self._sources_at.setdefault(event.header.origin, set()).add(body.source)
+                if not body.all_by_id:
+                    self._placed[event.seq] = event, body
+                    self._unsampled.append((event, body))
+                    if self._has_erased(event):
+                        self._with_erased.add(event.seq)
+        self._read_up_to = len(controls.others)
 
-def _details(snapshot: Snapshot, imported: Event) -> dict[str, str]:
-    note = snapshot.event(imported.header.linked("note")[0]).body
-    return note.details if isinstance(note, NoteBody) else {}
+    def first_history(self, source: Source) -> History:
+        """That of a source which was never imported."""
+        self._catch_up()
+        stem = without_surrogates(source.path.stem)
+        number = self._free_from.get((source.project, stem), 1)
+        while names.episode_number(
+            self._snapshot.db, source.project, name := stem if number == 1 else f"{stem} ({number})"
+        ):
+            number += 1
+        self._free_from[source.project, stem] = number
+        return History(name)
 
+    def history_of(self, source: Source, if_shifted: str) -> History:
+        self._catch_up()
+        here = path_origin(self._snapshot, self._importer, source)
+        if not self._importer.has_ids:
+            imports = self._recognised(source, here, if_shifted)
+        else:
+            known = filter(None, (self._imports_of(number, here) for number in self._by_source))
+            imports = max(known, key=lambda some: some[0][0].seq, default=[])
+        if not imports:
+            return self.first_history(source)
+        stem = without_surrogates(source.path.stem)
+        return History(self._details(imports[0][0]).get("episode", stem), imports)
 
-def _recognised(
-    snapshot: Snapshot, importer: Importer, source: Source, known: list[History], if_shifted: str
-) -> History | None:
-    """No hash of a file is kept, as it would outlive erasure. Surviving records are compared."""
-    here = path_origin(snapshot, importer, source)
-    imports = [(history, *one) for history in known for one in history.imports]
-    wanted = {
-        mark
-        for history, event, _ in imports
-        for one in islice(records_of(snapshot, event), _SAMPLE)
-        for mark in _prints(one, history, importer)
-    }
-    outline = _outline(importer, source, wanted)
-    doubtful = None
-    for history, event, body in sorted(imports, key=lambda one: one[1].header.origin != here):
-        sample = list(islice(records_of(snapshot, event), _SAMPLE))
-        whole = [one for one in sample if one.body is not None and not one.header.all_links()]
-        found = [one for one in whole if outline.prints & {*_prints(one, history, importer)}]
-        is_alike, has_erased = len(found) * 2 >= len(whole), _has_erased(snapshot, event)
-        # Two folders that both exist may well share a licence, and the name of a README.
-        is_namesake = importer.name == _NOTES and len(found) * 2 <= len(whole)
-        is_namesake = is_namesake and Path(_details(snapshot, event).get("path", "")).exists()
-        # Different conversations often begin alike, and are saved under one name.
-        is_dialogue = set(body.counts) == {TurnBody.KIND}
-        if is_dialogue and any(_is_unmistakable(one, outline) for one in found):
-            return history
-        if event.header.origin == here:
-            if is_alike or has_erased or not is_dialogue:
-                return history
-        elif found and (found == whole or (is_alike and not is_dialogue and not is_namesake)):
-            return history
-        elif is_alike and doubtful is None and has_erased:
-            has_name = Path(_details(snapshot, event).get("path", "")).name == source.path.name
-            starts = [one.header.valid_from for one in sample[:1]]
-            has_shape = min(body.read, 2 * _SAMPLE) == outline.size and starts == outline.starts
-            if found or has_name or has_shape:
-                doubtful = history, event
-    if doubtful is None or if_shifted == "import-all":
-        return None
-    if if_shifted == "same-places":
-        return doubtful[0]
-    raise Conflict(
-        f"{source.path.name} may be a copy of the source of import {doubtful[1].id}, whose records "
-        "were erased here, and too few are left to compare. Nothing was imported. If it is that "
-        "source, pass `--if-shifted same-places`. If it is another, `--if-shifted import-all`."
-    )
+    def _imports_of(self, number: int, here: str | None) -> list[_Import]:
+        """One whose records all had ids counts only at its own path."""
+        imports = self._by_source[number]
+        return [one for one in imports if not one[1].all_by_id or one[0].header.origin == here]
 
+    def _details(self, imported: Event) -> dict[str, str]:
+        if (seq := imported.header.linked("note")[0]) not in self._noted:
+            note = self._snapshot.event(seq).body
+            self._noted[seq] = note.details if isinstance(note, NoteBody) else {}
+        return self._noted[seq]
 
-@dataclass
-class _Outline:
-    """The wanted prints that the source holds anywhere, and the shape of its opening."""
+    def _has_erased(self, imported: Event) -> bool:
+        first = imported.header.linked("note")[0]
+        return bisect(self._erased, first) < bisect(self._erased, imported.seq - 1)
 
-    prints: set[bytes] = field(default_factory=set)
-    size: int = 0
-    starts: list[int | None] = field(default_factory=list)
+    def _sample(self, imported: _Import, here: str | None) -> Sample:
+        first, _ = self._imports_of(imported[1].source, here)[0]
+        episode = self._details(first).get("episode", "")
+        return Sample(records_of(self._snapshot, imported[0]), episode, self._importer)
 
+    def _recognised(self, source: Source, here: str, if_shifted: str) -> list[_Import]:
+        """The imports of the source that this one is, if any."""
+        shared, numbers_here = self._samples, self._sources_at.get(here, ())
+        while self._unsampled:
+            imported = self._unsampled.pop()
+            shared.add(imported[0].seq, self._sample(imported, None))
+        at_path = {one[0].seq: one for n in numbers_here for one in self._imports_of(n, here)}
+        if not (at_path or shared.of):
+            return []
+        own = {seq: self._sample(one, here) for seq, one in at_path.items()}
+        more = {mark for one in own.values() for mark in one.prints if mark not in shared.holders}
+        outline = outline_of(self._importer, source, shared.holders, more)
 
-def _outline(importer: Importer, source: Source, wanted: set[bytes]) -> _Outline:
-    """Past the opening too, since a source may put its newest records first."""
-    outline = _Outline()
-    with closing(entry for entry in importer.read(source)) as entries:
-        for number, entry in enumerate(entries, 1):
-            is_opening = number <= 2 * _SAMPLE
-            outline.size += is_opening
-            if not is_opening and outline.prints == wanted:
-                break
-            # A greeting deep in another conversation is no sign of the same one.
-            if isinstance(entry, Item) and (is_opening or entry.body.episode != OWN_EPISODE):
-                outline.starts = outline.starts or [entry.first_reading().valid_from]
-                # The import itself reports what cannot be encoded.
-                with suppress(ValueError, TypeError, OverflowError, RecursionError):
-                    readings = (entry.body, entry.valid_from, entry.valid_to), entry.first_reading()
-                    outline.prints |= {_print(*one, importer) for one in readings} & wanted
-    return outline
+        def order(one: _Import) -> tuple[bool, int, int]:
+            """This path's own come first, and then the newest source's."""
+            began = self._imports_of(one[1].source, here)[0][0].seq
+            return one[0].header.origin != here, -began, one[0].seq
 
+        others = shared.resembling(outline.prints) | self._with_erased
+        candidates = {seq: self._placed[seq] for seq in others} | at_path
+        doubtful = None
+        for event, body in sorted(candidates.values(), key=order):
+            sample, same = own.get(event.seq) or shared.of[event.seq], False
+            whole = len(sample.whole)
+            found = sum(not one.isdisjoint(outline.prints) for one in sample.whole)
+            is_alike, has_erased = found * 2 >= whole, self._has_erased(event)
+            # Different conversations often begin alike, and are saved under one name.
+            is_dialogue = set(body.counts) == {TurnBody.KIND}
+            if is_dialogue and not sample.unmistakable.isdisjoint(outline.prints):
+                same = True
+            elif event.header.origin == here:
+                same = is_alike or has_erased or not is_dialogue
+            elif found and is_alike:
+                # Two folders that both exist may well share a licence, and the name of a README.
+                is_namesake = self._importer.name == NOTES and found * 2 <= whole
+                is_namesake = is_namesake and self._path_of(event).exists()
+                same = found == whole or not (is_dialogue or is_namesake)
+            if same:
+                return self._imports_of(body.source, here)
+            if is_alike and has_erased and doubtful is None:
+                has_name = self._path_of(event).name == source.path.name
+                has_size = min(body.read, 2 * SAMPLE) == outline.size
+                if found or has_name or (has_size and sample.starts == outline.starts):
+                    doubtful = event, body
+        if doubtful is None or if_shifted == "import-all":
+            return []
+        if if_shifted == "same-places":
+            return self._imports_of(doubtful[1].source, here)
+        raise Conflict(
+            f"{source.path.name} may be a copy of the source of import {doubtful[0].id}, whose "
+            "records were erased here, and too few are left to compare. Nothing was imported. If "
+            "it is that source, pass `--if-shifted same-places`. If it is another, `--if-shifted "
+            "import-all`."
+        )
 
-def _is_unmistakable(turn: Event, outline: _Outline) -> bool:
-    """The same words at the same time, in an episode that the source itself names."""
-    body, start = turn.body, turn.header.valid_from
-    if start is None or not isinstance(body, Scoped):
-        return False
-    return fingerprint(body, start, turn.header.valid_to) in outline.prints
-
-
-def _print(body: Scoped, start: int | None, end: int | None, importer: Importer) -> bytes:
-    """A note is known by its key and its text, whatever time and properties it was given."""
-    if importer.name == _NOTES and isinstance(body, MemoryBody):
-        return fingerprint(replace(body, tags=[], metadata={}), None, None)
-    return fingerprint(body, start, end)
-
-
-def _prints(event: Event, history: History, importer: Importer) -> Iterator[bytes]:
-    """As the source would give the record, whether or not it names the episode."""
-    body, times = event.body, (event.header.valid_from, event.header.valid_to)
-    if isinstance(body, Scoped):
-        yield _print(body, *times, importer)
-    if isinstance(body, TurnBody) and body.episode:
-        unnamed = OWN_EPISODE + body.episode.removeprefix(history.episode)
-        yield fingerprint(replace(body, episode=unnamed), *times)
-
-
-def _has_erased(snapshot: Snapshot, imported: Event) -> bool:
-    first = imported.header.linked("note")[0]
-    return any(first < seq < imported.seq for seq in snapshot.controls.erased)
+    def _path_of(self, imported: Event) -> Path:
+        return Path(self._details(imported).get("path", ""))

@@ -26,9 +26,11 @@ from ..reading.source import Source, Stop
 
 if TYPE_CHECKING:
     from ...ledger.event import Event
+    from .earlier import EarlierImports, History
     from .identities import Identities
     from .intake import Intake
     from .parts import Part
+    from .returning import Returning
 
 Format = Literal[
     "memory3l",
@@ -169,8 +171,14 @@ def _import(
     transaction: Transaction, known: Remembered, parts: "list[Part]", options: _Options
 ) -> ImportReport:
     """Each part is an import of its own, with its own history. They share the commit."""
+    from .earlier import EarlierImports
     from .identities import Identities
+    from .returning import Returning
 
+    pasts = {
+        name: (EarlierImports(transaction, importer), Returning(transaction, known, importer))
+        for name, importer in {part.importer.name: part.importer for part in parts}.items()
+    }
     overrides = options.if_shifted == "import-all"
     totals, counts, last = Counter[str](), Counter[str](), None
     skips: list[SkippedEntry] = []
@@ -178,7 +186,8 @@ def _import(
     with closing(Identities(transaction, known, overrides=overrides)) as identities:
         for part in parts:
             offset = max(options.offset - totals["skipped"], 0)
-            intake, event = _take_in(transaction, known, identities, part, options, offset)
+            past = pasts[part.importer.name]
+            intake, event = _take_in(transaction, *past, identities, part, options, offset)
             name = part.name or (part.source.path.name if len(parts) > 1 else "")
             prefix = f"{without_surrogates(name)}, " if name else ""
             shown = intake.skips[: MAX_PAGE_ITEMS - len(skips)]
@@ -218,29 +227,28 @@ def _import(
 
 def _take_in(
     transaction: Transaction,
-    known: Remembered,
+    earlier: "EarlierImports",
+    returning: "Returning",
     identities: "Identities",
     part: "Part",
     options: _Options,
     offset: int,
 ) -> "tuple[Intake, Event | None]":
-    from .earlier import History, history_of
     from .intake import Intake
     from .notes import NoteIntake
-    from .returning import Returning
 
     (_, importer, source), if_shifted = part, options.if_shifted
-    returning = Returning(transaction, known, importer, source)
 
-    def find_history() -> History:
-        history = history_of(transaction, importer, source, if_shifted)
-        returning.resume(history, if_shifted)
+    def find_history() -> "History":
+        history = earlier.history_of(source, if_shifted)
+        returning.resume(source, history, if_shifted)
         return history
 
     intake = (NoteIntake if importer.name == "markdown" else Intake)(
         transaction,
         importer,
         source,
+        earlier.first_history(source),
         find_history,
         identities,
         skip_invalid=options.skip_invalid,
@@ -254,7 +262,9 @@ def _take_in(
             intake.load_history()
         event = intake.run()
     if intake.writer.counts and if_shifted != "import-all":
-        returning.refuse_if_in_doubt(intake.history, intake.has_export_ids, intake.all_by_id)
+        returning.refuse_if_in_doubt(
+            source, intake.history, intake.has_export_ids, intake.all_by_id
+        )
     if intake.suspects and if_shifted == "stop":
         raise _shifted(source, intake.suspects)
     return intake, event

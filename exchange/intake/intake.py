@@ -46,6 +46,7 @@ class Intake:
         transaction: Transaction,
         importer: Importer,
         source: Source,
+        first_history: earlier.History,
         find_history: Callable[[], earlier.History],
         identities: Identities,
         *,
@@ -58,7 +59,7 @@ class Intake:
         self._transaction, self._importer, self._source = transaction, importer, source
         # Finding a source's history takes a pass over it, which records with ids do not need.
         self._find_history, self._has_history = find_history, False
-        self.history, self._size = earlier.first_history(transaction, source), transaction.size
+        self.history, self._size = first_history, transaction.size
         self._number, self._retracts, self._seen = self._size + 1, retracts, identities.seen
         self.all_by_id = True
         self._skip_invalid, self._overrides_erasures = skip_invalid, overrides_erasures

@@ -27,14 +27,16 @@ _GRAPH_KINDS = {one.KIND for one in (EntityBody, RevisionBody, ObservationBody, 
 
 
 class Returning:
-    def __init__(
-        self, snapshot: Snapshot, known: Remembered, importer: Importer, source: Source
-    ) -> None:
-        self._snapshot, self._importer, self._source = snapshot, importer, source
+    """It lasts for all the files of one format in an import."""
+
+    def __init__(self, snapshot: Snapshot, known: Remembered, importer: Importer) -> None:
+        self._snapshot, self._importer = snapshot, importer
         self._acts, self._notes = known.acts, known.note_bodies()
         self._erasures = [one for one in known.acts if one.kind == ErasureBody.KIND]
         # Also of records that a restore dropped, which have no tombstone.
         self.erased_ids = {one.id for erasure in self._erasures for one in erasure.targets}
+        self._exports = self._of_kind(ExportBody)
+        self._destroyed = {body.copy for _, body in self._of_kind(DestructionBody)}
         here = {event.id for event, _ in snapshot.controls.of_kind(ImportBody)}
         self._dropped = [
             (act, body)
@@ -46,9 +48,9 @@ class Returning:
     def follows_restore(self) -> bool:
         return bool(self._dropped)
 
-    def resume(self, history: History, if_shifted: str) -> None:
+    def resume(self, source: Source, history: History, if_shifted: str) -> None:
         """Give the history the places that were erased from its source before a restore."""
-        here = path_origin(self._snapshot, self._importer, self._source)
+        here = path_origin(self._snapshot, self._importer, source)
         if not history.imports:
             same = [body.source for act, body in self._dropped if act.origin == here]
             if not same and (self._importer.has_ids or if_shifted == "same-places"):
@@ -62,7 +64,9 @@ class Returning:
                     if erasure.recorded_at > overridden and seq in self._snapshot.controls.erased:
                         history.erased_elsewhere.append(self._snapshot.event(seq))
 
-    def refuse_if_in_doubt(self, history: History, has_export_ids: bool, by_id: bool) -> None:
+    def refuse_if_in_doubt(
+        self, source: Source, history: History, has_export_ids: bool, by_id: bool
+    ) -> None:
         """For an import that adds records. Those with ids meet their tombstones anywhere."""
         since = self._overridden_at(history)
         later = [one for one in self._erasures if one.recorded_at > since]
@@ -71,17 +75,18 @@ class Returning:
             blind = any(one.was_blind_to(act.recorded_at) and _is_request(one) for one in later)
             what = f"the source of import {act.id}, which a restore dropped"
             if blind and (is_same or not history.imports):
-                raise self._doubt(what)
+                raise self._doubt(source, what)
             if history.number is None and not (body.all_by_id or by_id) and self._erased_from(act):
-                raise self._doubt(what, " If it is that source, `--if-shifted same-places`.")
-        gone = {body.copy for _, body in self._of_kind(DestructionBody)}
-        for act, export in self._of_kind(ExportBody):
+                raise self._doubt(
+                    source, what, " If it is that source, `--if-shifted same-places`."
+                )
+        for act, export in self._exports:
             path = getattr(self._notes.get((act.id, "note")), "details", {}).get("path")
-            is_at_path = path is not None and Path(path) == self._source.path
+            is_at_path = path is not None and Path(path) == source.path
             is_older = bool(history.imports) and (
                 history.imports[0][0].header.recorded_at < act.recorded_at
             )
-            if not is_at_path and (act.id in gone or is_older):
+            if not is_at_path and (act.id in self._destroyed or is_older):
                 continue
             after = [one for one in later if one.recorded_at > act.recorded_at]
             if export.format == self._importer.name == "mcp-memory":
@@ -91,7 +96,7 @@ class Returning:
                 doubtful = has_export_ids and export.format in ("json", "csv", "markdown")
                 doubtful &= any(one.was_blind_to(act.recorded_at) for one in after)
             if doubtful:
-                raise self._doubt(f"this ledger's own export {act.id}, or a copy of it")
+                raise self._doubt(source, f"this ledger's own export {act.id}, or a copy of it")
 
     def _of_kind(self, body_type: type[B]) -> list[tuple[Act, B]]:
         acts = (one for one in self._acts if one.kind == body_type.KIND)
@@ -111,9 +116,10 @@ class Returning:
         times = (one.header.recorded_at for one, body in history.imports if body.overrides_erasures)
         return max(times, default=0)
 
-    def _doubt(self, what: str, advice: str = "") -> Conflict:
+    @staticmethod
+    def _doubt(source: Source, what: str, advice: str = "") -> Conflict:
         return Conflict(
-            f"{self._source.path.name} may be {what}. Records were erased since, and it could "
+            f"{source.path.name} may be {what}. Records were erased since, and it could "
             "bring them back. Nothing was imported. If it holds nothing that was erased, pass "
             f"`--if-shifted import-all`.{advice}"
         )
