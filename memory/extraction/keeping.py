@@ -1,7 +1,7 @@
 """Writing an answer's claims. Each cites its turns, takes their scope and holds from their time."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ from ...ledger.base.values import value_text
 from ...ledger.event import Event
 from ...ledger.kinds.records import FactBody, MemoryBody, RetractionBody, SummaryBody
 from ...ledger.kinds.todos import OPEN, ReminderBody, TodoBody
+from ...ledger.snapshot import Head
 from ...ledger.transaction import Transaction
 from ...projections.state.backlog import Backlog
 from ...projections.state.graph import Graph
@@ -26,12 +27,38 @@ from . import contract, requests
 from .contract import Answer, Claim
 
 
+class TodoTexts:
+    """The squashed texts of open to-dos. A run keeps them, or each request would read them all."""
+
+    def __init__(self) -> None:
+        self._head: Head | None = None
+        self._by_seq: dict[int, str] = {}
+
+    def open_in(self, view: View) -> set[str]:
+        from ...projections.state.todos import Todos
+
+        snapshot, todos = view.snapshot, Todos(view)
+        if not (self._head and snapshot.has_only_grown_since(self._head)):
+            self._by_seq = {}
+        self._head, known = snapshot.head, self._by_seq
+        self._by_seq = {
+            row.seq: known.get(row.seq) or squash(todos.load(row).body.text)
+            for row in todos.rows(OPEN)
+        }
+        return set(self._by_seq.values())
+
+
 class Keeper:
     """`turns` are those of one request, so they share a scope and an episode."""
 
     def __init__(
-        self, transaction: Transaction, turns: Sequence[Event], model_name: str | None
+        self,
+        transaction: Transaction,
+        turns: Sequence[Event],
+        model_name: str | None,
+        todo_texts: TodoTexts | None = None,
     ) -> None:
+        self._todo_texts = todo_texts or TodoTexts()
         self._transaction = transaction
         self._turns = {turn.id: turn for turn in turns}
         self._body = requests.body_of(turns[0])
@@ -39,6 +66,9 @@ class Keeper:
         self._actor = f"extractor:{model_name or 'rules'}"[:200]
         self._size_before = transaction.size
         self.dropped = 0
+        # The squashed texts of what stands, read at the first claim that needs them.
+        self._pinned: set[str] | None = None
+        self._open_todos: set[str] | None = None
 
     def keep(self, answer: Answer) -> None:
         self.dropped += answer.malformed
@@ -153,6 +183,8 @@ class Keeper:
                 **writing.scope_of(body),
             )
             writing.append(transaction, retraction, valid_from=at)
+            if isinstance(body, MemoryBody):
+                self._pinned = None
 
     def _memory(
         self, claim: contract.MemoryClaim, turns: list[Event], fields: dict[str, Any]
@@ -163,11 +195,13 @@ class Keeper:
             claim.type == "instruction" if claim.pinned is None else claim.pinned
         )
         twins = [one.body.text for one in self._citing(turns) if isinstance(one.body, MemoryBody)]
-        if pinned:
+        if pinned and self._pinned is None:
             known = requests.Known(self._transaction, self._body.scope())
-            twins += [one.text for one in known.memories]
-        if squash(text) not in map(squash, twins):
+            self._pinned = {squash(one.text) for one in known.memories}
+        standing = self._pinned if pinned and self._pinned is not None else set()
+        if squash(text) not in map(squash, twins) and squash(text) not in standing:
             self._call(remember, text=text, type=claim.type, pinned=pinned, **fields)
+            standing.add(squash(text))
 
     def _graph(
         self, claim: contract.EntityClaim | contract.RelationClaim, fields: dict[str, Any]
@@ -198,16 +232,14 @@ class Keeper:
         fields: dict[str, Any],
     ) -> None:
         """A time that is missing or cannot be read leaves a to-do, so that nothing is lost."""
-        from ...projections.state.todos import Todos
         from ..todos.recording import record_todo
         from ..todos.reminders import record_reminder
 
-        still_open = [self._transaction.event(row.seq) for row in Todos(self._view()).rows(OPEN)]
-        for twin in (*self._citing(turns), *still_open):
-            if isinstance(body := twin.body, TodoBody | ReminderBody):
-                texts = (claim.text, f"{claim.text} {claim.due}")
-                if squash(body.text) in map(squash, texts):
-                    return
+        if self._open_todos is None:
+            self._open_todos = self._todo_texts.open_in(self._view())
+        texts = {squash(claim.text), squash(f"{claim.text} {claim.due}")}
+        if texts & self._open_todos or texts & _tasks_in(self._citing(turns)):
+            return
         if isinstance(claim, contract.ReminderClaim) and claim.keywords and not claim.due:
             self._call(record_reminder, text=claim.text, keywords=claim.keywords, **fields)
             return
@@ -217,9 +249,11 @@ class Keeper:
                     self._call(record_reminder, text=claim.text, at=claim.due, **fields)
                 else:
                     self._call(record_todo, text=claim.text, due=claim.due, **fields)
+                    self._open_todos.add(squash(claim.text))
                 return
         text = f"{claim.text} ({claim.due})" if claim.due else claim.text
         self._call(record_todo, text=text, **fields)
+        self._open_todos.add(squash(text))
 
     def _summary(self, claim: contract.SummaryClaim, covered: list[Event], at: int) -> None:
         """It carries every fact behind it, so that erasing one of them takes the summary too."""
@@ -240,6 +274,11 @@ class Keeper:
             **writing.scope_of(self._body),
         )
         writing.append(self._transaction, summary, valid_from=at)
+
+
+def _tasks_in(events: Iterable[Event]) -> set[str]:
+    bodies = (event.body for event in events)
+    return {squash(body.text) for body in bodies if isinstance(body, TodoBody | ReminderBody)}
 
 
 def _same(one: object, other: object) -> bool:

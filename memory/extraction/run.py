@@ -20,7 +20,7 @@ from ...projections.tables.records import Selection
 from ...recall.endpoint import ModelFailed, ModelUnavailable
 from . import contract, requests, turn_taking
 from .contract import Answer, Model
-from .keeping import Keeper
+from .keeping import Keeper, TodoTexts
 
 _TURNS_FOR_A_MODEL = 12
 _TURNS_FOR_THE_RULES = 200
@@ -56,6 +56,7 @@ class Run:
         self._limit, self._is_background, self._is_wanted = limit, is_background, is_wanted
         self._failures_in_a_row = 0
         self._total = 0
+        self._todo_texts = TodoTexts()
         self.backlog = Backlog(model is not None, within or Selection(), after)
         self.turns = self.failed = self.dropped = 0
         self.recorded: Counter[str] = Counter()
@@ -153,7 +154,7 @@ class Run:
                 if transaction.has_only_grown_since(head) and turns == self._unread_among(
                     transaction, seqs
                 ):
-                    keeper = Keeper(transaction, readable or turns, self._name)
+                    keeper = Keeper(transaction, readable or turns, self._name, self._todo_texts)
                     keeper.keep(answer)
                     done = self._event(contract.INSTRUCTIONS, contract.SCHEMA, keeper)
                     done = replace(done, turns=[turn.id for turn in turns])
