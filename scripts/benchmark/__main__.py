@@ -22,6 +22,8 @@ from . import (
     erasing,
     hosts,
     lookups,
+    masked_reading,
+    refusing,
     searching,
     serving,
     startup,
@@ -43,6 +45,8 @@ AT_SCALE: dict[str, Callable[[Settings], Table | str]] = {
     "bulk": bulk.measure,
     "erase": erasing.measure,
     "checks": audit_parts.measure,
+    "refuse": refusing.measure,
+    "mask": masked_reading.measure,
     "hosts": hosts.measure,
 }
 
