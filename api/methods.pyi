@@ -67,10 +67,11 @@ from .memory.proofs.proving import SignedHead
 from .memory.proofs.receipt_replicas import ReplicaState
 from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import Verifier
-from .memory.records.facts import Fact, Key, RecordedFact, Value
-from .memory.records.hints import KeyedPage
+from .memory.records.facts import Fact, Key, Value
+from .memory.records.keyed_pages import KeyedPage
 from .memory.records.many_facts import NewFact, RecordedFacts
 from .memory.records.memories import Memory
+from .memory.records.one_fact import RecordedFact
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn
 from .memory.search.consolidation import Consolidation

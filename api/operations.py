@@ -8,7 +8,8 @@ from .memory.core.operation import Operation, declaration_of
 # After a change here or to a signature, run scripts/generate_reference.py.
 _NAMES_BY_MODULE = {
     "memory.records.turns": "record_turn",
-    "memory.records.facts": "record_fact current history",
+    "memory.records.one_fact": "record_fact",
+    "memory.records.facts": "current history",
     "memory.records.many_facts": "record_facts",
     "memory.records.summaries": "record_summary",
     "memory.extraction.extract": "extract",

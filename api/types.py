@@ -66,10 +66,12 @@ from .memory.proofs.receipt import Copy, ProvedErasure
 from .memory.proofs.receipt_replicas import ReplicaState
 from .memory.proofs.timestamps import Timestamp
 from .memory.proofs.verifiers import NewVerifierKey, Verifier
-from .memory.records.facts import Fact, RecordedFact, StrongerFact
-from .memory.records.hints import KeyedPage, Lookalike, WatchingRule
+from .memory.records.facts import Fact, StrongerFact
+from .memory.records.hints import Lookalike, WatchingRule
+from .memory.records.keyed_pages import KeyedPage
 from .memory.records.many_facts import NewFact, RecordedFacts
 from .memory.records.memories import Memory
+from .memory.records.one_fact import RecordedFact
 from .memory.records.summaries import Summary
 from .memory.records.turns import DrawnFact, RecordedTurn, Turn
 from .memory.search.consolidation import Consolidation, NearCopy, StrengthChange, UseLink

@@ -3,4 +3,4 @@
 import gc
 
 # Set before the program's imports: they make many objects and no garbage.
-gc.set_threshold(20_000)
+gc.set_threshold(100_000)

@@ -3,7 +3,6 @@
 import os
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import apsw
@@ -92,8 +91,7 @@ class Waiting(Struct):
         return Waiting(*({k: seq for k, seq in one.items() if seq <= size} for one in tables))
 
 
-@dataclass(slots=True)
-class _Nested:
+class _Nested(Struct):
     """Where a nested block began. It gets a savepoint only if its events reach the file."""
 
     transaction: "Transaction"

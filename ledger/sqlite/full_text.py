@@ -8,7 +8,7 @@ import apsw
 _INSERT = "INSERT INTO search (rowid, text) VALUES (?, ?)"
 _DELETE = "INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)"
 # Just as the index splits text.
-_WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
+_WORD = r"[^\x00-/:-@\[-`{-\x7f]+"
 _WORDS_AT_ONCE = 2_000
 
 
@@ -27,7 +27,8 @@ def _shares(text: str) -> list[str]:
     """
     if len(text) <= _WORDS_AT_ONCE:
         return [text]
-    words = [f"{word} " * times for word, times in sorted(Counter(_WORD.findall(text)).items())]
+    counts = Counter(re.findall(_WORD, text))
+    words = [f"{word} " * counts[word] for word in sorted(counts)]
     shares = len(words) // _WORDS_AT_ONCE + 1
     return ["".join(words[first::shares]) for first in range(shares)]
 

@@ -5,7 +5,6 @@ It needs no knowledge of what was erased, so any writer can finish another's era
 
 from contextlib import suppress
 
-from ...ledger import scrubbing
 from ...ledger.base.errors import Error
 from ...ledger.event import Event
 from ...ledger.kinds.control import CompletionBody
@@ -37,6 +36,8 @@ def _finish(store: Store, wait_seconds: float) -> str | None:
         pending = list(snapshot.controls.unfinished.values())
     if not pending:
         return None
+    # Every book asks as it opens, and nearly none needs this.
+    from ...ledger import scrubbing
 
     def still_pending(transaction: Transaction) -> list[Event]:
         return [one for one in pending if one.seq in transaction.controls.unfinished]

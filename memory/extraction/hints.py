@@ -14,7 +14,6 @@ from ...ledger.snapshot import Snapshot
 from ...projections.tables import links, names, records
 from ...text.folding import words
 from . import requests
-from .sentences import sentences_of
 
 _RECENT_TURNS = 20
 _MOST_HINTS = 3
@@ -66,7 +65,12 @@ def _recent(snapshot: Snapshot, scope: Scope, episode: str | None) -> list[Event
 def _unkept(snapshot: Snapshot, turn: Event) -> str | None:
     """A sentence with a cue, which no record that cites the turn seems to come from."""
     text = requests.said(turn).text
-    if not (cued := _CUES.search(text) and [s for s in sentences_of(text) if _CUES.search(s)]):
+    if not _CUES.search(text):
+        return None
+    # Imported here, since most hooks never get this far.
+    from .sentences import sentences_of
+
+    if not (cued := [one for one in sentences_of(text) if _CUES.search(one)]):
         return None
     kept = []
     for event in map(snapshot.event, links.sources(snapshot.db, turn.seq, "cites")):

@@ -1,9 +1,6 @@
 """The three ways to a model: a callable, a command and an endpoint."""
 
 import os
-import shlex
-import shutil
-import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -51,6 +48,9 @@ def of_endpoint(endpoint: Endpoint) -> Model:
 
 def words_of(command: str) -> list[str]:
     """With the program and any files named in full, so that they mean the same in every folder."""
+    import shlex
+    import shutil
+
     try:
         words = shlex.split(command, posix=os.name == "posix")
     except ValueError as cause:
@@ -77,6 +77,7 @@ def of_command(words: Sequence[str], timeout_seconds: float, folder: Path | None
     name = Path(words[0]).name
 
     def call(request: Request) -> bytes:
+        import signal
         import subprocess
 
         try:

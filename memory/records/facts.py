@@ -1,6 +1,5 @@
 """Facts: a key with a value that newer ones supersede."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Unpack
 
 from msgspec.structs import replace
@@ -9,35 +8,24 @@ from ...ledger.event import Event
 from ...ledger.kinds.base import SourceClass
 from ...ledger.kinds.records import FactBody
 from ...ledger.snapshot import Snapshot
-from ...ledger.transaction import Transaction
 from ...projections.state.attestations import Attestations
-from ...projections.state.conflicts import contradicted_by, may_be_contradicted
-from ...projections.state.review import Reviewer
-from ...projections.state.standing import LIVE, moment_of, standing_of
+from ...projections.state.conflicts import contradicted_by
+from ...projections.state.standing import LIVE, standing_of
 from ...projections.state.view import View
 from ...projections.tables import records, trust
 from ...projections.tables.records import Moment
-from ..core import writing
 from ..core.arguments import (
-    IdempotencyKey,
-    InEpisode,
     Limit,
     Name,
     Offset,
     Reading,
-    Recording,
-    ValidFrom,
-    ValidTo,
     Weighing,
     doc,
     view_of,
 )
 from ..core.operation import operation
 from ..core.results import Record, Result, as_record, describe, shows
-from ..decisions.results import DueDecision
-from ..decisions.review import reopened_by
-from . import hints
-from .hints import KeyedPage, Lookalike, WatchingRule, keyed_page
+from .keyed_pages import KeyedPage, keyed_page
 
 Key = Annotated[Name, doc("The fact's key, such as `city`.")]
 Value = Annotated[Any, doc("Any JSON value.")]
@@ -65,70 +53,6 @@ class Fact(Record, frozen=True, kw_only=True):
     verified: bool = False
     trust: float | None = None
     conflict: StrongerFact | None = None
-
-
-class RecordedFact(Fact, frozen=True, kw_only=True):
-    """A new fact, with the decisions that it has just reopened.
-
-    For a new key, `similar` has the facts whose keys are like it. `watched_by` has the rules on the
-    key, or on one like a new key. Both are empty in a batch.
-    """
-
-    reopened: Sequence[DueDecision] = ()
-    similar: Sequence[Lookalike] = ()
-    watched_by: Sequence[WatchingRule] = ()
-
-
-@operation("write", workflow=True)
-def record_fact(
-    transaction: Transaction,
-    *,
-    key: Key,
-    value: Value,
-    valid_from: ValidFrom = None,
-    valid_to: ValidTo = None,
-    episode: InEpisode = None,
-    idempotency_key: IdempotencyKey = None,
-    **recording: Unpack[Recording],
-) -> RecordedFact:
-    """Record the value of a key. It supersedes the key's earlier value in the same scope.
-
-    Call it when you learn something that has one answer at a time, such as a city, a plan or a
-    setting. Cite the turns that state it in `evidence`, or name `sources`. Tell the user of any
-    decisions in the answer's `reopened`. If one in `similar` means the same, use its key instead.
-    """
-    size_before = transaction.size
-    body = FactBody(key=key, value=writing.json_value("value", value), episode=episode, **recording)
-    origin = writing.idempotency_origin(transaction, idempotency_key)
-    event = writing.write(
-        transaction, body, valid_from=valid_from, valid_to=valid_to, origin=origin
-    )
-    header = event.header
-    standing = writing.standing_after_write(transaction, header)
-    if event.body is None:
-        return as_record(RecordedFact, event, standing)
-    reopened, verified, conflict = reopened_by(transaction, [event]), False, None
-    if header.seq <= size_before:
-        moment = moment_of(transaction)
-        verified = bool(Attestations(transaction, moment.known).valid_for(event))
-        trusted = trust.trust_of(transaction, event, moment).value
-    else:
-        # A new fact has no confirmation, and looking for one would write out a batch's events.
-        trusted = trust.decayed(body.confidence, transaction.now - header.start)
-    replaces_a_value = header.slot != header.seq and standing.state == "live"
-    if replaces_a_value and may_be_contradicted(transaction, body):
-        view = Reviewer(transaction, moment_of(transaction)).view(body.scope())
-        conflict = _conflict(view, event)
-    return as_record(
-        RecordedFact,
-        event,
-        standing,
-        reopened=reopened,
-        verified=verified,
-        trust=trusted,
-        conflict=conflict,
-        **hints.for_facts(transaction, [event]),
-    )
 
 
 @operation("read", workflow=True)
@@ -164,7 +88,7 @@ def current(
                 LIVE,
                 verified=bool(attestations.valid_for(event)),
                 trust=trust.trust_of(snapshot, event, view.moment, half_life).value,
-                conflict=_conflict(view, event),
+                conflict=conflict_of(view, event),
             )
         )
     return keyed_page(view, FactBody.KIND, key, facts, view.count(selection), offset)
@@ -206,7 +130,7 @@ def describe_checked(snapshot: Snapshot, event: Event, moment: Moment) -> Record
     return (fact_at if is_fact else describe)(snapshot, event, moment)
 
 
-def _conflict(view: View, event: Event) -> StrongerFact | None:
+def conflict_of(view: View, event: Event) -> StrongerFact | None:
     stronger = contradicted_by(view, event)
     if stronger is None or not isinstance(body := stronger.body, FactBody):
         return None

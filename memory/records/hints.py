@@ -4,7 +4,7 @@ A batch gets none of it: each look-up would write out the events that are waitin
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ...ledger.event import Event
 from ...ledger.kinds.base import Scoped
@@ -19,9 +19,7 @@ from ...projections.tables import records, rule_keys
 from ...projections.tables.names import ScopeFilter
 from ...projections.tables.records import Selection
 from ...text import similar_keys
-from ..core.results import Page, Result, next_offset
-
-T = TypeVar("T")
+from ..core.results import Result
 
 _MOST_RULES = 10
 _MOST_CHARS = 200
@@ -42,26 +40,6 @@ class WatchingRule(Result, frozen=True, kw_only=True):
     title: str
     alternative: str
     rule: Rule
-
-
-class KeyedPage(Page[T], Generic[T], frozen=True, kw_only=True):
-    """A page. If `key` was not found, `did_you_mean` has the keys that are most like it."""
-
-    did_you_mean: Sequence[str] = ()
-
-
-def keyed_page(
-    view: View, kind: str, key: str | None, items: list[T], total: int, offset: int
-) -> KeyedPage[T]:
-    meant = (
-        [] if total or key is None else lookalikes.with_similar_keys(view, kind, key, loosely=True)
-    )
-    return KeyedPage(
-        items=items,
-        total=total,
-        next_offset=next_offset(offset, len(items), total),
-        did_you_mean=[one.key or "" for one in _shown(meant)],
-    )
 
 
 def for_facts(transaction: Transaction, facts: Sequence[Event]) -> dict[str, Any]:

@@ -37,7 +37,8 @@ from ..core.arguments import (
 from ..core.operation import operation
 from ..core.results import Record, as_record, shows
 from . import hints
-from .hints import KeyedPage, Lookalike, keyed_page
+from .hints import Lookalike
+from .keyed_pages import KeyedPage, keyed_page
 
 
 @shows(MemoryBody)

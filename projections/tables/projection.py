@@ -1,7 +1,6 @@
 """The shape of a projection."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import apsw
@@ -23,8 +22,7 @@ class Difference(msgspec.Struct, frozen=True):
 ComparePart = Callable[[apsw.Connection, apsw.Connection, Sequence[Event]], Iterator[Difference]]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(msgspec.Struct, frozen=True):
     name: str
     primary_key: str
     # The column that names the event behind a row.
@@ -43,8 +41,7 @@ def keep_rows(db: apsw.Connection, events: Sequence[Event]) -> None:
     """The `forget` of a projection that is made from headers alone."""
 
 
-@dataclass(frozen=True)
-class Projection:
+class Projection(msgspec.Struct, frozen=True):
     """A pure function of headers and surviving bodies: no clock, no randomness.
 
     `apply` gets events in order; an erased one has no body. `forget` gets events about to lose
@@ -59,7 +56,6 @@ class Projection:
     schema: str
     apply: Update
     forget: Update = keep_rows
-    _: KW_ONLY
     # Raise it with any change to what the tables hold. Only this projection is then remade.
     version: int = 1
     # Whether this file's tables, of the given other version, are just what this one would make.

@@ -1,14 +1,14 @@
 """What every job of a hook is given."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 Moment = Literal["start", "prompt", "answer", "compaction"]
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     """One run of the hook. `text` is the user's own words or the answer, masked and cut."""
 
     path: Path

@@ -1,8 +1,9 @@
 """The coding agents whose hooks are served: their events, their replies and their set-up."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from .call import Moment
 
@@ -14,8 +15,7 @@ _USUAL_EVENTS: dict[str, Moment] = {
 }
 
 
-@dataclass(frozen=True)
-class Client:
+class Client(Struct, frozen=True):
     """As Claude Code does it, which the others follow more or less."""
 
     name: str

@@ -1,7 +1,8 @@
 """What a hook tells the agent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ...book import Book
 from ...opening import is_missing
@@ -18,8 +19,7 @@ _NEW_CONVERSATION = "(a conversation that has had nothing)"
 NOTES: tuple[Callable[[Book, Call], str], ...] = (extracting.hint,)
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(Struct, frozen=True):
     text: str = ""
     ids: list[str] = field(default_factory=list)
 

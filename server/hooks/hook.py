@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...ledger.base import caller
 from ...memory.extraction.models import INSIDE_VARIABLE
@@ -21,8 +23,7 @@ from .unknown_events import report_once
 _NO_ANSWER = "[no response text]"
 
 
-@dataclass(frozen=True)
-class Hook:
+class Hook(Struct, frozen=True):
     path: Path
     project: str
     user: str | None

@@ -38,7 +38,8 @@ def test_a_method_loads_only_its_own_module(path):
     code = "import sys, tallybook; tallybook.open(sys.argv[1]).current(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
     assert "tallybook.memory.records.facts" in loaded
-    assert not [one for one in loaded if one.startswith(("tallybook.exchange", "tallybook.audit"))]
+    unneeded = ("exchange", "audit", "memory.decisions", "memory.core.writing", "ledger.scrubbing")
+    assert not [one for one in loaded if one.removeprefix("tallybook.").startswith(unneeded)]
 
 
 def test_a_type_checker_sees_the_true_signatures(tmp_path):
