@@ -136,15 +136,11 @@ class _LinkIndex:
 
     def cover(self, snapshot: Snapshot, first: int) -> None:
         last = snapshot.head.tree.size
-        headers = [
-            Header(*_HEADER(row))
-            for start, end in ((first, self.first - 1), (self.last + 1, last))
-            for rows in _batches(snapshot, _SELECT_HEADERS, start, end, _HEADER_ROWS)
-            for row in rows
-            if row[_LINKS] is not None and row[_SCOPE] is not None
-        ]
-        for header in headers:
-            self.add(header)
+        for start, end in ((first, self.first - 1), (self.last + 1, last)):
+            for rows in _batches(snapshot, _SELECT_HEADERS, start, end, _HEADER_ROWS):
+                for row in rows:
+                    if row[_LINKS] is not None and row[_SCOPE] is not None:
+                        self.add(Header(*_HEADER(row)))
         self.first, self.last = min(first, self.first), last
 
     def add(self, header: Header) -> None:

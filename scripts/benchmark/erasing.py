@@ -1,5 +1,6 @@
 """One erasure in a large ledger while another process writes, and the erasure of a long turn."""
 
+import os
 import secrets
 import shutil
 import time
@@ -54,6 +55,8 @@ def _erasures(settings: Settings, size: int) -> Iterator[tuple[str, tuple[Cost, 
     original, path = ledgers.conversations(settings, size), settings.scratch / f"erasing-{size}.db"
     note(f"Erasing in {size:,} events")
     shutil.copyfile(original, path)
+    # Otherwise the erasure's first sync would wait for the whole copy.
+    os.sync()
     secret = f"code{secrets.token_hex(6)}"
     with tallybook.open(path) as book:
         old = book.current(key=statement(50).key).items[0].id

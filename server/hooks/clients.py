@@ -39,7 +39,7 @@ class Client(Struct, frozen=True):
         return {"hooks": {name: [{"hooks": [handler]}] for name in self.events}}
 
 
-class _Cursor(Client):
+class _Cursor(Client, frozen=True):
     def takes_context(self, moment: Moment, event: dict[str, Any]) -> bool:
         """Cursor does not document context for a prompt. It is known to take it from 3.20 on."""
         version = [int(part) for part in re.findall(r"\d{1,9}", str(event.get("cursor_version")))]
@@ -53,7 +53,7 @@ class _Cursor(Client):
         return {"version": 1, "hooks": {name: [handler] for name in self.events}}
 
 
-class _Gemini(Client):
+class _Gemini(Client, frozen=True):
     def moment_of(self, event: dict[str, Any]) -> Moment | None:
         # It announces an automatic compression before every request, whether or not one follows.
         if event["hook_event_name"] == "PreCompress" and event.get("trigger") != "manual":
@@ -69,7 +69,7 @@ class _Gemini(Client):
         }
 
 
-class _VSCode(Client):
+class _VSCode(Client, frozen=True):
     def takes_context(self, moment: Moment, event: dict[str, Any]) -> bool:
         return moment == "start"
 
