@@ -1,5 +1,6 @@
 """A JSON document too large to hold, read one element at a time."""
 
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 # An object that only wraps one of these lists is given again and again, with one element in each.
 WRAPPED_LISTS = ("conversations", "results", "memories")
 MAX_VALUE_CHARS = 256 << 20
+MAX_TEXT_CHARS = 64 << 20
+_QUOTE = re.compile(r'"(?<!\\")')
 
 _Events = Iterator[tuple[str, Any]]
 _MakeObject = Callable[[list[tuple[str, Any]]], dict[str, Any]]
@@ -24,11 +27,22 @@ class _Feed:
 
     def read(self, size: int) -> bytes:
         # The parser reads nothing at first, to see whether it gets bytes.
-        piece = next(self._pieces, "") if size else ""
+        piece = self._through_a_quote() if size else ""
         self.taken += len(piece)
         if self.taken > MAX_VALUE_CHARS:
             raise Unreadable("one value in it has more than 256 MiB; save its parts as JSON Lines")
         return piece.encode()
+
+    def _through_a_quote(self) -> str:
+        """Given a long text in pieces, the parser would read it from its start for each one."""
+        held, length = [], 0
+        for piece in self._pieces:
+            held.append(piece)
+            if _QUOTE.search(piece):
+                break
+            if (length := length + len(piece)) > MAX_TEXT_CHARS:
+                raise Unreadable("one text, or list of numbers, in it has more than 64 MiB")
+        return "".join(held)
 
 
 def elements(pieces: Iterator[str], make_object: _MakeObject) -> Iterator[Any]:

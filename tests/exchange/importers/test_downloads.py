@@ -74,6 +74,7 @@ def streaming(monkeypatch):
     monkeypatch.setattr(decoding, "_CHUNK_BYTES", 37)
     monkeypatch.setattr(json_text, "_PIECE_CHARS", 37)
     monkeypatch.setattr(json_stream, "MAX_VALUE_CHARS", 3_000)
+    monkeypatch.setattr(json_stream, "MAX_TEXT_CHARS", 1_000)
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -87,7 +88,12 @@ def test_a_large_export_is_streamed(book, saved, streaming, indent, is_wrapped):
 
 
 @pytest.mark.parametrize(
-    ("end", "cause"), [(', {"id": ', "not valid JSON"), (f', "{"x" * 4_000}"]', "one value")]
+    ("end", "cause"),
+    [
+        (', {"id": ', "not valid JSON"),
+        (f", {json.dumps(['x' * 500] * 8)}]", "one value"),
+        (", " + json.dumps('say "x" ' * 200) + "]", "one text"),
+    ],
 )
 def test_a_large_export_that_cannot_be_read(book, saved, streaming, end, cause):
     document = json.dumps([chatgpt(number) for number in range(30)])[:-1] + end

@@ -60,9 +60,9 @@ def test_what_is_no_vector_is_refused(book, given):
 
 
 def test_another_host_needs_a_second_word(book, monkeypatch):
-    from tallybook.recall.endpoint import Endpoint
-
-    monkeypatch.setattr(Endpoint, "is_local", False)
+    # The server is on loopback, and is taken for another host.
+    monkeypatch.setattr("tallybook.recall.endpoint._is_local", lambda url: False)
+    monkeypatch.setenv("no_proxy", "*")
     book.remember(text="The password is sk-abcdefghijklmnopqrstuvwxyz123456")
     with model_server(answer) as (url, asked):
         with pytest.raises(tallybook.InvalidInput, match="allow_remote"):
