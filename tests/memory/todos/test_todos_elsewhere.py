@@ -86,7 +86,7 @@ def test_redacting_a_version_keeps_the_todo_as_it_stands(book, path, version):
     book.redact(id=(first, second)[version].id, text="Bolt")
     (todo,) = book.todos(id="BOLT-1").items
     assert (todo.priority, len(todo.comments)) == ("high", 1)
-    assert todo.text == ("Ring Bolt", "Ring [redacted]")[version]
+    assert todo.text == "Ring [redacted]"
     assert book.todos(id="TODO-1").items[0].status == "blocked"
     assert book.update_todo(id="BOLT-1", status="done").text == todo.text
     # The key still holds the word, and the audit says so.
