@@ -37,6 +37,7 @@ Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 _TIE_KINDS = kinds_with("pair", "detail")
+_ROW = np.dtype([("start", "<i8"), *((name, "<u4") for name in features.FIELDS)])
 _CACHED_VIEWS = 4
 # Looking up one hidden record's ties costs about as much as scanning this many ties, since the
 # scan is cached and the look-up is repeated after each write.
@@ -63,6 +64,12 @@ def among(values: NDArray[Any], wanted: Iterable[int]) -> Mask:
     return found
 
 
+def _distinct(values: NDArray[Any]) -> list[int]:
+    """Quicker than `np.unique`, and than a set of them all."""
+    ordered = np.sort(values)
+    return [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
+
+
 def _ends_nothing(snapshot: Snapshot, added: range) -> bool:
     return len(added) <= _FEW_EVENTS and not any(map(records.may_end, map(snapshot.header, added)))
 
@@ -72,14 +79,19 @@ class _Ledger:
 
     def __init__(self, snapshot: Snapshot, old: "_Ledger | None" = None, old_size: int = 0) -> None:
         """`old` is what this was at `old_size`, if events were only added since."""
-        self.stored: bytes = features.load(snapshot.db, snapshot.size, old.stored if old else b"")
-        self.start = np.frombuffer(self.stored, "<i8")[:: features.ROW.size // 8].copy()
+        kept = old_size + 1 if old else 0
+        rows = np.frombuffer(features.load(snapshot.db, kept, snapshot.size), _ROW)
+        # An array for each field is several times quicker to search than rows are.
+        self._fields: dict[str, NDArray[Any]] = {
+            name: np.concatenate((old.field(name)[:kept], rows[name])) if old else rows[name].copy()
+            for name in ("start", *features.FIELDS)
+        }
+        self.start: Ints = self._fields["start"]
+        self.scope, self.kind = self.field("scope"), self.field("kind")
         self._last_start = int(self.start.max())
-        self.rows = np.frombuffer(self.stored, "<u4").reshape(len(self.start), -1)
-        self.scope, self.kind = self.field("scope").copy(), self.field("kind").copy()
         self.name_codes: set[int] = set(old.name_codes if old else ())
         for name in ("first_name", "last_name"):
-            self.name_codes.update(self.field(name)[old_size:].tolist())
+            self.name_codes.update(_distinct(self.field(name)[kept:]))
         self.ending: Ints
         self.until: Ints
         if old and _ends_nothing(snapshot, range(old_size + 1, snapshot.size + 1)):
@@ -88,7 +100,7 @@ class _Ledger:
             self.ending, self.until = map(numbers, features.endings(snapshot.db))
 
     def field(self, name: str) -> NDArray[np.uint32]:
-        return self.rows[:, 2 + features.FIELDS.index(name)]
+        return self._fields[name]
 
     def begun_by(self, at: int) -> int:
         """How many rows start no later than that."""
@@ -134,7 +146,7 @@ class Candidates:
 
     @cached_property
     def length(self) -> Floats:
-        return self._field("length").astype(np.float32)
+        return self._ledger.field("length")[self.seqs].astype(np.float32)
 
     @cached_property
     def mean_length(self) -> float:
@@ -151,7 +163,7 @@ class Candidates:
 
     @cached_property
     def has_authors(self) -> bool:
-        return any(self._ledger.name_codes) and bool(self._names[0].any())
+        return bool(np.logical_and(self._ledger.field("first_name"), self._chosen).any())
 
     def places(self, seqs: Iterable[int] | Ints) -> Ints:
         """The place of each seq, or -1 where it is no candidate."""
@@ -176,8 +188,9 @@ class Candidates:
         if (code := features.code(word)) not in self._ledger.name_codes:
             return None
         if code not in self._by_name:
-            first, last = self._names
-            self._by_name[code] = np.flatnonzero((first == code) | (last == code))
+            first, last = map(self._ledger.field, ("first_name", "last_name"))
+            is_theirs = ((first == code) | (last == code)) & self._chosen
+            self._by_name[code] = self.places(np.flatnonzero(is_theirs))
         return self._by_name[code]
 
     def links_between_notes(self, view: View) -> Ints:
@@ -212,13 +225,6 @@ class Candidates:
         places = np.full(len(self._chosen) + 1, -1)
         places[self.seqs] = np.arange(len(self.seqs))
         return places
-
-    @cached_property
-    def _names(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        return self._field("first_name"), self._field("last_name")
-
-    def _field(self, name: str) -> NDArray[np.uint32]:
-        return self._ledger.field(name)[self.seqs]
 
 
 def candidates(view: View, filters: Filters) -> Candidates:

@@ -16,8 +16,10 @@ class Episodes:
     def __init__(self, turns: Ints, episodes: NDArray[np.uint32], positions: Ints) -> None:
         """`turns` is ascending. The other two give each turn's episode and position."""
         self._turns, self._key_of = turns, episodes.astype(np.int64) << _POSITION_BITS | positions
-        order = np.argsort(self._key_of, kind="stable")
-        self._in_order, self._keys = turns[order], self._key_of[order]
+        self._in_order, self._keys = turns, self._key_of
+        if (self._keys[1:] < self._keys[:-1]).any():
+            order = np.argsort(self._keys, kind="stable")
+            self._in_order, self._keys = turns[order], self._keys[order]
 
     def beside(self, turns: Ints, distance: int) -> Ints:
         """The turn so many after each of these, or before it. -1 if its episode has none."""

@@ -10,10 +10,11 @@ from ..projections.state import glances, graph, outdated
 from ..projections.state.todos import Todos
 from ..projections.state.view import View
 from ..projections.tables import features, trust, uses
+from ..projections.tables.records import Selection
 from ..projections.tables.strength import FADED_BELOW, strength_at
 from ..text import date_cues, terms
 from ..text.todo_cues import asks_what_is_left
-from .best import best_among, best_places
+from .best import best_places, top_places
 from .candidates import Candidates, Floats, Ints, Mask, among, candidates
 from .filters import Filters
 from .lexical import Lexical, lexical
@@ -35,7 +36,7 @@ _HIGHEST_MEAN = 0.25
 # the same speaker is usually still on the subject.
 _NEIGHBOURS = {1: 0.5, 2: 0.4, -1: 0.5, -2: 0.25}
 # The turn after a question gains this many times its usual share, since it is probably the answer.
-_ANSWER_FACTOR, _QUESTION_SEEDS = 1.5, 20
+_ANSWER_FACTOR, _QUESTION_SEEDS = 1.5, 10
 _EVIDENCE_BONUS, _EVIDENCE_SEEDS = 0.5, 10
 # A turn that is lifted by a fact that cites it reaches at most this share of the fact's score.
 _BELOW_CITING_RECORD = 0.95
@@ -43,6 +44,8 @@ _AUTHOR_FACTOR = 1.5
 # A tiny score, for a record that matches only by a common word or a date. It is listed, but last.
 _FAINT = 0.001
 _RECENCY_BONUS, _RECENCY_HALF_LIFE = 0.1, 30 * DAY
+# Any more could round a 32-bit float down to zero.
+_MOST_HALVINGS = 60
 _TRUST_BONUS = 0.1
 _PRESSING_BONUS = 0.1
 _GRAPH_BONUS, _GRAPH_HOPS, _GRAPH_SEEDS, _GRAPH_REACH = 0.4, 2, 3, 200
@@ -98,7 +101,7 @@ class Scoring:
         replaceable = self.candidates.of_kinds(*outdated.KINDS)
         if not self._filters.include_past and len(replaceable):
             judge, standing = outdated.Outdated(self._view), 0
-            for place in best_among(replaceable, self.scores[replaceable], None):
+            for place in replaceable[best_places(self.scores[replaceable], None)]:
                 if most is not None and standing >= max(most, _FEWEST_CHECKED):
                     break
                 if judge.share(self._view.snapshot.event(int(self.candidates.seqs[place]))) == 1:
@@ -165,19 +168,20 @@ class Scoring:
                 dated |= (start >= period.start) & (start < period.end)
         return dated
 
-    def _recency(self, places: Ints) -> Floats:
-        ages = (self._view.moment.at - self.candidates.start_at(places)).astype(np.float32)
-        recency: Floats = np.exp2((ages * (-1 / _RECENCY_HALF_LIFE)).clip(-60, 0))
-        return recency
+    def _faded(self, places: Ints, half_life: float) -> Floats:
+        """1 for a new record, and half as much for each half-life of its age."""
+        ages = self._view.moment.at - self.candidates.start_at(places)
+        halvings = np.minimum(np.maximum(ages / half_life, 0), _MOST_HALVINGS)
+        return np.exp2(-halvings, dtype=np.float32)
 
     def _seeds(self, dated: Mask | None, weights: _Weights) -> Ints:
         """The best matches, best first. Only these lift the records around them."""
         scores = self.scores
         if dated is not None:
             scores = np.where(dated, scores * weights.date, scores)
-        places = best_places(scores, _LONG_LIST)
-        boosted = scores[places] * (1 + _RECENCY_BONUS * self._recency(places))
-        return best_among(places, boosted, _SHORT_LIST)
+        places = top_places(scores, _LONG_LIST)
+        boosted = scores[places] * (1 + _RECENCY_BONUS * self._faded(places, _RECENCY_HALF_LIFE))
+        return places[best_places(boosted, _SHORT_LIST)]
 
     def _spread_through_episodes(self, seeds: Ints, matched: Floats, weights: _Weights) -> None:
         found, scores = self.candidates, self.scores
@@ -206,7 +210,7 @@ class Scoring:
         """A turn gains from a matching fact or memory that cites it, but stays below that."""
         found, scores = self.candidates, self.scores
         is_drawn = among(found.kind[seeds], map(features.code, (FactBody.KIND, MemoryBody.KIND)))
-        drawn = best_among(seeds[is_drawn], matched[seeds[is_drawn]], _EVIDENCE_SEEDS)
+        drawn = seeds[is_drawn][:_EVIDENCE_SEEDS]
         lifted = self.looked_up.setdefault("cited_by_match", {})
         latest_form = self._view.snapshot.controls.erasures.latest_form
         for citing, cited in glances.cited_by(self._db, found.seqs[drawn].tolist()):
@@ -247,17 +251,22 @@ class Scoring:
                 is_named[new], self.raw["author"] = True, is_named
 
     def _apply_age_and_trust(self) -> None:
-        found, scores = self.candidates, self.scores
-        places = best_places(scores, _LONG_LIST)
+        scores = self.scores
+        places = top_places(scores, _LONG_LIST)
         self.raw["recency"] = recency = np.zeros(len(scores), np.float32)
-        recency[places] = self._recency(places)
+        recency[places] = self._faded(places, _RECENCY_HALF_LIFE)
         scores[places] *= 1 + _RECENCY_BONUS * recency[places]
-        places = best_among(places, scores[places], _SHORT_LIST)
-        seqs = found.seqs[places].tolist()
-        starts = dict(zip(seqs, found.start_at(places).tolist(), strict=True))
-        half_life_days = self._filters.half_life_days
-        trusts = trust.trusts_by_start(self._db, starts, self._view.moment, half_life_days)
-        scores[places] *= 1 + _TRUST_BONUS * np.array([trusts[seq] for seq in seqs])
+        places = places[top_places(scores[places], _SHORT_LIST)]
+        scores[places] *= 1 + _TRUST_BONUS * self._trusts(places)
+
+    def _trusts(self, places: Ints) -> Floats:
+        """Most records' trust follows from their age alone. Only the others are looked up."""
+        found, moment, days = self.candidates, self._view.moment, self._filters.half_life_days
+        trusts = self._faded(places, days * DAY)
+        if weighed := trust.not_by_age_alone(self._db, found.seqs[places].tolist()):
+            looked_up = trust.trusts(self._db, Selection(seqs=weighed), moment, days)
+            trusts[places.searchsorted(found.places(looked_up))] = [*looked_up.values()]
+        return trusts
 
     def _put_open_todos_first(self) -> None:
         """To-dos that match the query's other words come first. The rest follow by urgency."""

@@ -67,15 +67,13 @@ class Revisions:
         ]
 
     @cached_property
-    def _latest(self) -> list[int]:
-        return self._with_cues(_LATEST)
+    def _listed(self) -> list[int]:
+        db = self._view.snapshot.db
+        return search.having_any(db, [changes.CUES], self._turns, _LISTED_WITH_CUES)
 
     @cached_property
-    def _listed(self) -> set[int]:
-        return set(self._with_cues(_LISTED_WITH_CUES))
-
-    def _with_cues(self, limit: int) -> list[int]:
-        return search.having_any(self._view.snapshot.db, [changes.CUES], self._turns, limit)
+    def _latest(self) -> list[int]:
+        return self._listed[:_LATEST]
 
     def _changing(self, seqs: list[int]) -> Iterator[_Turn]:
         """Those of the turns that state a change. Most turns with a cue do not."""
@@ -136,8 +134,12 @@ class Revisions:
         """
         db = self._view.snapshot.db
         with_words = search.having_any(db, [words], self._turns, _LISTED_WITH_WORDS)
-        found = [seq for seq in with_words if seq in self._listed]
-        are_whole = len(with_words) < _LISTED_WITH_WORDS and len(self._listed) < _LISTED_WITH_CUES
-        if are_whole or len(found) >= _FOUND_BY_WORD:
+        # A turn older than the whole list may have a cue too. If they are few, they are just read.
+        oldest = self._listed[-1] if len(self._listed) == _LISTED_WITH_CUES else 0
+        listed = set(with_words).intersection(self._listed)
+        found = [seq for seq in with_words if seq in listed or seq < oldest]
+        if len(with_words) < _LISTED_WITH_WORDS and len(found) <= _FOUND_BY_WORD:
+            return found
+        if len(found) >= _FOUND_BY_WORD and found[_FOUND_BY_WORD - 1] >= oldest:
             return found[:_FOUND_BY_WORD]
         return search.having_any(db, [changes.CUES, words], self._turns, _FOUND_BY_WORD)

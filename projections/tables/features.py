@@ -115,15 +115,16 @@ def compare(file: apsw.Connection, replay: apsw.Connection) -> Iterator[Differen
             yield Difference(TABLE, None, in_file=number in held_sizes)
 
 
-def load(db: apsw.Connection, size: int, held: bytes = b"") -> bytes:
-    """The rows of seqs 0 to `size`, and a few empty ones. `held` is what an earlier load gave."""
-    first = max(len(held) // _BLOCK_BYTES - 1, 0)
+def load(db: apsw.Connection, start: int, size: int) -> bytes:
+    """The rows of seqs `start` to `size`, and a few empty ones."""
+    first, skipped = divmod(start, _BLOCK_ROWS)
     blocks = [_NO_BLOCK] * (size // _BLOCK_ROWS + 1 - first)
     for number, rows in db.execute(f"SELECT block, rows FROM {TABLE} WHERE block >= ?", (first,)):
         if number - first >= len(blocks) or type(rows) is not bytes or len(rows) != _BLOCK_BYTES:
             raise tampered("The search index is damaged")
         blocks[number - first] = rows
-    return b"".join((memoryview(held)[: first * _BLOCK_BYTES], *blocks))
+    blocks[0] = blocks[0][skipped * _ROW_BYTES :]
+    return b"".join(blocks)
 
 
 def endings(db: apsw.Connection) -> tuple[str | None, str | None]:

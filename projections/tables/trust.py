@@ -123,16 +123,12 @@ def trusts(
     return dict(db.execute(query, bound | bindings(moment, half_life_days)))
 
 
-def trusts_by_start(
-    db: apsw.Connection, starts: dict[int, int], moment: Moment, half_life_days: float
-) -> dict[int, float]:
-    """The same, given when each record began. Most records' trust follows from that alone."""
+def not_by_age_alone(db: apsw.Connection, seqs: Sequence[int]) -> list[int]:
+    """Those of the records whose trust may also depend on a confidence or a confirmation."""
     query = """SELECT value FROM json_each(?) WHERE value IN (SELECT seq FROM weights)
         OR value IN (SELECT seq FROM containers)
         OR EXISTS (SELECT 1 FROM confirmations WHERE target = value)"""
-    others = [seq for (seq,) in db.execute(query, (json_list(starts),))]
-    found = {seq: decayed(1, moment.at - start, half_life_days) for seq, start in starts.items()}
-    return found | trusts(db, Selection(seqs=others), moment, half_life_days) if others else found
+    return [seq for (seq,) in db.execute(query, (json_list(seqs),))]
 
 
 def below(

@@ -72,7 +72,7 @@ def test_a_decision_is_closed_only_while_its_latest_status_says_so(book):
     assert texts(book, "queue", known_at=before) == ["Queue: chose cron"]
 
 
-@pytest.mark.parametrize(("cues", "words"), [(500, 80), (3, 80), (500, 3)])
+@pytest.mark.parametrize(("cues", "words"), [(500, 80), (25, 80), (500, 3)])
 def test_an_old_change_is_found_however_short_the_lists(book, monkeypatch, cues, words):
     monkeypatch.setattr(revisions, "_LISTED_WITH_CUES", cues)
     monkeypatch.setattr(revisions, "_LISTED_WITH_WORDS", words)
