@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from ...ledger.base.errors import misplaced
 from ...ledger.event import Event
 from ...ledger.kinds.graph import UNTYPED, AliasBody, EntityBody, ObservationBody, RevisionBody
 from ...projections.state.claims import said_by, settle
@@ -51,8 +52,9 @@ def observation_ties(graph: Graph, node: int) -> list[Tie]:
 
 
 def show_observation(graph: Graph, tie: Tie) -> Observation:
-    graph.view.load_live(tie.seq, ObservationBody)
-    event, _ = graph.load_detail(tie)
+    event, body = graph.load_detail(tie)
+    if not isinstance(body, ObservationBody):
+        raise misplaced(event.id)
     return as_record(Observation, event, LIVE, **weight(graph, event))
 
 

@@ -46,7 +46,7 @@ class Subset(msgspec.Struct, frozen=True):
         if self.episode is not None:
             episodes = [*names.episodes(db, self.project, self.episode)]
         selection = Selection(scopes=scopes, episodes=episodes)
-        if self and not records.find(db, selection, limit=1):
+        if self and not records.exist(db, selection):
             raise self.unknown()
         return selection
 

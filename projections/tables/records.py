@@ -282,6 +282,12 @@ def find(
     return [seq for (seq,) in db.execute(query, bindings | {"limit": limit, "offset": offset})]
 
 
+def exist(db: apsw.Connection, selection: Selection) -> bool:
+    """Unlike `find`, it never has to sort."""
+    source, bindings = selection.sql()
+    return bool(db.execute(f"SELECT EXISTS (SELECT 1 {source})", bindings).get)
+
+
 def count(db: apsw.Connection, selection: Selection) -> int:
     source, bindings = selection.sql()
     return int(db.execute(f"SELECT count(*) {source}", bindings).get)

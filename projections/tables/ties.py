@@ -79,6 +79,9 @@ def find(
         if values is not None:
             terms += f" AND t.{column} IN (SELECT value FROM json_each(:{column}))"
             bindings[column] = json_list(values)
+    if selection.kinds and {RelationBody.KIND, ObservationBody.KIND}.isdisjoint(selection.kinds):
+        # Only those two kinds have a digest, so the index can skip an entity's thousands of them.
+        terms += " AND t.digest IS NULL"
     if subjects is None and objects is None:
         tables = "records AS r CROSS JOIN ties AS t"
     else:
