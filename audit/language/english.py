@@ -7,6 +7,7 @@ import Stemmer
 
 from ...text.folding import words as folded_words
 from ...text.terms import STOP_WORDS
+from ...text.word_forms import GROUPS
 
 
 def listed(text: str) -> frozenset[str]:
@@ -58,20 +59,7 @@ SMALL_TALK = listed(
     """
 )
 
-IRREGULAR = {
-    form: forms.split()[0]
-    for forms in """become became,begin began begun,break broke broken,bring brought,build built,
-    buy bought,catch caught,child children kid kids,choose chose chosen,come came,draw drew drawn,
-    drink drank,drive drove driven,eat ate eaten,fall fell,father dad,feel felt,fight fought,
-    find found,fly flew flown,forget forgot forgotten,get got gotten,give gave given,
-    go went gone goes,grow grew grown,hear heard,hold held,keep kept,know knew known,lead led,
-    leave left,lose lost,make made,man men,mean meant,meet met,mother mom mum,pay paid,
-    photo pic pics picture pictures photograph,ride rode,run ran,say said,see saw seen,sell sold,
-    send sent,sing sang sung,sleep slept,speak spoke spoken,spend spent,stand stood,swim swam,
-    take took taken,teach taught,tell told,think thought,throw threw thrown,wear wore,win won,
-    woman women,write wrote written""".split(",")  # noqa: SIM905
-    for form in forms.split()[1:]
-}
+IRREGULAR = {form: plain for plain, *others in GROUPS for form in others}
 # Stemming leaves "allergic" and "allergy" apart, but their beginnings agree.
 _ROOT_CHARS = 5
 # With no cache of words it can be shared by threads, and keeps nothing that was erased.
