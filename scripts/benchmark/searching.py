@@ -13,9 +13,11 @@ from .tables import Table, by_size, duration, figure, growth, met
 from .timing import medians, require
 from .workload import KEYS_PER_EPISODE, PER_EPISODE, VOCABULARY, Statement, spread, statement
 
-_JUDGED_SIZE = 100_000
-_RECALL_SECONDS = 0.025
-_CONTEXT_SECONDS = 0.050
+# The most milliseconds, by the size of the ledger.
+_Target = dict[int, int]
+_RECALL: _Target = {100_000: 25}
+_QUESTION: _Target = {100_000: 16, 1_000_000: 74}
+_CONTEXT: _Target = {100_000: 50}
 
 
 def _common_words(n: int) -> str:
@@ -45,26 +47,26 @@ def _recall_after_write(book: Book, said: Statement, n: int) -> None:
     _recall_question(book, said, n)
 
 
-_WORK: list[tuple[str, Callable[[Book, Statement, int], object], float]] = [
-    ("`recall`, a rare word", _recall_rare, _RECALL_SECONDS),
-    ("`recall`, a question", _recall_question, _RECALL_SECONDS),
-    ("`recall`, three common words", _recall_common, _RECALL_SECONDS),
-    ("One write, then `recall` of a question", _recall_after_write, _RECALL_SECONDS),
-    ("`context`", lambda book, said, n: book.context(episode=said.episode), _CONTEXT_SECONDS),
+_WORK: list[tuple[str, Callable[[Book, Statement, int], object], _Target]] = [
+    ("`recall`, a rare word", _recall_rare, _RECALL),
+    ("`recall`, a question", _recall_question, _QUESTION),
+    ("`recall`, three common words", _recall_common, _RECALL),
+    ("One write, then `recall` of a question", _recall_after_write, _RECALL),
+    ("`context`", lambda book, said, n: book.context(episode=said.episode), _CONTEXT),
     (
         "`context`, two scopes in view",
         lambda book, said, n: book.context(user=ledgers.USER),
-        _CONTEXT_SECONDS,
+        _CONTEXT,
     ),
     (
         "`context`, a question",
         lambda book, said, n: book.context(query=_question(said, n)),
-        _CONTEXT_SECONDS,
+        _CONTEXT,
     ),
     (
         "`context`, three common words",
         lambda book, said, n: book.context(query=_common_words(n)),
-        _CONTEXT_SECONDS,
+        _CONTEXT,
     ),
 ]
 
@@ -78,12 +80,13 @@ def measure(settings: Settings) -> Table:
             first = row * (samples + 1)
             rivals = {size: partial(_ask, work, book, size, first) for size, book in books.items()}
             seconds = medians(rivals, samples, settings.cpu_time)
+            judged = [seconds[size] * 1000 < ms for size, ms in target.items() if size in seconds]
             table.add(
                 name,
                 *map(duration, seconds.values()),
                 f"{figure(growth(list(seconds.values())))}x",
-                f"under {target * 1000:g} ms at {_JUDGED_SIZE:,}",
-                met(seconds[_JUDGED_SIZE] < target) if _JUDGED_SIZE in seconds else "",
+                "under " + ", ".join(f"{ms} ms at {size:,}" for size, ms in target.items()),
+                met(all(judged)) if judged else "",
             )
     return table
 
