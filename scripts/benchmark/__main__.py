@@ -19,6 +19,7 @@ from . import (
     auditing,
     bulk,
     clients,
+    crowding,
     erasing,
     hosts,
     lookups,
@@ -42,6 +43,7 @@ BESIDE_PEERS: dict[str, Callable[[Settings], Iterator[Comparison]]] = {
 AT_SCALE: dict[str, Callable[[Settings], Table | str]] = {
     "lookup": lookups.measure,
     "recall": searching.measure,
+    "crowds": crowding.measure,
     "bulk": bulk.measure,
     "erase": erasing.measure,
     "checks": audit_parts.measure,

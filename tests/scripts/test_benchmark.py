@@ -19,7 +19,7 @@ def test_every_part_runs_at_a_tiny_size(tmp_path, monkeypatch):
     )
     assert done.returncode == 0, done.stderr
     tables = [part.strip().splitlines()[2:] for part in done.stdout.split("### ")[1:]]
-    assert [len(table) - 2 for table in tables] == [15, 6, 8, 5, 4, 1, 10, 3, 4, 2]
+    assert [len(table) - 2 for table in tables] == [15, 6, 8, 8, 5, 4, 1, 10, 3, 4, 2]
     assert all(len({line.count("|") for line in table}) == 1 for table in tables)
     assert done.stdout.count("not run") == 9
     monkeypatch.setenv("TALLYBOOK_HOME", str(tmp_path / "kept" / "home"))
