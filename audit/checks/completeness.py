@@ -6,6 +6,7 @@ are too loose to judge singly, so an episode is reported if few of them were kep
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import tee
 
 import msgspec
 
@@ -21,6 +22,7 @@ from ..evidence.examination import Examination, ExpectedFact
 from ..evidence.holders import Holders
 from ..language import english
 from ..language.passages import Roots
+from ..language.statement_prose import own_sentences
 from ..language.statements import Statement, find_statements
 from ..language.value_match import Wording, is_captured, is_quantity_in
 from ..language.worth_keeping import Conversation
@@ -148,11 +150,12 @@ class Completeness(Check):
             # This is a redacted copy. Records cite the original, so the copy would look uncited.
             return
         told: frozenset[str] = frozenset()
-        if statements := find_statements(turn.text):
+        sentences, same_sentences = tee(own_sentences(turn.text))
+        if statements := find_statements(turn.text, sentences):
             self.counts["stated"] += len(statements)
             self._open[seq] = statements
         elif english.is_english(tokens := english.split(turn.text)):
-            if news := self._conversations[episode].news_in(turn.text, tokens):
+            if news := self._conversations[episode].news_in(same_sentences, tokens):
                 told = news.told
                 if not news.outlasts_a_task:
                     self._perhaps_tasks.add(seq)

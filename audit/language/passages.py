@@ -63,11 +63,16 @@ class Clause(msgspec.Struct, frozen=True):
     denial: Denial | None
 
 
+def _root_unless_small_talk(word: str) -> str:
+    return "" if english.stem(word) in english.stems_of(english.SMALL_TALK) else english.root(word)
+
+
 class Roots(dict[str, str]):
     """Each word's root, worked out once. It lasts for one audit, as it holds users' words."""
 
     def __init__(self) -> None:
         self.stem = cache(english.stem)
+        self.unless_small_talk = cache(_root_unless_small_talk)
 
     def __missing__(self, word: str) -> str:
         self[word] = found = english.root(word)

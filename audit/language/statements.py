@@ -4,7 +4,7 @@ A detection that nothing stored becomes an audit warning, so every rule errs tow
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import msgspec
@@ -100,12 +100,17 @@ _SECRET_KEY = re.compile(r"pass(?:word|wd|phrase)|secret|token$|api.?key")
 _WORD_BREAKS = bytes.maketrans(b",;:!()-.", b"        ")
 
 
-def find_statements(text: str) -> list[Statement]:
-    """Return the facts that `text` states, in order and without repeats."""
+def find_statements(
+    text: str, sentences: Iterable[tuple[str, bool]] | None = None
+) -> list[Statement]:
+    """Return the facts that `text` states, in order and without repeats.
+
+    A caller that already has the text's `own_sentences` can pass them.
+    """
     if "=" not in text and not _has_cues(_lower(text)):
         return []
     found: list[Statement] = []
-    for sentence, beside_paste in own_sentences(text):
+    for sentence, beside_paste in own_sentences(text) if sentences is None else sentences:
         lowered = _lower(sentence)
         if "=" in sentence and not beside_paste and _ASSIGNMENTS.fullmatch(sentence):
             stated = _assignments(sentence)

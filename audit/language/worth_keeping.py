@@ -5,12 +5,12 @@ time in four, so it is only ever used for a share of many turns.
 """
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import english
 from .english import listed
 from .passages import Roots
-from .statement_prose import own_sentences
 
 _NEW_WORDS_ABOUT_ONESELF = 3
 _NEW_WORDS_OTHERWISE = 7
@@ -20,24 +20,28 @@ _LISTENER = listed("you your yourself")
 _WORDS_BESIDE_YOU = 5
 _ADDRESSED = re.compile(r"(?:, |^\w+ )([A-Z][a-z]+)[,.!]")
 _LEAD_IN = r"(?:(?:ok|okay|now|then|and|but|so|also|please|just|next|first|great|good|yes|no),? )*"
-_ORDER = r"(?:always|never|remember(?: that|,|:))\s"
-_HABIT = (
-    r"(?:from now on|going forward|we (?:always|never|only|decided|chose|agreed|use)|i prefer"
-    r"|(?:switch|switching) to)\b"
+_STANDING = re.compile(
+    rf"^{_LEAD_IN}(?:always|never|remember(?: that|,|:))\s|\b(?:from now on|going forward"
+    r"|we (?:always|never|only|decided|chose|agreed|use)|i prefer|(?:switch|switching) to)\b"
 )
-_STANDING = re.compile(rf"^{_LEAD_IN}{_ORDER}|\b{_HABIT}")
-# The same anywhere in a turn, before that is split into sentences.
-_MAY_STAND = re.compile(f"{_ORDER}|{_HABIT}")
 # A task for the listener, or a report of what is going wrong just now, is soon out of date.
-_PASSING = re.compile(
-    rf"^{_LEAD_IN}(?:please|let['’]?s|add|fix|run|rerun|write|make|create|update|change|remove"
+_TASK = re.compile(
+    rf"{_LEAD_IN}(?:please|let['’]?s|add|fix|run|rerun|write|make|create|update|change|remove"
     r"|delete|rename|move|show|give|tell|explain|find|look|open|read|try|implement|refactor|revert"
     r"|undo|commit|push|merge|print|list|put|split|install|check|continue|go|help|draft|review)\b"
-    r"|\bi(?: want| need|['’]d like| would like) you\b"
-    r"|\b(?:errors?|exception|traceback|warnings?|fails|failing|crashes|hangs|throws|returns"
-    r"|(?:not|n['’]t) (?:work|working|compile|load|build))\b"
 )
-
+_TROUBLE = listed(
+    "error errors exception traceback warning warnings fails failing crashes hangs throws returns"
+)
+_NOT_DONE = listed("work working compile load build")
+_WISH_OR_TROUBLE = re.compile(
+    r"\bi(?: want| need|['’]d like| would like) you\b"
+    rf"|\b(?:{'|'.join(_TROUBLE)}|(?:not|n['’]t) (?:{'|'.join(_NOT_DONE)}))\b"
+)
+# Searching a whole sentence is slow, so it is done only if one of these words is there.
+# Every phrase of the pattern must have a word in its list.
+_STANDING_CUES = listed("always never remember now forward we prefer switch switching")
+_WISH_OR_TROUBLE_CUES = _TROUBLE | _NOT_DONE | {"you"}
 
 # To an agent, these introduce a task or a remark on its work.
 _REMARK = re.compile(
@@ -58,6 +62,12 @@ class News(NamedTuple):
     outlasts_a_task: bool
 
 
+def _is_passing(lowered: str, said: set[str]) -> bool:
+    if _TASK.match(lowered):
+        return True
+    return not _WISH_OR_TROUBLE_CUES.isdisjoint(said) and bool(_WISH_OR_TROUBLE.search(lowered))
+
+
 class Conversation:
     """Is given people's turns in order, and knows which words have come up."""
 
@@ -65,25 +75,24 @@ class Conversation:
         self._roots = roots
         self._heard: set[str] = set()
 
-    def news_in(self, text: str, words: list[str]) -> News | None:
-        """None if the turn is not worth keeping."""
+    def news_in(self, sentences: Iterable[tuple[str, bool]], words: list[str]) -> News | None:
+        """From the turn's `own_sentences` and all its words. None if it is not worth keeping."""
         roots = self._roots
         unheard = set(map(roots.__getitem__, words)) - self._heard
         self._heard |= unheard
-        if len(unheard) < _NEW_WORDS_ABOUT_ONESELF and not _MAY_STAND.search(text.lower()):
+        if len(unheard) < _NEW_WORDS_ABOUT_ONESELF and _STANDING_CUES.isdisjoint(words):
             return None
-        small_talk = english.stems_of(english.SMALL_TALK)
         told: set[str] = set()
         is_about_oneself = is_standing = is_personal = False
-        for sentence, _ in own_sentences(text):
+        for sentence, _ in sentences:
             lowered = sentence.lower()
-            stands = _STANDING.search(lowered) is not None
-            if not stands and _PASSING.search(lowered):
-                continue
             said = set(english.split(lowered))
+            stands = not _STANDING_CUES.isdisjoint(said) and _STANDING.search(lowered) is not None
+            if not stands and _is_passing(lowered, said):
+                continue
             addressed = map(str.lower, _ADDRESSED.findall(sentence))
             plain = said.difference(english.GRAMMAR, addressed)
-            content = {roots[word] for word in plain if roots.stem(word) not in small_talk}
+            content = set(map(roots.unless_small_talk, plain)) - {""}
             if content and not _ONESELF.isdisjoint(said):
                 is_about_oneself |= _LISTENER.isdisjoint(said) or len(content) >= _WORDS_BESIDE_YOU
                 is_personal |= not _ONESELF.isdisjoint(english.split(_REMARK.sub(" ", lowered)))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tallybook.audit.language.english import split
 from tallybook.audit.language.passages import Roots
+from tallybook.audit.language.statement_prose import own_sentences
 from tallybook.audit.language.statements import find_statements
 from tallybook.audit.language.support import Comparison, Setting, denial_of
 from tallybook.audit.language.support_details import Source
@@ -44,7 +45,9 @@ def _compared(text: str) -> object:
 
 _READERS: dict[str, Callable[[str], object]] = {
     "the completeness detector": find_statements,
-    "what is worth keeping": lambda text: Conversation(Roots()).news_in(text, split(text)),
+    "what is worth keeping": lambda text: Conversation(Roots()).news_in(
+        own_sentences(text), split(text)
+    ),
     "comparing a claim": _compared,
     "the masks": mask_text,
     "matching a statement": _captures,
