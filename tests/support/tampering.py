@@ -66,6 +66,13 @@ def episode_deleted(h):
     )
 
 
+def value_hidden(h):
+    """From the search index too, or recall would still return it."""
+    sql(h.path, "DELETE FROM records WHERE seq = ?", h.plan.seq)
+    unindex = "INSERT INTO search (search, rowid, text) VALUES ('delete', ?, 'plan Starter')"
+    sql(h.path, unindex, h.plan.seq)
+
+
 def old_value_made_current(h):
     sql(h.path, "UPDATE records SET until = 9e18 WHERE seq = ?", h.porto.seq)
     sql(h.path, "UPDATE records SET until = 0 WHERE seq = ?", h.ghent.seq)
@@ -156,10 +163,7 @@ FAULTS = {
         ),
         "bad_head",
     ),
-    "projection hides a value": (
-        lambda h: sql(h.path, "DELETE FROM records WHERE seq = ?", h.plan.seq),
-        "unreachable",
-    ),
+    "projection hides a value": (value_hidden, "unreachable"),
     "projection loses a record": (
         lambda h: sql(h.path, "DELETE FROM records WHERE seq = ?", h.memory.seq),
         "unbalanced",
