@@ -79,9 +79,8 @@ def _why_not(source: Source) -> str:
             "it begins neither as JSON nor with a header row that has the columns `key` and "
             "`value`, or `text`."
         )
-    where, first = next(source.json_values(), ("", None))
-    if isinstance(first, json_text.Broken):
-        return f"on {where}, {first.reason}."
+    if source.first_fault:
+        return source.first_fault
     return (
         "its objects are neither facts (`key`, `value`), memories (`text`), messages (`role`, "
         "`content`) nor a known store's. `--from` names the format."

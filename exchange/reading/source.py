@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,8 @@ class Source:
     archive: Path | None = None
     # Some objects of a JSON file, by which it is recognised.
     opening: list[dict[str, Any]] = field(default_factory=list)
+    # Why its first value could not be read, if it could not.
+    first_fault: str | None = None
 
     @property
     def file(self) -> Readable:
@@ -81,7 +83,10 @@ class Source:
         """Move `opening` through the file, since a log may go far before its first message."""
         # An object with a field has a colon. Without one, millions of values need not be read.
         has_fields = self.is_json and any(":" in piece for piece in self.text.pieces())
-        values = self.json_values() if has_fields else iter(())
+        values = self.json_values() if self.is_json else iter(())
+        if (first := next(values, None)) and isinstance(first[1], json_text.Broken):
+            self.first_fault = f"on {first[0]}, {first[1].reason}."
+        values = chain([first], values) if first and has_fields else iter(())
         objects = (value for _, value in values if isinstance(value, dict))
         self.opening = list(islice(objects, _OPENING_VALUES))
         yield
