@@ -111,7 +111,7 @@ def _on_store(bounds: Bounds, operation: Operation, store: Store, /, **arguments
             with store.read() as snapshot:
                 with screening.screened_by(bounds):
                     _refuse_unseen_ids(snapshot, arguments)
-                named = (snapshot.by_id(one).body for one in arguments["ids"] or ())
+                named = (snapshot.by_id(one).body for one in {*(arguments["ids"] or ())})
                 if any(isinstance(body, Scoped) and not bounds.owns(body) for body in named):
                     raise _shared(bounds)
             return scoped_stores.erase(bounds, function, store, **arguments)
@@ -148,7 +148,7 @@ def _refuse_unseen_ids(snapshot: Snapshot, arguments: dict[str, Any]) -> None:
     # New facts cite records. The `facts` of a review are values by key.
     if isinstance(facts := arguments.get("facts"), list | tuple):
         named += [fact.get("evidence", ()) for fact in facts]
-    for record_id in filter(is_record_id, leaves(named)):
+    for record_id in filter(is_record_id, dict.fromkeys(leaves(named))):
         event = snapshot.by_id(record_id)
         # An erased record has only its header's scope to say whose it was.
         if not (isinstance(event.body, Scoped) or names.in_sight(snapshot.db, [event.seq])):

@@ -17,6 +17,7 @@ from .limits import MAX_BODY_BYTES, MAX_REQUEST_BYTES, too_deep, too_large
 _MANY_VALUES = 200_000
 # MCP's library reads 200 levels, its envelope included, and beyond says only "Parse error".
 _MOST_LEVELS = 190
+# Fields of a request, or items of the wrong shape: far more than a slip would make.
 _MOST_STRAYS = 10_000
 _ARGUMENT_DEPTH = 4
 _PIECE_BYTES = 1 << 19
@@ -70,7 +71,9 @@ def _check_texts_in(name: str, value: Any) -> None:
     while pending:
         container, depth = pending.pop()
         allowance -= (size := len(container))
-        if (until_counting := until_counting - size) < 0 <= allowance:
+        until_counting -= size
+        # With this many values, give it the closer look that unparsed JSON gets, once.
+        if until_counting < 0 and allowance >= 0:
             events = _events_of(value)
             _check(name, next(events)[0], events)
             until_counting = MAX_REQUEST_BYTES
@@ -135,7 +138,7 @@ def _check_fields(events: _Events, depth: int) -> int:
 
 
 def _check_one_field(name: str, events: _Events, *, is_stored: bool) -> None:
-    """Add up the least bytes that it would take in a record. Elsewhere a value counts as one."""
+    """Add up the fewest bytes that it could take in a record, or else count its values."""
     level, size, previous = 1, 0, ""
     drops_repeats, seen = name not in _KEEPING_REPEATS, set()
     for event, value in events:

@@ -77,7 +77,7 @@ def hold(
         )
     if text is not None and not squash(text):
         raise InvalidInput("`text` must hold at least one letter or digit.")
-    for record_id in ids or ():
+    for record_id in dict.fromkeys(ids or ()):
         event = transaction.by_id(record_id)
         latest = transaction.event(transaction.controls.erasures.latest_form(event.seq))
         if event.body is None and latest.body is not None:

@@ -43,7 +43,7 @@ def select(snapshot: Snapshot, selectors: Selectors, *, all_projects: bool = Fal
         raise InvalidInput("`text` must hold at least one letter or digit.")
     already_erased = []
     if selectors.ids is not None:
-        seqs = dict.fromkeys(_erasable(snapshot, record_id) for record_id in selectors.ids)
+        seqs = dict.fromkeys(_erasable(snapshot, one) for one in dict.fromkeys(selectors.ids))
         named = [*map(snapshot.event, seqs)]
         already_erased = [event.id for event in named if event.body is None]
         candidates = [

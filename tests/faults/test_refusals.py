@@ -115,6 +115,10 @@ def test_a_repeated_id_is_looked_up_once(book, monkeypatch):
         book.record_summary(text="t", covers=[turn] * 100_000)
     assert len(book.remember(text="t", evidence=[turn] * 1_000).evidence) == 1_000
     assert len(asked) == 2
+    for operation in book.erase, book.hold:
+        with pytest.raises(tallybook.InvalidInput, match="not a record id"):
+            operation(ids=[turn] * 1_000 + ["nope"], reason="case-1")
+    assert len(asked) < 20
 
 
 @pytest.mark.parametrize(
