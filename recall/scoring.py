@@ -4,12 +4,13 @@ import msgspec
 import numpy as np
 
 from ..ledger.base.clock import DAY
+from ..ledger.base.errors import tampered
 from ..ledger.kinds.graph import AliasBody, EntityBody
 from ..ledger.kinds.records import FactBody, MemoryBody
 from ..projections.state import glances, graph, outdated
 from ..projections.state.todos import Todos
 from ..projections.state.view import View
-from ..projections.tables import features, trust, uses
+from ..projections.tables import features, records, trust, uses
 from ..projections.tables.records import Selection
 from ..projections.tables.strength import FADED_BELOW, strength_at
 from ..text import date_cues, terms
@@ -108,7 +109,11 @@ class Scoring:
                     self.scores[place] = 0
                 else:
                     standing += 1
-        return best_places(self.scores, most)
+        places = best_places(self.scores, most)
+        seqs = self.candidates.seqs[places].tolist()
+        if records.count(self._db, Selection(seqs=seqs)) != len(seqs):
+            raise tampered("The search index lists a record that the other projections lack")
+        return places
 
     def total(self) -> int:
         return int(np.count_nonzero(self.scores > 0))
