@@ -168,6 +168,11 @@ class Run:
         if not any(self._model or requests.said(turn).is_by_person for turn in turns):
             return Answer
         if self._model is None:
+            from .sentences import sentences_of
+
+            # The rules are slow to load, and have nothing to read in a turn that only asks.
+            if not any(any(sentences_of(requests.said(turn).text)) for turn in turns):
+                return Answer
             from . import rules
 
             known = requests.Known(snapshot, requests.body_of(turns[0]).scope())

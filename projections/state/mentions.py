@@ -47,6 +47,21 @@ def _candidates(snapshot: Snapshot, sieve: "_Sieve", first: int) -> Iterator[int
             yield from [seq for seq, stored in some if sieve.may_hold(stored)]
 
 
+def _unescaped(stored: bytes) -> bytes | None:
+    """With spaces for JSON's escapes. None if some other spelling may hide a word."""
+    if b"%" in stored and _PERCENT_ENCODED.search(stored):
+        return None
+    if b"\\" in stored:
+        # The user's own backslashes may be JSON's escapes, which hide where words begin.
+        if b"\\\\" in stored:
+            return None
+        for escape in _ESCAPES:
+            stored = stored.replace(escape, b" ")
+        if b"\\u" in stored:
+            return None
+    return stored
+
+
 class _Sieve:
     """Rules most bodies out from their stored JSON, which has all the words of their fields."""
 
@@ -57,24 +72,16 @@ class _Sieve:
         self._beginnings = {one[: n + 1] for one in self._ordered for n in range(_FIRST_CHARS)}
 
     def rules_out_all(self, bodies: list[bytes]) -> bool:
-        """One test for many bodies, where they are plain ASCII with nothing escaped."""
+        """One test for many bodies, where they are all ASCII."""
         joined = b"".join(bodies) if self._few else b""
-        if not (joined and joined.isascii()) or b"%" in joined or b"\\" in joined:
+        if not (plain := joined.isascii() and _unescaped(joined)):
             return False
-        squashed = joined.translate(_AS_WORDS, _NOT_IN_WORDS)
+        squashed = plain.translate(_AS_WORDS, _NOT_IN_WORDS)
         return not any(phrase in squashed for phrase in self._few)
 
-    def may_hold(self, stored: bytes) -> bool:
-        if b"%" in stored and _PERCENT_ENCODED.search(stored):
+    def may_hold(self, body: bytes) -> bool:
+        if (stored := _unescaped(body)) is None:
             return True
-        if b"\\" in stored:
-            # The user's own backslashes may be JSON's escapes, which hide where words begin.
-            if b"\\\\" in stored:
-                return True
-            for escape in _ESCAPES:
-                stored = stored.replace(escape, b" ")
-            if b"\\u" in stored:
-                return True
         is_ascii = stored.isascii()
         text = "" if is_ascii else stored.decode(errors="replace")
         if self._few:
