@@ -7,6 +7,7 @@ import msgspec
 
 from ..handles import Handle
 from ..ledger.base.errors import InvalidInput, NotFound
+from ..ledger.base.oversize import check_request
 from ._files import ROOT, Files, normal, text_of
 
 _LISTED_DEPTH = 2
@@ -135,6 +136,8 @@ class _Rename(_Command, tag="rename"):
 
 def run(given: Any, book: Handle) -> str:
     """`given` is the model's input, unchecked. A change is one commit, with the reads before it."""
+    if isinstance(given, dict):
+        check_request(given)
     try:
         command: _Command = msgspec.convert(
             given, _View | _Create | _Replace | _Insert | _Delete | _Rename

@@ -11,6 +11,7 @@ from ..handles import Handle
 from ..ledger.base import clock
 from ..ledger.base.errors import InvalidInput
 from ..ledger.base.limits import MAX_NAME_CHARS, check_json
+from ..ledger.base.oversize import check_request
 from ..ledger.base.values import leaves
 from ..memory.records.memories import Memory
 from ..projections.state.conflicts import is_same_value
@@ -150,6 +151,7 @@ class TallybookStore(BaseStore):
             return
         _check(key, op)
         value = dict(op.value)
+        check_request({"value": value})
         check_json("value", value)
         text, metadata = _text(value, op.index), dict[str, Any](value=value)
         if op.index is False:
