@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import tallybook
+from tallybook.types import NewFact
 
 from .settings import Settings
 from .tables import note
-from .workload import Statement, statement, statements
+from .workload import PER_EPISODE, Statement, statements
 
 BATCH = 1000
 # A reader with a few facts of their own, which hide the project's facts of the same keys.
@@ -18,35 +19,37 @@ SCRATCH_PROJECT = "scratch"
 
 def conversations(settings: Settings, events: int) -> Path:
     """Turns and the facts that cite them, half and half, in one scope."""
-    return _built(settings.folder / f"conversations-{events}.db", events // 2, _record_exchange)
+    return _built(settings.folder / f"conversations-{events}.db", events // 2, _record_episode)
 
 
 def memories(settings: Settings, records: int) -> Path:
     return _built(settings.folder / f"memories-{records}.db", records, _remember)
 
 
-def _record_exchange(book: tallybook.Book, said: Statement, user: str | None = None) -> None:
-    turn = book.record_turn(episode=said.episode, author=said.author, text=said.text, user=user)
-    book.record_fact(
-        key=said.key, value=said.value, episode=said.episode, evidence=[turn.id], user=user
-    )
+def _record_episode(book: tallybook.Book, episode: list[Statement], user: str | None) -> None:
+    """Its turns, and then their facts in one bulk write."""
+    facts: list[NewFact] = []
+    for said in episode:
+        turn = book.record_turn(episode=said.episode, author=said.author, text=said.text, user=user)
+        facts.append({"key": said.key, "value": said.value, "evidence": [turn.id]})
+    book.record_facts(facts=facts, episode=episode[0].episode, user=user)
 
 
-def _remember(book: tallybook.Book, said: Statement, user: str | None = None) -> None:
-    book.remember(text=said.text, user=user)
+def _remember(book: tallybook.Book, episode: list[Statement], user: str | None) -> None:
+    for said in episode:
+        book.remember(text=said.text, user=user)
 
 
 def _built(
-    path: Path, count: int, record: Callable[[tallybook.Book, Statement, str | None], None]
+    path: Path, count: int, record: Callable[[tallybook.Book, list[Statement], str | None], None]
 ) -> Path:
     def fill(book: tallybook.Book) -> None:
         for start in range(0, count, BATCH):
             with book.batch():
-                for said in statements(start, min(start + BATCH, count)):
-                    record(book, said, None)
+                for first in range(start, min(start + BATCH, count), PER_EPISODE):
+                    record(book, [*statements(first, min(first + PER_EPISODE, count))], None)
         with book.batch():
-            for number in range(10):
-                record(book, statement(number)._replace(episode="personal"), USER)
+            record(book, [one._replace(episode="personal") for one in statements(0, 10)], USER)
 
     return filled(path, fill)
 
