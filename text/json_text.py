@@ -23,6 +23,7 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(
     r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.I
 )
+_FIRST_HALF = re.compile(r"\\ud[89ab][0-9a-f]{2}", re.I)
 _LONGEST_ESCAPE = 12
 _PIECE_CHARS = 1 << 16
 
@@ -115,18 +116,24 @@ def _streamed(file: TextFile, warn: Warn) -> Iterator[tuple[str, Any]]:
         held = ""
         for piece in file.pieces():
             held += piece
-            if len(held) >= _PIECE_CHARS:
-                # Cut where no escape is under way.
-                end = len(held)
-                while (slash := held.rfind("\\", max(end - _LONGEST_ESCAPE, 0), end)) >= 0:
-                    end = slash
-                if end:
-                    yield mended(held[:end], warn)
-                    held = held[end:]
+            if len(held) >= _PIECE_CHARS and (end := _between_escapes(held)):
+                yield mended(held[:end], warn)
+                held = held[end:]
         yield mended(held, warn)
 
     for number, value in enumerate(json_stream.elements(pieces(), _object), 1):
         yield f"element {number}", value
+
+
+def _between_escapes(text: str) -> int:
+    """A place near the end that splits neither an escape nor the two halves of an emoji."""
+    slash = text.rfind("\\", max(len(text) - _LONGEST_ESCAPE, 0))
+    if slash < 0:
+        return len(text)
+    before = text[:slash].rstrip("\\")
+    if _FIRST_HALF.fullmatch(before[-6:]):
+        before = before[:-6].rstrip("\\")
+    return len(before)
 
 
 def mended(text: str, warn: Warn = lambda remark: None) -> str:
