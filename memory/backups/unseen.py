@@ -42,10 +42,7 @@ class Unseen:
         own = {one.seq for one in targets}
         unseen = [one for one in self._records_unseen_by(act) if one[0].seq not in own]
         if body.selectors == ("redaction",):
-            # It concerns one record. If a restore made that as a replacement, it has a twin here.
-            restores = {before for _, before in act.blind_spans}
-            has_twin = any(one.recorded_at in restores for one in act.targets)
-            unseen = [one for one in unseen if has_twin and one[0].header.linked("redacts")]
+            unseen = _twins(unseen, act, targets)
         if not unseen:
             return []
         sure, unsure = _sort(unseen, set(body.selectors), targets, len(act.targets))
@@ -72,6 +69,21 @@ class Unseen:
             for event in transaction.events(first, min(last, transaction.head.tree.size)):
                 if isinstance(event.body, Scoped):
                     yield event, event.body
+
+
+def _twins(
+    unseen: list[tuple[Event, Scoped]], redaction: Act, targets: list[Event]
+) -> list[tuple[Event, Scoped]]:
+    """A redaction concerns one record, so only those that may be the same one are in doubt."""
+    texts = {one.body.display_text() for one in targets if isinstance(one.body, Scoped)}
+    restores = {before for _, before in redaction.blind_spans}
+    # A replacement that a restore made has another id than the one in this copy.
+    was_remade = any(one.recorded_at in restores for one in redaction.targets)
+    return [
+        (event, body)
+        for event, body in unseen
+        if body.display_text() in texts or (was_remade and event.header.linked("redacts"))
+    ]
 
 
 def _sort(

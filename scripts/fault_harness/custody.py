@@ -113,9 +113,13 @@ class Run:
             facts = book.current(all_scopes=True, limit=1000).items
             if not (naming := [one for one in facts if name_in(one.key) in one.value]):
                 return
-            fact, case = self.dice.choice(naming), f"case-{len(self.log)}"
-            done = book.redact(id=fact.id, text=name_in(fact.key), reason=case, actor="dpo")
-            self._register(book, case)
+            fact = self.dice.choice(naming)
+            # Importing an export may have recorded it twice, and a redaction takes one record.
+            for one in book.events(kind="fact", limit=1000).items:
+                if name_in(fact.key) in one.text:
+                    case = f"case-{len(self.log)}-{one.seq}"
+                    done = book.redact(id=one.id, text=name_in(fact.key), reason=case, actor="dpo")
+                    self._register(book, case)
         if fact.user in self.holds:
             require(done.status == "blocked", f"a held record's redaction was {done.status}")
             return
@@ -183,10 +187,10 @@ class Run:
             restore_to(self.path, file=file)
         except tallybook.Conflict as refusal:
             if "under a legal hold" in str(refusal):
-                # A held record may also be in the backup under another id, from another import.
-                held = {
-                    word for word in self.live & self.imported if self.owners[word] in self.holds
-                }
+                # A held record may be in the backup under another id, from another import or
+                # because a restore made its replacement again.
+                twins = self.imported.union(*self.rewritten.values())
+                held = {word for word in self.live & twins if self.owners[word] in self.holds}
                 require(drops_held or held, "a restore that drops no held record was refused")
                 return
             require(self.gone & self.backups[file] or self.register, "it stopped with no erasure")

@@ -231,6 +231,19 @@ def test_a_hold_is_released_by_the_id_that_it_had_before_a_restore(book, monday)
     assert book.holds().total == 0
 
 
+def test_a_version_that_a_redaction_never_saw_is_in_doubt(book, monday, tuesday):
+    todo = book.record_todo(text="Call Zenobia")
+    book.backup(file=monday)
+    later = book.update_todo(id=todo.id, priority="high")
+    book.backup(file=tuesday)
+    book.restore(file=monday)
+    book.redact(id=todo.id, text="Zenobia")
+    with pytest.raises(tallybook.Conflict, match=later.id):
+        book.restore(file=tuesday)
+    book.restore(file=tuesday, if_unsure="erase")
+    assert book.verify(probe=["Zenobia"]).verdict == "pass"
+
+
 def test_an_adoption_keeps_a_hold_too(path, tmp_path):
     with tallybook.open(path) as book:
         book.remember(text="Prefers tea", user="ana")
