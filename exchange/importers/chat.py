@@ -208,6 +208,7 @@ def _turns(source: Source, where: str, place: Place, value: Any, setting: _Setti
                 setting.latest,
                 own_id=own_id and replace(own_id, name=own_id.name + name),
                 former=former,
+                is_prompt=is_log and who == "user",
             )
     if not parts:
         yield Skip(where, "the message has no text")

@@ -1,8 +1,10 @@
 """What the ledger knows of a conversation apart from its messages' ids: from a hook, or erased."""
 
+from bisect import bisect_left
 from functools import cached_property
 from itertools import count
 
+from ...ledger.base import clock
 from ...ledger.event import Event
 from ...ledger.kinds.records import TurnBody
 from ...ledger.transaction import Transaction
@@ -15,6 +17,33 @@ from .tally import Seen
 from .writer import is_imported
 
 _CALL = "\n[tool call] "
+# A hook records a prompt within this time, or gives up.
+_HOOK_DELAY = 5 * clock.SECOND
+
+
+class UnmarkedSessions:
+    """Sessions that the first release's hook recorded, and that were erased whole.
+
+    That hook left no mark, so all that is left to know one by is when its first turn was written.
+    """
+
+    def __init__(self, transaction: Transaction, erased_in: dict[int | None, int]) -> None:
+        named = set(names.episode_numbers(transaction.db_without_waiting)) if erased_in else ()
+        # An episode's number is the seq of its first event.
+        firsts = (transaction.header(one) for one in erased_in if one and one not in named)
+        self._starts = sorted(
+            (first.written_at, erased_in[first.seq])
+            for first in firsts
+            if first.kind == TurnBody.KIND and first.origin is None
+        )
+        # By name, for the session's other files: each subagent has its own.
+        self.erasures: dict[str, int] = {}
+
+    def look_for(self, session: str, prompted_at: int) -> None:
+        index = bisect_left(self._starts, (prompted_at - _HOOK_DELAY, 0))
+        for written_at, erasure in self._starts[index : index + 1]:
+            if written_at <= prompted_at + _HOOK_DELAY:
+                self.erasures[session] = max(erasure, self.erasures.get(session, 0))
 
 
 class Conversation:

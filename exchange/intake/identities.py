@@ -14,7 +14,7 @@ from ...ledger.transaction import Transaction
 from ...projections.tables import origins
 from ..reading.importer import Item, OwnId
 from .checking import fingerprint
-from .conversations import Conversation
+from .conversations import Conversation, UnmarkedSessions
 from .placed import Placed
 from .tally import Seen
 
@@ -43,6 +43,10 @@ class Identities:
     @cached_property
     def _placed(self) -> Placed:
         return Placed(self._transaction, self._known, self.seen)
+
+    @cached_property
+    def _unmarked(self) -> UnmarkedSessions:
+        return UnmarkedSessions(self._transaction, self._placed.erased_in)
 
     def origin(self, own_id: OwnId) -> str:
         name = own_id.name.encode(errors="backslashreplace").decode()
@@ -123,9 +127,11 @@ class Identities:
     def _may_be_erased(self, talk: Conversation, item: Item) -> bool:
         if talk.has_shifted and talk.has_erased:
             return True
-        if not talk.erasure:
+        if item.is_prompt and item.valid_from is not None:
+            self._unmarked.look_for(talk.name, item.valid_from)
+        if not (erasure := max(talk.erasure, self._unmarked.erasures.get(talk.name, 0))):
             return False
-        erased_at = self._transaction.header(talk.erasure).recorded_at
+        erased_at = self._transaction.header(erasure).recorded_at
         return item.valid_from is None or item.valid_from <= erased_at
 
 

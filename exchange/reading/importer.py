@@ -78,6 +78,8 @@ class Item(msgspec.Struct, frozen=True):
     copy_of: str | None = None
     own_id: OwnId | None = None
     former: Reading | None = None
+    # Whether it was typed to a coding agent, whose hook may have recorded it at that moment.
+    is_prompt: bool = False
 
     def first_reading(self) -> Reading:
         return self.former or Reading(self.body, self.valid_from, self.valid_to)

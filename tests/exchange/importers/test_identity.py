@@ -1,6 +1,7 @@
 """A record with an id is the same one in any file, folder or order."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -114,6 +115,40 @@ def test_what_the_hook_recorded_and_was_erased_stays_out(book, path, hooked, wha
     assert book.import_file(path=hooked).imported == 0
     hook(path, "UserPromptSubmit", prompt="Carry on")
     assert texts(book)[-1] == "Carry on" and book.import_file(path=hooked).imported == 0
+
+
+def test_an_erased_session_of_the_first_releases_hook_stays_out(book, path, saved):
+    # That hook recorded plain turns, with no mark.
+    first = book.record_turn(episode=uid(1), text="Vault code 4417", actor="claude-code")
+    at = book.explain(id=first.id).record.recorded_at - timedelta(seconds=1)
+    book.erase(episode=uid(1))
+
+    def said(number, role, text, when=at, **more):
+        return entry(number, role, text, timestamp=when.isoformat(), **more)
+
+    main = said(1, "user", "Vault code 4417"), said(2, "assistant", "Noted 4417.")
+    saved("p/one/subagents/agent.jsonl", lines(said(3, "user", "Try 4417", isSidechain=True)))
+    other = said(4, "user", "Another session", at - timedelta(seconds=20), session=2)
+    saved("p/two.jsonl", lines(other))
+    folder = saved("p/one.jsonl", lines(*main)).parent
+    assert book.import_file(path=folder).skipped == 3
+    assert texts(book) == ["Another session"] and b"code 4417" not in raw_bytes(path)
+
+    later = said(5, "user", "Carry on", at + timedelta(hours=1))
+    saved("p/one.jsonl", lines(*main, later))
+    assert [book.import_file(path=folder).imported for _ in range(2)] == [1, 0]
+    assert book.import_file(path=folder, if_shifted="import-all").imported == 3
+
+
+def test_a_session_beside_one_that_is_known_by_name_or_mark_is_imported(book, path, saved):
+    hook(path, "UserPromptSubmit", prompt="Marked")
+    book.erase(episode=uid(1))
+    first = book.record_turn(episode=uid(3), text="Erased alone")
+    book.record_turn(episode=uid(3), text="Kept")
+    at = book.explain(id=first.id).record.recorded_at
+    book.erase(ids=[first.id])
+    beside = entry(1, "user", "Beside", session=2, timestamp=at.isoformat())
+    assert book.import_file(path=saved("s.jsonl", lines(beside))).imported == 1
 
 
 def test_a_message_that_an_edit_has_replaced_since(book, saved):
