@@ -36,6 +36,7 @@ class Todo(Record, frozen=True, kw_only=True):
     `subtasks`, `blocked_by`, `open_blockers` and `successor` hold keys. `successor` is the to-do
     that completing this one made. `overdue`, `subtasks`, `open_blockers` and `comments` are given
     by the to-do operations only, which also show a to-do with open blockers as blocked.
+    `update_todo` gives only the comment that it wrote.
     """
 
     key: str = ""

@@ -77,7 +77,7 @@ def update_todo(
     """
     origin = writing.idempotency_origin(transaction, idempotency_key)
     if origin is not None and (earlier := writing.find_origin(transaction, origin)):
-        return _retried(transaction, id, earlier)
+        return _reply(transaction, _retried(transaction, id, earlier), comment)
     if comment is None and (comment_type or edit_comment):
         raise InvalidInput("`comment_type` and `edit_comment` need the `comment` itself.")
     old = keys.changeable(transaction, id)
@@ -111,10 +111,17 @@ def update_todo(
     if comment is not None:
         said = {"text": filled("comment", comment), **provenance}
         _comment(transaction, Version(event, body), said, comment_type, edit_comment, start, origin)
-    return todo_at(transaction, event, moment_of(transaction))
+    return _reply(transaction, event, comment)
 
 
-def _retried(transaction: Transaction, id: str, earlier: Event) -> Todo:
+def _reply(transaction: Transaction, version: Event, comment: str | None) -> Todo:
+    """Without the earlier comments, which an agent would pay for again at every change."""
+    todo = todo_at(transaction, version, moment_of(transaction))
+    given = [one for one in todo.comments if comment and one.text == comment.strip()]
+    return replace(todo, comments=sorted(given, key=lambda one: one.seq)[-1:])
+
+
+def _retried(transaction: Transaction, id: str, earlier: Event) -> Event:
     named = transaction.by_id(id) if is_record_id(id) else keys.by_key(transaction, id)
     changed = transaction.event((earlier.header.linked("about") or [earlier.seq])[0])
     if (
@@ -122,7 +129,7 @@ def _retried(transaction: Transaction, id: str, earlier: Event) -> Todo:
         or earlier.header.slot == earlier.seq == changed.seq
     ):
         raise writing.reused_key(earlier)
-    return todo_at(transaction, changed, moment_of(transaction))
+    return changed
 
 
 def _start(transaction: Transaction, old: Version, at: Time | None) -> int | None:

@@ -132,14 +132,16 @@ def test_comments(book):
     key, other = add(book, "a", "b")
     book.update_todo(id=key, comment="one", actor="ana")
     before = book.update_todo(id=key, comment="two", comment_type="progress", priority="low")
-    edited = book.update_todo(id=key, comment="2", edit_comment="TODO-1.2").comments
+    (written,) = book.update_todo(id=key, comment="2 ", edit_comment="TODO-1.2").comments
+    assert written.key == "TODO-1.2" and not book.update_todo(id=key, priority="high").comments
+    edited = book.todos(id=key).items[0].comments
     assert [(one.key, one.text, one.type, one.actor) for one in edited] == [
         ("TODO-1.1", "one", "comment", "ana"),
         ("TODO-1.2", "2", "progress", None),
     ]
     book.retract(id="TODO-1.1")
     assert [one.text for one in book.todos(id=key).items[0].comments] == ["2"]
-    then = book.todos(id=key, known_at=before.comments[1].seq).items[0]
+    then = book.todos(id=key, known_at=before.comments[0].seq).items[0]
     assert [one.text for one in then.comments] == ["one", "two"]
     with pytest.raises(InvalidInput, match="not a comment on"):
         book.update_todo(id=other, comment="x", edit_comment="TODO-1.2")
