@@ -35,8 +35,8 @@ class Book(Handle):
         if extractor is not None:
             from .memory.extraction import choice, models
 
-            choice.GIVEN[self._store] = model = models.of_callable(extractor)
-            self._background = Background(self.file, model)
+            choice.GIVEN[self._store] = extractor
+            self._background = Background(self.file, models.of_callable(extractor))
             self._store.after_commit.append(self._background.nudge)
 
     def __enter__(self) -> Self:

@@ -18,8 +18,8 @@ from ...recall.endpoint import Endpoint
 from . import models
 from .contract import Model
 
-# The models of the books that were opened with an extractor.
-GIVEN: WeakKeyDictionary[Store, Model] = WeakKeyDictionary()
+# The extractors that books were opened with.
+GIVEN: WeakKeyDictionary[Store, models.Function] = WeakKeyDictionary()
 
 
 class Command(msgspec.Struct, frozen=True):
@@ -41,9 +41,11 @@ def file_for(home: Path, ledger: Path, suffix: str = "json") -> Path:
     return home / "extractors" / f"{blake3(os.fsencode(ledger)).hexdigest(16)}.{suffix}"
 
 
-def model_for(store: Store) -> Model | None:
+def model_for(store: Store, callable_seconds: float | None = None) -> Model | None:
     """None means the built-in rules."""
-    return GIVEN.get(store) or saved_model(store.home, store.path)
+    if store in GIVEN:
+        return models.of_callable(GIVEN[store], callable_seconds)
+    return saved_model(store.home, store.path)
 
 
 def saved_model(home: Path, ledger: Path) -> Model | None:

@@ -55,7 +55,7 @@ def extract(
     ] = False,
     timeout_seconds: Annotated[
         Annotated[float, Meta(gt=0, le=86_400)] | None,
-        doc("How long the command or endpoint may take over one request. Default: 120."),
+        doc("How long the model may take over one request. Default: 120, or 600 for a callable."),
     ] = None,
     rules: Annotated[bool, doc("Use the built-in rules, though a model is saved.")] = False,
     save: Annotated[bool, doc("Keep this choice in the home, for hooks and servers too.")] = False,
@@ -77,6 +77,9 @@ def extract(
     """
     writing.refuse_in_batch(store, "extract")
     chosen = _chosen(command, url, model, allow_remote, timeout_seconds, rules)
+    is_given = chosen is None and store in choice.GIVEN
+    if timeout_seconds is not None and command is None and url is None and not is_given:
+        raise InvalidInput("`timeout_seconds` goes with `command`, `url` or a book's extractor.")
     if save and chosen is None:
         raise InvalidInput("`save` needs a choice to keep: `command`, `url` or `rules`.")
     # A write, so that a ledger that cannot be written is refused before any model is paid.
@@ -86,7 +89,7 @@ def extract(
         choice.save(store, chosen)
         reader = choice.saved_model(store.home, store.path)
     else:
-        reader = choice.model_for(store) if chosen is None else chosen.model()
+        reader = choice.model_for(store, timeout_seconds) if chosen is None else chosen.model()
     if hubs is not None:
         return _of_hubs(store, reader, ScopeFilter(project, user), hubs)
     run = Run(store, reader, within, limit=limit)
@@ -152,6 +155,4 @@ def _chosen(
                 url=url, model=model, allow_remote=allow_remote, timeout_seconds=seconds
             )
         )
-    if timeout_seconds is not None:
-        raise InvalidInput("`timeout_seconds` goes with `command` or `url`.")
     return Choice() if rules else None

@@ -1,8 +1,10 @@
 """The three ways to a model: a callable, a command and an endpoint."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,31 @@ Function = Callable[[dict[str, Any]], object]
 
 # Set for a command. An agent's own command line would otherwise run the hooks, and so itself.
 INSIDE_VARIABLE = "TALLYBOOK_EXTRACTING"
+# Generous, since the background has no setting for it and a function may load its model first.
+_CALLABLE_SECONDS = 600.0
 
 
-def of_callable(function: Function) -> Model:
+def of_callable(function: Function, timeout_seconds: float | None = None) -> Model:
     name = str(getattr(function, "__name__", type(function).__name__))
+    seconds = timeout_seconds or _CALLABLE_SECONDS
 
     def call(request: Request) -> object:
+        from concurrent.futures import Future, wait
+
+        answer: Future[object] = Future()
+
+        def ask() -> None:
+            try:
+                answer.set_result(function(msgspec.json.decode(msgspec.json.encode(request))))
+            except BaseException as cause:
+                answer.set_exception(cause)
+
+        # A function cannot be stopped, so one that hangs is left behind on its own thread.
+        threading.Thread(target=copy_context().run, args=[ask], name="model", daemon=True).start()
+        if not wait([answer], seconds).done:
+            raise ModelFailed(f"{name} did not answer within {seconds:g} seconds.")
         try:
-            return function(msgspec.json.decode(msgspec.json.encode(request)))
+            return answer.result()
         except Exception as cause:
             raise ModelFailed(f"{name} raised {type(cause).__name__}: {cause!s:.300}") from cause
 
