@@ -23,6 +23,7 @@ _PATIENCE = 600 * clock.SECOND
 _CUES = re.compile(
     r"(?i)\b(?:never(?! ?mind)|always|from now on|going forward|remember (?:that|to)|keep in mind"
     r"|instead of|no longer|any ?more|(?:switch|mov|migrat|chang|renam|upgrad)(?:ed|ing)\b.* to"
+    r"|remind me (?!how|what|where|which|why|who)[\w ]{0,40}\bto"
     r"|switch to|(?:decided|agreed|settled) (?:on|to|that)|go(?:ing)? with|let'?s use"
     r"|we(?:'ll)? use|we're using|i prefer|deadline|is now|(?:my|our) (?:\w+ ){1,3}(?:is|are))\b"
 )

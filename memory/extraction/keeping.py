@@ -69,6 +69,7 @@ class Keeper:
         # The squashed texts of what stands, read at the first claim that needs them.
         self._pinned: set[str] | None = None
         self._open_todos: set[str] | None = None
+        self._watched: set[tuple[str, str]] | None = None
 
     def keep(self, answer: Answer) -> None:
         self.dropped += answer.malformed
@@ -233,27 +234,45 @@ class Keeper:
     ) -> None:
         """A time that is missing or cannot be read leaves a to-do, so that nothing is lost."""
         from ..todos.recording import record_todo
-        from ..todos.reminders import record_reminder
 
+        texts = {squash(claim.text), squash(f"{claim.text} {claim.due}")}
+        if texts & _tasks_in(self._citing(turns)):
+            return
+        if isinstance(claim, contract.ReminderClaim) and self._reminder(claim, fields):
+            return
         if self._open_todos is None:
             self._open_todos = self._todo_texts.open_in(self._view())
-        texts = {squash(claim.text), squash(f"{claim.text} {claim.due}")}
-        if texts & self._open_todos or texts & _tasks_in(self._citing(turns)):
+        if texts & self._open_todos:
             return
-        if isinstance(claim, contract.ReminderClaim) and claim.keywords and not claim.due:
-            self._call(record_reminder, text=claim.text, keywords=claim.keywords, **fields)
-            return
-        if claim.due:
+        if claim.due and isinstance(claim, contract.TodoClaim):
             with suppress(InvalidInput), self._transaction.nested():
-                if isinstance(claim, contract.ReminderClaim):
-                    self._call(record_reminder, text=claim.text, at=claim.due, **fields)
-                else:
-                    self._call(record_todo, text=claim.text, due=claim.due, **fields)
-                    self._open_todos.add(squash(claim.text))
+                self._call(record_todo, text=claim.text, due=claim.due, **fields)
+                self._open_todos.add(squash(claim.text))
                 return
         text = f"{claim.text} ({claim.due})" if claim.due else claim.text
         self._call(record_todo, text=text, **fields)
         self._open_todos.add(squash(text))
+
+    def _reminder(self, claim: contract.ReminderClaim, fields: dict[str, Any]) -> bool:
+        """Whether it has a trigger that can be used."""
+        from ..todos.reminders import record_reminder
+
+        if claim.due:
+            with suppress(InvalidInput), self._transaction.nested():
+                self._call(record_reminder, text=claim.text, at=claim.due, **fields)
+                return True
+        if not claim.keywords:
+            return False
+        if self._watched is None:
+            view = self._view()
+            seqs = records.find(self._transaction.db, view.holding(ReminderBody.KIND))
+            bodies = (view.load_live(seq, ReminderBody)[1] for seq in seqs)
+            self._watched = {pair for one in bodies for pair in _watches(one.text, one.keywords)}
+        if not (wanted := _watches(claim.text, claim.keywords)) <= self._watched:
+            with suppress(InvalidInput), self._transaction.nested():
+                self._call(record_reminder, text=claim.text, keywords=claim.keywords, **fields)
+                self._watched |= wanted
+        return wanted <= self._watched
 
     def _summary(self, claim: contract.SummaryClaim, covered: list[Event], at: int) -> None:
         """It carries every fact behind it, so that erasing one of them takes the summary too."""
@@ -279,6 +298,10 @@ class Keeper:
 def _tasks_in(events: Iterable[Event]) -> set[str]:
     bodies = (event.body for event in events)
     return {squash(body.text) for body in bodies if isinstance(body, TodoBody | ReminderBody)}
+
+
+def _watches(text: str, keywords: Iterable[str]) -> set[tuple[str, str]]:
+    return {(squash(text), fold(keyword)) for keyword in keywords}
 
 
 def _same(one: object, other: object) -> bool:

@@ -45,6 +45,11 @@ _ON_TOPIC = re.compile(
     r"(?i),? (?:when(?:ever)?|next time|if) (?:i|we) (?:mention|say|talk about|bring up) "
     r"(?:the |an? )?([\w -]{2,40})$"
 )
+# Before "remind me" or just after it, these say when, though perhaps in no way that is a date.
+_OCCASION = re.compile(
+    r"(?i)(?:on|at|in|by|before|after|later|next|this|every|once|whenever)\b"
+    r"(?!.*\b(?:how|what|where|which|why|who|when|whether)\b)"
+)
 
 
 def claims_in(turns: Iterable[Said], known: Known) -> list[Claim]:
@@ -139,12 +144,19 @@ def _task(sentence: str, cited: list[str]) -> Claim | None:
     if not (asked := _REMINDER.fullmatch(plain)):
         return None
     text, when = asked["text"], asked["when"] or asked["first"]
+    is_about = plain[: asked.start("text")].lower().endswith(" about ")
     if when is None and (topic := _ON_TOPIC.search(text)):
         return ReminderClaim(text=text[: topic.start()], keywords=[topic[1]], evidence=cited)
+    if when is not None and (topic := _ON_TOPIC.match(f" {when}")):
+        return ReminderClaim(text=text, keywords=[topic[1]], evidence=cited)
     if when is not None and not _WHEN.match(f" {when}"):
-        return None  # "They remind me to slow down", "remind me how to do it"
+        # Only a comma tells "When we ship, remind me to" from "On bad days they remind me to".
+        is_set_off = not asked["when"] and plain[asked.end("first")] == ","
+        is_occasion = _OCCASION.match(when) and (asked["when"] or is_set_off)
+        if is_about or not (is_occasion or (is_set_off and when.lower().startswith("when "))):
+            return None  # "They remind me to slow down", "remind me how to do it"
     if when is None and (ending := _WHEN.search(text)):
         text, when = text[: ending.start()], ending[0].strip()
-    if when is None and " about " in plain[: asked.start("text")].lower():
+    if when is None and is_about:
         return None  # "Remind me about the schema" asks for an answer now.
     return ReminderClaim(text=text, due=when, evidence=cited)

@@ -429,3 +429,35 @@ def test_a_bad_choice_is_refused_and_not_saved(book, home, arguments, said):
     with pytest.raises(tallybook.InvalidInput, match=said):
         book.extract(**arguments)
     assert not (home / "extractors").exists()
+
+
+def test_a_callable_that_hangs_does_not_block_the_other_turns(path):
+    released = threading.Event()
+
+    def model(request):
+        if any("stuck" in turn["text"] for turn in request["turns"]):
+            released.wait()
+        return pairs(request)
+
+    with tallybook.open(path) as book:
+        for text in ("state is stuck", "port is 9000"):
+            book.record_turn(episode="e", text=text)
+    with tallybook.open(path, extractor=model) as book:
+        book._background.stop()
+        done = book.extract(timeout_seconds=0.5)
+        released.set()
+        assert (done.turns, done.failed) == (1, 1) and "within 0.5 seconds" in done.error
+        assert [fact.key for fact in book.current().items] == ["port"]
+
+
+def test_a_reminder_with_an_unreadable_time_keeps_its_keywords(path):
+    def model(request):
+        cited = {"evidence": [request["turns"][0]["id"]]}
+        return {
+            "reminders": [{"text": "Tag it", "due": "on launch", "keywords": ["ship"], **cited}]
+        }
+
+    with tallybook.open(path, extractor=model) as book:
+        book.record_turn(episode="e", text="Tag it when we ship")
+        book.extract()
+        assert [[*one.keywords] for one in book.reminders().items] == [["ship"]]

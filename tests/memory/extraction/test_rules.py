@@ -161,3 +161,40 @@ def test_a_reminder_can_wait_for_a_topic(book):
     after(book, "Remind me to rotate the keys when I mention deploy")
     (reminder,) = book.reminders().items
     assert (reminder.text, [*reminder.keywords]) == ("rotate the keys", ["deploy"])
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Remind me at noon to call Bo", "reminder"),
+        ("Remind me on the 15th to call Bo", "reminder"),
+        ("Remind me in half an hour to call Bo", "reminder"),
+        ("Remind me when I mention deploy to call Bo", "reminder"),
+        ("Next time we talk about tax, remind me to call Bo", "reminder"),
+        ("Remind me later to call Bo", "todo"),
+        ("When we deploy, remind me to call Bo", "todo"),
+        ("Remind me before the release to call Bo", "todo"),
+        ("Remind me when we switched to Bo", None),
+        ("Remind me in plain words how to call Bo", None),
+        ("Remind me in detail about Bo", None),
+        ("On bad days they remind me to call Bo", None),
+    ],
+)
+def test_a_request_to_remind_is_kept_however_it_says_when(book, said, kept):
+    book.record_turn(episode="e", text=said)
+    assert book.extract().recorded == ({kept: 1} if kept else {})
+
+
+def test_an_open_todo_does_not_swallow_a_reminder_of_it(book):
+    after(book, "TODO: call Bo", "Remind me tomorrow to call Bo", "Remind me to call Bo")
+    assert len(book.todos().items) == len(book.reminders().items) == 1
+
+
+def test_a_keyword_reminder_is_not_doubled_while_it_stands(book):
+    said = "Remind me to rotate the keys when I mention deploy"
+    after(book, said, said)
+    after(book, said)
+    (reminder,) = book.reminders().items
+    book.retract(id=reminder.id)
+    after(book, said)
+    assert len(book.reminders().items) == 1
