@@ -51,6 +51,14 @@ class _Reader:
         self._source, self._db, self._mapping, self._prefix = source, db, mapping, f"{number}/"
         self._ids: set[str] = set()
         self._looked_up: set[Place] = set()
+        # Rows' own names that look like a name with an id added.
+        self._bracketed = {
+            name
+            for part in mapping.entities
+            if part.name
+            for row in self._rows(part)
+            if (name := str(self._cell(row, part.name))).endswith(")")
+        }
 
     def entries(self, names: dict[str, str]) -> Entries:
         """`names` has the id behind each entity name so far."""
@@ -79,8 +87,11 @@ class _Reader:
         return databases.rows(self._db, query, *bindings)
 
     def _cell(self, row: Row, column: str) -> Any:
+        if column in row:
+            return _plain(row[column])
         for name, value in row.items():
-            if name.lower() == column.lower():
+            # A table that was loaded from a CSV keeps the spaces in its header.
+            if name.strip().lower() == column.strip().lower():
                 return _plain(value)
         raise Stop(f"The mapping names the column {column!r}, and the rows have: {', '.join(row)}.")
 
@@ -110,14 +121,23 @@ class _Reader:
             raise InvalidInput(
                 f"its id {own_id!r} is that of another entity; give each table an `id_prefix`"
             )
+        with_id = f"{name} ({part.id_prefix}{own_id})"
         if names.setdefault(name, full_id) != full_id:
             self._source.note("Where rows share a name, the later ones have their id added to it.")
-            name = f"{name} ({part.id_prefix}{own_id})"
+            name = with_id
         body = EntityBody(name=name, **self._shared(part, row, part.table or UNTYPED))
         start, cited = self._start(part, row, where), list[Place]()
         yield from self._evidence(part, row, where, cited)
         self._ids.add(full_id)
-        yield Item(where, place, body, start, links={"evidence": cited}, known_as=(full_id, -2))
+        yield Item(
+            where,
+            place,
+            body,
+            start,
+            links={"evidence": cited},
+            known_as=(full_id, -2),
+            namesake_name=None if with_id in self._bracketed else with_id,
+        )
 
     def _relation(self, part: Relations, where: str, place: Place, row: Row) -> Entries:
         links: Links = {}

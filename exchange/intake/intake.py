@@ -177,7 +177,7 @@ class Intake:
                     self._skip(skip)
                 return
             origin = self._origin(entry.place)
-            record_id = self._take(self._todo_keys.fitted(entry), origin)
+            record_id = self._take(self._todo_keys.fitted(self._as_named_before(entry)), origin)
         except Stop:
             raise
         except InvalidInput as cause:
@@ -188,6 +188,13 @@ class Intake:
             self._tally.settle(self._origin(entry.known_as), record_id)
         if isinstance(entry.body, EntityBody):
             self._tally.settle(self._origin((entry.body.name, _BY_NAME)), record_id)
+
+    def _as_named_before(self, item: Item) -> Item:
+        """When its namesake leaves the source, an entity must not take that one's place."""
+        if item.namesake_name is None or not isinstance(item.body, EntityBody):
+            return item
+        body = replace(item.body, name=item.namesake_name)
+        return replace(item, body=body) if self._tally.entity_named(body) else item
 
     def _skip(self, skip: Skip) -> None:
         if skip.is_invalid and not self._skip_invalid:

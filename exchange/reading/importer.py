@@ -80,6 +80,8 @@ class Item(msgspec.Struct, frozen=True):
     former: Reading | None = None
     # Whether it was typed to a coding agent, whose hook may have recorded it at that moment.
     is_prompt: bool = False
+    # The name that an earlier import gave this entity, if another had its own name then.
+    namesake_name: str | None = None
 
     def first_reading(self) -> Reading:
         return self.former or Reading(self.body, self.valid_from, self.valid_to)

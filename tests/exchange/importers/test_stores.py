@@ -293,3 +293,36 @@ def test_a_mapped_id_is_found_however_it_is_stored(book, saved, tmp_path):
     """
     report = book.import_file(path=saved("crm.yaml", mapping))
     assert (report.counts, report.skipped) == ({"memory": 2, "entity": 2, "relation": 1}, 0)
+
+
+PEOPLE = """
+    path: crm.db
+    entities: [{table: people, id: id, name: name, properties: [city]}]
+    relations: [{table: knows, from: a, to: b}]
+"""
+
+
+def test_a_row_does_not_take_the_place_of_a_deleted_namesake(book, saved, tmp_path):
+    sql(
+        tmp_path / "crm.db",
+        """CREATE TABLE people (id, name, city); CREATE TABLE knows (a, b);
+        INSERT INTO people VALUES (1, 'Ana', 'Porto'), (2, 'Ana', 'Ghent'), (3, 'Bo', 'Rome'),
+            (4, 'Bo (3)', 'Oslo');
+        INSERT INTO knows VALUES (2, 3)""",
+    )
+    book.import_file(path=saved("crm.yaml", PEOPLE))
+    sql(tmp_path / "crm.db", "DELETE FROM people WHERE id = 1")
+    assert book.import_file(path=tmp_path / "crm.yaml").imported == 0
+    cities = {name: one.properties["city"] for name, one in entities(book).items()}
+    assert cities == {"Ana": "Porto", "Ana (2)": "Ghent", "Bo": "Rome", "Bo (3)": "Oslo"}
+    assert edges(book) == [["Ana (2)", "knows", "Bo", 1]]
+
+
+def test_spaces_around_a_columns_name_do_not_hide_it(book, saved, tmp_path):
+    sql(
+        tmp_path / "crm.db",
+        """CREATE TABLE people ("id ", " Name", " city"); CREATE TABLE knows (a, b);
+        INSERT INTO people VALUES (1, 'Ana', 'Porto')""",
+    )
+    book.import_file(path=saved("crm.yaml", PEOPLE))
+    assert entities(book)["Ana"].properties == {"city": "Porto"}
