@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...ledger.base.errors import InvalidInput, NotFound
 from ...ledger.event import Event, seq_of
-from ...ledger.kinds.base import Scoped
+from ...ledger.kinds.base import Scope, Scoped
 from ...ledger.kinds.graph import RelationBody
 from ...ledger.kinds.records import MemoryBody, NoteBody
 from ...projections.tables import names, records
@@ -44,7 +44,7 @@ class NoteIntake(Intake):
         ends = (*event.header.linked("from"), *event.header.linked("to"))
         if event.body is None:
             self._erased_links.add(ends)
-        elif is_own:
+        elif is_own and self._is_in_scope(event):
             self._links[ends] = event
 
     def _skip(self, skip: Skip) -> None:
@@ -63,7 +63,7 @@ class NoteIntake(Intake):
             self._tally.claim(known)
         if self._is_copy_of_erased(item):
             return None
-        last = self._transaction.event(here[0].seq) if here else None
+        last = self._last_in_scope([self._transaction.event(one.seq) for one in here])
         if last is not None and last.body is None:
             self._keep_out(item, here)
             return None
@@ -84,6 +84,18 @@ class NoteIntake(Intake):
             record_id = self._add(item, body, origin, is_at_erased_place=False)
         self._standing.add(seq_of(record_id))
         return record_id
+
+    def _is_in_scope(self, event: Event) -> bool:
+        """One folder may be imported for several users or projects. Each has its own copy."""
+        body, source = event.body, self._source
+        return isinstance(body, Scoped) and body.scope() == Scope(source.project, source.user)
+
+    def _last_in_scope(self, newest_first: list[Event]) -> Event | None:
+        """An erased version may be anyone's, unless a surviving one shows this scope's number."""
+        own = next(filter(self._is_in_scope, newest_first), None)
+        if own is None:
+            return next((one for one in newest_first if one.body is None), None)
+        return next(one for one in newest_first if one.header.scope == own.header.scope)
 
     def _weigh(self, item: Item, is_at_erased_place: bool) -> None:
         """A new link is no erased note under a new name."""
@@ -174,7 +186,7 @@ class NoteIntake(Intake):
         gone = set()
         for imported, _ in self.history.imports:
             for event in earlier.records_of(transaction, imported):
-                if event.header.origin in self._visited:
+                if event.header.origin in self._visited or not self._is_in_scope(event):
                     continue
                 if isinstance(body := event.body, MemoryBody) and writer.is_live(event):
                     name = PurePosixPath(body.key or "").name

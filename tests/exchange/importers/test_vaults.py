@@ -159,3 +159,25 @@ def test_one_odd_note_does_not_refuse_the_rest(book, vault):
     report = book.import_file(path=vault(odd | {"M": "---\naliases: [Mira]\nby: @m\n---\nBees"}))
     assert sorted(notes(book)) == ["A", "Date", "M"] and links(book) == ["A links_to M"]
     assert report.skipped == 1 and "--date-order" in report.notes[0]
+
+
+@pytest.mark.parametrize("field", ["user", "project"])
+def test_one_folder_imported_into_two_scopes(book, vault, field):
+    ana, bo = {field: "ana"}, {field: "bo"}
+    folder = vault({"A": "See [[B]]", "B": "Plain", "C": "Gone soon", "D": "Private"})
+
+    def held(scope):
+        return {one.key: one for one in book.memories(**scope).items}
+
+    imported = [book.import_file(path=folder, **scope).imported for scope in (ana, bo, ana, bo)]
+    assert imported == [5, 5, 0, 0]
+
+    (folder / "C.md").unlink()
+    assert book.import_file(path=folder, retract_missing=True, **bo).missing == ["C"]
+    assert "C" in held(ana) and "C" not in held(bo)
+
+    book.erase(ids=[held(ana)["D"].id])
+    assert book.import_file(path=folder, **ana).imported == 0 and "D" not in held(ana)
+    vault({"D": "Edited"})
+    assert book.import_file(path=folder, **bo).imported == 1 and held(bo)["D"].text == "Edited"
+    assert book.import_file(path=folder, **ana).imported == 0 and "D" not in held(ana)
