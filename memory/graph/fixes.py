@@ -13,7 +13,7 @@ from ...projections.tables import containers, trust
 from ...projections.tables.names import ScopeFilter
 from .checklist import Fix
 from .nodes import adjacency
-from .survey import DISTINCT, Found, components
+from .survey import DISTINCT, Found, groups_by_project
 
 _RELATED = "related_to"
 _MOST_TARGETS = 50
@@ -72,7 +72,8 @@ class Fixes:
         self, first: Event, body: Scoped, found: Found, *, is_alone: bool
     ) -> Iterator[Fix]:
         sees = ScopeFilter(body.project, body.user, body.agent, body.run, inherits=True).admits
-        others = (self._graph.load(seq, Scoped) for seq in self._mainland if seq not in found.seqs)
+        mainland = self._mainlands.get(body.project, ())
+        others = (self._graph.load(seq, Scoped) for seq in mainland if seq not in found.seqs)
         if target := next((event for event, other, _ in others if sees(other)), None):
             ends = {"subject": first.id, "type": _RELATED, "object": target.id}
             yield _fix(f"It belongs with {target.id}", "link", **ends, **scope_fields(body))
@@ -82,9 +83,11 @@ class Fixes:
             yield _fix("It is not needed", "retract", id=first.id)
 
     @cached_property
-    def _mainland(self) -> list[int]:
-        """The best connected nodes of the largest group, which islands are measured against."""
+    def _mainlands(self) -> dict[str, list[int]]:
+        """The best connected nodes of each project's largest group."""
         code = containers.mapped(self._graph.snapshot.db)
         joined = adjacency(edge for edge in self._graph.edges() if code.isdisjoint(edge))
-        largest = max(components(joined), key=len, default=[])
-        return sorted(largest, key=lambda seq: -len(joined[seq]))[:_MOST_TARGETS]
+        return {
+            project: sorted(groups[0], key=lambda seq: -len(joined[seq]))[:_MOST_TARGETS]
+            for project, groups in groups_by_project(self._graph, joined).items()
+        }

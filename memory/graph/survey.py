@@ -56,7 +56,12 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
     listed = nodes_of_kinds(graph, kinds) - code
     least = max(HUB_NEIGHBORS, HUB_SHARE * len(listed | joined.keys()))
     hubs = [Found([seq], len(others)) for seq, others in joined.items() if len(others) >= least]
-    groups = sorted(components(joined), key=lambda group: (-len(group), group))
+    islands = [
+        Found(group, len(group))
+        for groups in groups_by_project(graph, joined).values()
+        for group in groups
+        if len(group) < len(groups[0])
+    ]
     stale = trust.stale(db, view.holding(FactBody.KIND), view.moment, stale_days)
     return Survey(
         duplicates=_duplicates(graph, sorted(listed)),
@@ -65,7 +70,7 @@ def survey(graph: Graph, kinds: Sequence[str] | None, stale_days: float) -> Surv
         moved_on=[Found(one[:2], 0 if one.is_gone else 1) for one in moved_on(view)],
         stale=[Found([seq]) for seq in stale],
         hubs=sorted(hubs, key=lambda hub: (-(hub.score or 0), hub.seqs)),
-        islands=[Found(group, len(group)) for group in groups if len(group) < len(groups[0])],
+        islands=sorted(islands, key=lambda island: (-len(island.seqs), island.seqs)),
         unlinked=[
             Found([seq]) for seq in sorted(listed) if not joined.get(seq) and seq not in to_code
         ],
@@ -82,6 +87,15 @@ def components(joined: dict[int, set[int]]) -> Iterator[list[int]]:
                 group += joined[seq] - seen
                 seen |= joined[seq]
             yield sorted(group)
+
+
+def groups_by_project(graph: Graph, joined: dict[int, set[int]]) -> dict[str, list[list[int]]]:
+    """The connected groups, largest first. One project is no island of another."""
+    found: dict[str, list[list[int]]] = defaultdict(list)
+    only = graph.view.scope_filter.project
+    for group in sorted(components(joined), key=lambda group: (-len(group), group)):
+        found[only or graph.load(group[0], Scoped)[1].project].append(group)
+    return found
 
 
 def _twin_keys(graph: Graph) -> list[Found]:

@@ -122,6 +122,15 @@ def test_the_worklist_has_each_section_and_changes_nothing(book):
     assert book.events().total == before
 
 
+def test_a_smaller_project_is_not_an_island(book):
+    build(book, ["ab", "bc", "cd", "de"])
+    small = book.scoped(project="small")
+    build(small, ["uv", "vw", "xy"])
+    (island,) = book.worklist(all_projects=True).islands.items
+    assert [one.label for one in island.nodes] == ["x", "y"]
+    assert island.fixes[0].arguments["object"] == small.record_entity(name="v").id
+
+
 def test_the_worklist_shows_the_change_since_an_earlier_time(book):
     for name in ("tidelog", "Tide-Log", "Jon Smith"):
         last = book.record_entity(name=name)
