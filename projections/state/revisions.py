@@ -7,7 +7,7 @@ from itertools import product
 from ...ledger.event import Event
 from ...ledger.kinds.records import FactBody, TurnBody
 from ...text import changes
-from ..tables import cache, search
+from ..tables import cache, links, search
 from .view import View
 
 # So many of the latest turns with a cue are read outright. Older ones are searched for by word.
@@ -51,7 +51,7 @@ class Revisions:
             elif isinstance(body, FactBody) and body.actor == _RULES and body.evidence:
                 turn = self._view.snapshot.by_id(body.evidence[-1])
                 if isinstance(turn.body, TurnBody):
-                    found = self._revising(turn, turn.body, body.search_text())
+                    found = self._revising(turn, turn.body, body.search_text(), body.key)
             self._found[event.seq] = found
         return self._found[event.seq]
 
@@ -93,18 +93,25 @@ class Revisions:
         held = cache.of(self._view.snapshot)
         return held.get("turns that change nothing", set[int], extend=lambda known, _: known)
 
-    def _revising(self, event: Event, body: TurnBody, text: str) -> Event | None:
+    def _revising(
+        self, event: Event, body: TurnBody, text: str, key: str | None = None
+    ) -> Event | None:
         if not self._latest:
             return None
         sentences = changes.sentences_of(text)
-        found = self._first_revising(self._latest, event, body, sentences)
+        found = self._first_revising(self._latest, event, body, sentences, key)
         if found is None and len(self._latest) == _LATEST and event.seq < self._latest[-1]:
             older = sorted({*self._sharing_words(sentences)} - {*self._latest}, reverse=True)
-            found = self._first_revising(older, event, body, sentences)
+            found = self._first_revising(older, event, body, sentences, key)
         return found
 
     def _first_revising(
-        self, seqs: list[int], event: Event, body: TurnBody, sentences: list[changes.Words]
+        self,
+        seqs: list[int],
+        event: Event,
+        body: TurnBody,
+        sentences: list[changes.Words],
+        key: str | None,
     ) -> Event | None:
         """A user's own words come before the assistant's report of the same change."""
         reported = None
@@ -112,12 +119,31 @@ class Revisions:
             if when(later) <= when(event) or not _may_revise(said, body):
                 continue
             is_report = said.role != "user"
-            pairs = product(changed, sentences)
-            if any(changes.revises(*pair, only_outright=is_report) for pair in pairs):
+            if any(
+                changes.revises(change, sentence, only_outright=is_report)
+                and not (key and self._changed_another_key(later, change, sentence, key))
+                for change, sentence in product(changed, sentences)
+            ):
                 if not is_report:
                     return later
                 reported = reported or later
         return reported
+
+    def _changed_another_key(
+        self, turn: Event, change: changes.Change, fact: changes.Words, key: str
+    ) -> bool:
+        """Once "use port 5050" has changed the API's port, it casts no doubt on another port."""
+        if fact.names & (change.given_up | change.blamed | change.subject):
+            return False
+        snapshot = self._view.snapshot
+        for one in map(snapshot.event, links.sources(snapshot.db, turn.seq, "cites")):
+            body = one.body
+            is_new_version = one.header.slot != one.seq
+            if isinstance(body, FactBody) and body.key != key and is_new_version:
+                value = changes.words_of(str(body.value)).stems.keys()
+                if value and value <= change.new:
+                    return True
+        return False
 
     def _sharing_words(self, sentences: list[changes.Words]) -> list[int]:
         """Names are searched for apart, so that common words cannot crowd them out."""

@@ -143,3 +143,14 @@ def test_new_to_leaves_out_what_a_conversation_has_until_it_starts_afresh(book):
     assert len(book.context(query="heron", new_to="other").ids) == 2
     book.record_shown(ids=[], episode="e", afresh=True)
     assert {*book.context(query="heron", new_to="e").ids} == {memory.id, turn.id}
+
+
+def test_a_change_to_one_key_casts_no_doubt_on_its_neighbour(book):
+    def extracted(text):
+        book.record_turn(episode="e", text=text)
+        book.extract()
+        return line_of(book.context().text, '"admin_ui_port"')[1]
+
+    extracted("The API listens on port 5000. The admin UI runs on port 3000.")
+    assert "may be" not in extracted("Port 5000 is taken by AirPlay on macOS, use 5050 instead.")
+    assert "may be" in extracted("Change that 3000 thing to 3100 or 3200.")
