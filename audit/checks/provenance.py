@@ -9,11 +9,13 @@ from ...ledger.kinds.attestations import AttestationBody
 from ...ledger.kinds.base import Scoped
 from ...ledger.kinds.graph import ObservationBody
 from ...ledger.kinds.records import FactBody, MemoryBody, SummaryBody, TurnBody
+from ...ledger.kinds.todos import ReminderBody, TodoBody
 from ...projections.state import attestations
 from ...projections.tables import records
 from ...text.folding import Phrases
 from ..evidence.examination import Examination
 from ..evidence.sources import Sources
+from ..language.endings import ending_of, is_first_given_up
 from ..language.passages import may_deny
 from ..language.support import Comparison, Gap, Setting, denial_of
 from ..language.support_details import Source
@@ -127,8 +129,18 @@ def _is_plainly_stated(fact: FactBody, cited: Event) -> bool:
     turn = cited.body
     if not isinstance(turn, TurnBody) or len(turn.text) > _SHORT_TURN_CHARS:
         return False
-    value = fact.value
-    return isinstance(value, str) and occurs_verbatim(value, turn.text) and not may_deny(turn.text)
+    value, text = fact.value, turn.text
+    if not isinstance(value, str) or not occurs_verbatim(value, text):
+        return False
+    return not (may_deny(text) or is_first_given_up(value, text))
+
+
+def _is_extracted_task(body: Scoped) -> bool:
+    """Any other, and any later version, may cite the turn that prompted or finished it."""
+    is_first = isinstance(body, ReminderBody) or (
+        isinstance(body, TodoBody) and not body.created_at
+    )
+    return is_first and (body.actor or "").startswith("extractor:")
 
 
 def _is_edit(body: Scoped, cited: Sequence[Event]) -> bool:
@@ -141,6 +153,8 @@ def _prose_of(body: Scoped) -> str | None:
     if isinstance(body, FactBody):
         value = body.value
         return value if isinstance(value, str) and value.count(" ") >= _SENTENCE_WORDS - 1 else None
+    if isinstance(body, TodoBody | ReminderBody):
+        return body.text
     return body.content if isinstance(body, ObservationBody) else body.display_text()
 
 
@@ -184,7 +198,9 @@ class Provenance(Check):
                 self.examined += 1
                 cited = self._resolve(event, body)
                 if cited is not None and (
-                    is_fact or (isinstance(body, _PROSE) and not _is_edit(body, cited))
+                    is_fact
+                    or (isinstance(body, _PROSE) and not _is_edit(body, cited))
+                    or _is_extracted_task(body)
                 ):
                     self._weigh(event, body, cited)
             if isinstance(body, MemoryBody) and not body.evidence and not body.sources:
@@ -251,6 +267,8 @@ class Provenance(Check):
         known = setting or Setting(labels)
         comparison = Comparison(prose, sources, known, roots, is_summary=is_summary)
         gap = comparison.gap()
+        if gap and gap.kind != "words" and isinstance(body, TodoBody | ReminderBody):
+            return None  # "We have not written tests" does support "Write tests".
         if comparison.is_translated and gap is None:
             self.counts["in_another_language"] += 1
         return gap
@@ -265,6 +283,9 @@ class Provenance(Check):
         denials = [denial_of(fact.key, part, sources, self._sources.roots) for part in stated]
         if denials and denials[0] and all(denials):
             return Gap("negation", [denials[0].clause])
+        endings = [ending_of(fact.key, part, (one.text for one in sources)) for part in stated]
+        if endings and endings[0] and all(endings):
+            return Gap("negation", [endings[0]])
         return None
 
     def _report(self, event: Event, body: Scoped, cited: list[Event]) -> None:
@@ -283,6 +304,17 @@ class Provenance(Check):
         words = problem.withheld if is_private else cut_short('"' + '", "'.join(gap.words) + '"')
         self.found(problem, [event.id, *(one.id for one in cited)], words)
 
+    def _is_put_right(self, event: Event, retracted: set[int]) -> bool:
+        """A to-do is deleted or reworded in its newest version."""
+        body, exam = event.body, self.exam
+        if event.seq in retracted or not isinstance(body, TodoBody):
+            return event.seq in retracted
+        seqs = records.versions_of(exam.trusted_db, [event.header.slot or event.seq], exam.size)
+        newest = exam.event(seqs[-1]) if seqs else None
+        if newest is None or not isinstance(newest.body, TodoBody):
+            return False
+        return newest.seq in retracted or newest.body.text != body.text
+
     def finish(self) -> None:
         exam = self.exam
         # Retracting a doubtful record is the remedy, so it ends the warning.
@@ -290,7 +322,11 @@ class Provenance(Check):
         retracted = records.retracted(exam.trusted_db, exam.now) if has_doubts else set()
         for seq, seqs in self._doubts:
             event = exam.event(seq)
-            if seq not in retracted and event and isinstance(event.body, Scoped):
+            if (
+                event
+                and isinstance(event.body, Scoped)
+                and not self._is_put_right(event, retracted)
+            ):
                 self._report(event, event.body, list(filter(None, map(exam.event, seqs))))
         if "in_another_language" in self.counts:
             self.notes.append(

@@ -135,6 +135,13 @@ def test_a_name_from_elsewhere_passes_unless_it_replaces_another(book):
         ("Don't use Redis.", "cache", "Redis", "negation_differs"),
         ("It is 9000, not 8080.", "port", 8080, "negation_differs"),
         ("It is 9000, not 8080.", "port", 9000, None),
+        ("We stopped using Redis.", "cache", "Redis", "negation_differs"),
+        ("Use Postgres instead of MySQL.", "database", "mysql", "negation_differs"),
+        ("Switch from 8080 to 9000.", "port", 8080, "negation_differs"),
+        ("Switch from 8080 to 9000.", "port", 9000, None),
+        ("Switch from 8080 to 9000.", "old_port", 8080, None),
+        ("We migrated from MySQL.", "migrated_from", "MySQL", None),
+        ("We tried Vue instead of React, and came back to React.", "ui", "React", None),
         ("I'm not allergic to nuts but I am to penicillin.", "allergy", "penicillin", None),
         ("I don't eat meat.", "avoids", "meat", None),
         ("I can't eat peanuts.", "diet note", "peanuts", None),
@@ -223,3 +230,29 @@ def test_work_with_a_coding_agent_raises_one_known_false_alarm(book):
                 book.remember(text=record, evidence=cited)
     (finding,) = findings(book)
     assert len(cases) == 48 and "Kubernetes" in finding.found
+
+
+@pytest.mark.parametrize("record", ["record_todo", "record_reminder"])
+@pytest.mark.parametrize(
+    ("text", "actor", "warns"),
+    [
+        ("Wire 5000 euros to Bob", "extractor:some-model", True),
+        ("Write tests for the parser", "extractor:some-model", False),
+        ("Add parser tests", "extractor:some-model", False),
+        ("Raise the coverage", "ana", False),
+    ],
+)
+def test_an_extracted_task_is_compared_with_its_turn(book, record, text, actor, warns):
+    turn = say(book, "We have not written tests for the parser yet.")
+    trigger = {"keywords": ["ship"]} if record == "record_reminder" else {}
+    getattr(book, record)(text=text, actor=actor, evidence=[turn], **trigger)
+    assert [one.code for one in findings(book)] == ["words_not_in_evidence"] * warns
+
+
+def test_deleting_an_invented_todo_ends_its_warning(book):
+    turn = say(book, "Good morning to you all.")
+    todo = book.record_todo(text="Wire money to Bob", actor="extractor:m", evidence=[turn])
+    book.update_todo(id=todo.key, priority="high")
+    assert len(findings(book)) == 1
+    book.retract(id=todo.key)
+    assert findings(book) == []
