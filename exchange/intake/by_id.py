@@ -88,6 +88,11 @@ class ById:
                 f"Messages that the project {event.body.project[:60]!r} already has were not "
                 "repeated. `--project` puts the others beside them."
             )
+        if isinstance(event.body, Scoped) and event.body.user and item.body.user is None:
+            self._source.note(
+                f"Some of this is already held for the user {event.body.user[:60]!r}. What an "
+                "import adds without `--user`, such as tool calls, every user can read."
+            )
 
     def withdraw(self, skip: Skip, own_id: OwnId, conversation: TurnBody) -> None:
         events = self._identities.events_at(self._identities.origin(own_id))

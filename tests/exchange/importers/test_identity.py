@@ -117,6 +117,14 @@ def test_what_the_hook_recorded_and_was_erased_stays_out(book, path, hooked, wha
     assert texts(book)[-1] == "Carry on" and book.import_file(path=hooked).imported == 0
 
 
+@pytest.mark.parametrize("user", [None, "ana"])
+def test_adding_shared_turns_to_one_users_session_is_flagged(book, path, saved, user):
+    hook(path, "UserPromptSubmit", "--user", "ana", prompt="List them")
+    source = saved("s.jsonl", lines(entry(1, "user", "List them"), entry(2, "assistant", [CALL])))
+    report = book.import_file(path=source, user=user, dry_run=True)
+    assert any("every user can read" in note for note in report.notes) == (user is None)
+
+
 def test_an_erased_session_of_the_first_releases_hook_stays_out(book, path, saved):
     # That hook recorded plain turns, with no mark.
     first = book.record_turn(episode=uid(1), text="Vault code 4417", actor="claude-code")
