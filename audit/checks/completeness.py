@@ -56,7 +56,7 @@ LITTLE_KEPT = Problem(
     "warn",
     "records to cite or hold what people said in an episode",
     "that they do for {0} of the {1} turns that seem worth keeping",
-    "Run `extract`, or record what matters with these turns as evidence, or dismiss this warning.",
+    "Run `extract` with a model, or record what matters citing these turns, or dismiss this.",
     dismissible=True,
     most_ids=500,
 )
@@ -65,7 +65,7 @@ BELOW_MINIMUM = Problem(
     "fail",
     "at least {0:g}% of the turns that seem worth keeping to be cited or held by a record",
     "{1} of {2}",
-    "Run `extract`, or record what matters in the turns that the warnings list.",
+    "Run `extract` with a model, or record what matters in the turns that the warnings list.",
 )
 EXPECTED_MISSING = Problem(
     "expected_missing",
