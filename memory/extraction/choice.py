@@ -4,6 +4,7 @@ Nothing in a ledger or beside it is read here, so a file from someone else can r
 """
 
 import os
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 from weakref import WeakKeyDictionary
@@ -38,7 +39,35 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def file_for(home: Path, ledger: Path, suffix: str = "json") -> Path:
-    return home / "extractors" / f"{blake3(os.fsencode(ledger)).hexdigest(16)}.{suffix}"
+    name = blake3(os.fsencode(_as_the_disk_spells(ledger))).hexdigest(16)
+    return home / "extractors" / f"{name}.{suffix}"
+
+
+def _as_the_disk_spells(path: Path) -> Path:
+    """A disk may ignore case and accents' encoding, and one file then has many paths."""
+    if not _is_same_entry(path, path.with_name(path.name.swapcase())):
+        return path
+    spelled = Path(path.anchor)
+    for part in path.parts[1:]:
+        try:
+            alike = [one for one in os.listdir(spelled) if _folded(one) == _folded(part)]
+        except OSError:
+            alike = []
+        same = (one for one in alike if _is_same_entry(spelled / one, spelled / part))
+        spelled /= max(same, default=part)
+    return spelled
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def _is_same_entry(one: Path, other: Path) -> bool:
+    """A symbolic link does not count, since a cloned folder can hold one."""
+    try:
+        return os.path.samestat(one.lstat(), other.lstat())
+    except OSError:
+        return False
 
 
 def model_for(store: Store, callable_seconds: float | None = None) -> Model | None:

@@ -15,7 +15,7 @@ import tallybook
 from support import TALLYBOOK, cli, codes, raw_bytes
 from support.model_server import completion, model_server
 from support.serving import serving
-from tallybook.memory.extraction import background, contract
+from tallybook.memory.extraction import background, choice, contract
 from tallybook.recall.endpoint import ModelFailed
 
 # A model that reads turns of the form "key is value". It logs its calls beside itself.
@@ -461,3 +461,15 @@ def test_a_reminder_with_an_unreadable_time_keeps_its_keywords(path):
         book.record_turn(episode="e", text="Tag it when we ship")
         book.extract()
         assert [[*one.keywords] for one in book.reminders().items] == [["ship"]]
+
+
+def test_a_saved_choice_is_found_by_any_spelling_of_one_file(tmp_path):
+    ledger, shouted = tmp_path / "notes.db", tmp_path / "NOTES.DB"
+    ledger.touch()
+    saved = choice.file_for(tmp_path, ledger)
+    if not shouted.exists():
+        shouted.touch()
+        assert choice.file_for(tmp_path, shouted) != saved
+        shouted.unlink()
+        os.link(ledger, shouted)  # As on a disk that ignores case.
+    assert choice.file_for(tmp_path, shouted) == choice.file_for(tmp_path, ledger) == saved
