@@ -86,6 +86,11 @@ class Waiting(Struct):
     # By key and rank, as in the table of that name.
     strong_claims: dict[tuple[str, int], int] = {}
 
+    def clear(self) -> None:
+        """In place, since a writer may hold this across a query that writes the events out."""
+        for table in astuple(self):
+            table.clear()
+
     def up_to(self, size: int) -> "Waiting":
         tables = astuple(self)
         return Waiting(*({k: seq for k, seq in one.items() if seq <= size} for one in tables))
@@ -307,7 +312,8 @@ class Transaction(Snapshot):
                 mark.frontier = self._frontier.copy()
         self._write(len(self._pending))
         self._pending_bytes = 0
-        self.waiting, self._answers = Waiting(), {}
+        self.waiting.clear()
+        self._answers = {}
         self._broken = False
 
     def seal(self) -> Head | None:

@@ -54,6 +54,14 @@ def test_a_slow_clock_does_not_age_a_record(book):
     assert book.apply_retention().counts == {}
 
 
+def test_a_bulk_write_after_a_misdated_one_files_each_name_once(book):
+    misdate(book)
+    rows = [{"key": key, "value": n} for n, key in enumerate(["seat", "meal", "meal", "seat"])]
+    book.record_facts(facts=rows, user="new")
+    assert values(book, user="new") == {"seat": 3, "meal": 2}
+    assert book.verify(only=["conservation"]).verdict == "pass"
+
+
 @pytest.mark.parametrize("then", ["reopen", "rebuild", "restore"])
 def test_reads_expiry_and_review_follow_the_real_time(path, tmp_path, then):
     with tallybook.open(path) as book:
