@@ -25,7 +25,7 @@ from ..language.passages import Roots
 from ..language.statement_prose import own_sentences
 from ..language.statements import Statement, find_statements
 from ..language.value_match import Wording, is_captured, is_quantity_in
-from ..language.worth_keeping import Conversation
+from ..language.worth_keeping import Conversations
 from ..reports.wording import counted, cut_short
 from .check import Check, Problem
 from .provenance import LARGE_BATCH
@@ -112,9 +112,7 @@ class Completeness(Check):
         self._known: dict[tuple[Scope, Statement], bool] = {}
         self._roots = roots = Roots()
         self._holders = Holders(exam, roots)
-        self._conversations: dict[int | None, Conversation] = defaultdict(
-            lambda: Conversation(roots)
-        )
+        self._conversations = Conversations(roots)
         self._read: set[int] = set()
         self._perhaps_tasks: set[int] = set()
         self._with_an_agent: set[int | None] = set()
@@ -155,7 +153,7 @@ class Completeness(Check):
             self.counts["stated"] += len(statements)
             self._open[seq] = statements
         elif english.is_english(tokens := english.split(turn.text)):
-            if news := self._conversations[episode].news_in(same_sentences, tokens):
+            if news := self._conversations.of(episode).news_in(same_sentences, tokens):
                 told = news.told
                 if not news.outlasts_a_task:
                     self._perhaps_tasks.add(seq)

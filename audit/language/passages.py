@@ -1,7 +1,7 @@
 """A text read clause by clause: its words, whom they are about, and which of them it denies."""
 
 import re
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import msgspec
@@ -12,6 +12,9 @@ from .value_match import Wording
 
 # Whom a clause is about: its speaker, somebody else, or nobody that a pronoun shows.
 Voice = Literal["own", "other", "none"]
+
+# Ids and numbers would make the words of a large ledger endless.
+_MOST_WORDS_KEPT = 100_000
 
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b\w\.)\s|\n|[。！？]"
@@ -71,10 +74,12 @@ class Roots(dict[str, str]):
     """Each word's root, worked out once. It lasts for one audit, as it holds users' words."""
 
     def __init__(self) -> None:
-        self.stem = cache(english.stem)
-        self.unless_small_talk = cache(_root_unless_small_talk)
+        self.stem = lru_cache(_MOST_WORDS_KEPT)(english.stem)
+        self.unless_small_talk = lru_cache(_MOST_WORDS_KEPT)(_root_unless_small_talk)
 
     def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_WORDS_KEPT:
+            self.clear()
         self[word] = found = english.root(word)
         return found
 

@@ -12,6 +12,7 @@ from . import english
 from .english import listed
 from .passages import Roots
 
+_MOST_OPEN = 500
 _NEW_WORDS_ABOUT_ONESELF = 3
 _NEW_WORDS_OTHERWISE = 7
 _ONESELF = listed("i me my myself im ive")
@@ -71,9 +72,13 @@ def _is_passing(lowered: str, said: set[str]) -> bool:
 class Conversation:
     """Is given people's turns in order, and knows which words have come up."""
 
-    def __init__(self, roots: Roots) -> None:
+    def __init__(self, roots: Roots, heard: Iterable[str] = ()) -> None:
         self._roots = roots
-        self._heard: set[str] = set()
+        self._heard = set(heard)
+
+    def heard(self) -> str:
+        """The roots that have come up, a line each."""
+        return "\n".join(self._heard)
 
     def news_in(self, sentences: Iterable[tuple[str, bool]], words: list[str]) -> News | None:
         """From the turn's `own_sentences` and all its words. None if it is not worth keeping."""
@@ -102,3 +107,24 @@ class Conversation:
         if not is_standing and len(told & unheard) < least:
             return None
         return News(frozenset(told), is_standing or is_personal)
+
+
+class Conversations:
+    """One for each episode. Those that have gone quiet are kept as text, which is far smaller."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self._open: dict[int | None, Conversation] = {}
+        self._quiet: dict[int | None, str] = {}
+
+    def of(self, episode: int | None) -> Conversation:
+        # Taking it out and putting it back keeps the least recently used one first.
+        found = self._open.pop(episode, None)
+        if found is None:
+            heard = self._quiet.pop(episode, None)
+            found = Conversation(self._roots, () if heard is None else heard.split("\n"))
+            if len(self._open) >= _MOST_OPEN:
+                oldest = next(iter(self._open))
+                self._quiet[oldest] = self._open.pop(oldest).heard()
+        self._open[episode] = found
+        return found

@@ -146,3 +146,13 @@ def test_a_pasted_file_is_searched_for_in_groups_and_its_kept_lines_are_found(bo
     monkeypatch.setattr(search, "_newest", lambda *given: searches.append(1) or newest(*given))
     counts = check(book.verify(only=["completeness"]), "completeness").counts
     assert (counts["stated"], counts["captured"], len(searches) < 200) == (640, 2, True)
+
+
+@pytest.mark.parametrize("most", [1, 500])
+def test_an_episode_that_went_quiet_still_knows_what_was_said(book, monkeypatch, most):
+    monkeypatch.setattr("tallybook.audit.language.worth_keeping._MOST_OPEN", most)
+    monkeypatch.setattr("tallybook.audit.language.passages._MOST_WORDS_KEPT", most)
+    for episode in ("a", "b", "a", "b"):
+        book.record_turn(episode=episode, text="I finally finished restoring the old wooden canoe.")
+    check = next(one for one in book.verify().checks if one.id == "completeness")
+    assert check.counts["worth_keeping"] == 2
