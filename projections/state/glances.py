@@ -21,3 +21,11 @@ def questions(db: apsw.Connection, turns: Iterable[int]) -> set[int]:
     query = """SELECT seq FROM bodies WHERE seq IN (SELECT value FROM json_each(?))
         AND json_valid(body) AND substr(rtrim(body ->> '$.text'), -1) IN ('?', '？', '؟')"""
     return {seq for (seq,) in db.execute(query, (json_list(turns),))}
+
+
+def texts(db: apsw.Connection, seqs: Iterable[int]) -> dict[int, str]:
+    query = """SELECT seq, CAST(body ->> '$.text' AS BLOB) FROM bodies
+        WHERE seq IN (SELECT value FROM json_each(?))
+        AND iif(json_valid(body), json_type(body, '$.text') = 'text', 0)"""
+    rows = db.execute(query, (json_list(seqs),))
+    return {seq: text.decode(errors="replace") for seq, text in rows}

@@ -8,7 +8,7 @@ from ...text import similar_keys, terms
 from ...text.folding import squash
 from ...text.small_talk import EMPTY_WORDS
 from ..tables import search
-from . import outdated
+from . import glances, outdated
 from .view import View
 
 MOST = 3
@@ -59,14 +59,19 @@ def similar_memories(view: View, memory: Event, body: MemoryBody) -> list[Event]
         return []
     # Asking for a word from each half keeps out most of what shares only one.
     halves = [half for half in (words[::2], words[1::2]) if half]
+    seqs = search.having_any(db, halves, view.holding(MemoryBody.KIND), _FOUND_BY_WORD)
+
+    def overlap(text: str) -> float:
+        theirs = _telling_words(text).keys()
+        return len(own.keys() & theirs) / len(own.keys() | theirs)
+
     scored = []
-    for seq in search.having_any(db, halves, view.holding(MemoryBody.KIND), _FOUND_BY_WORD):
-        if seq != memory.seq:
+    # Proving a record costs more than comparing it, so only those that look alike are proved.
+    for seq, text in glances.texts(db, set(seqs) - {memory.seq}).items():
+        if overlap(text) >= _LEAST_OVERLAP:
             event, other = view.load_live(seq, MemoryBody)
-            theirs = _telling_words(other.text).keys()
-            overlap = len(own.keys() & theirs) / len(own.keys() | theirs)
-            if overlap >= _LEAST_OVERLAP:
-                scored.append((overlap, seq, event))
+            if (share := overlap(other.text)) >= _LEAST_OVERLAP:
+                scored.append((share, seq, event))
     return [event for *_, event in sorted(scored, key=lambda one: one[:2], reverse=True)[:MOST]]
 
 
