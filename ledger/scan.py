@@ -66,13 +66,10 @@ def proved_bodies(snapshot: Snapshot, first: int = 1) -> Iterator[tuple[int, byt
 
 
 def _all_open(rows: list[Row]) -> bool:
-    """`chain.opens` for each."""
-    salts = [*map(_SALT, rows)]
     try:
-        commitments = chain.commit_to_each(salts, map(_BODY, rows))
+        return chain.all_open((*map(_COMMITMENT, rows),), [*map(_SALT, rows)], map(_BODY, rows))
     except TypeError:
         return False
-    return {*map(len, salts)} <= {chain.SALT_BYTES} and commitments == (*map(_COMMITMENT, rows),)
 
 
 def require_intact(snapshot: Snapshot) -> None:

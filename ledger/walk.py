@@ -76,8 +76,7 @@ class ChainWalk:
                 and times == sorted(times)
                 and _PLAIN_KINDS.issuperset(header[_KIND])
                 and set(header[_CONTROL]) == {self._last_control}
-                and set(map(len, salts)) == {chain.SALT_BYTES}
-                and chain.commit_to_each(salts, bodies) == commitments
+                and chain.all_open(commitments, salts, bodies)
                 and chain.link_each(
                     (self._previous, *hashes), commitments, map(encode_json, map(_HEADER, rows))
                 )

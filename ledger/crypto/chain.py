@@ -1,6 +1,6 @@
 """The BLAKE3 commitments and links. Pure functions on bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from blake3 import blake3
@@ -45,8 +45,12 @@ class Linker:
         return commitment, hasher.update(EVENT_DOMAIN + previous + commitment + header).digest()
 
 
-def commit_to_each(salts: Iterable[bytes], bodies: Iterable[bytes]) -> tuple[bytes, ...]:
-    return _digests(BODY_DOMAIN, salts, bodies)
+def all_open(
+    commitments: tuple[bytes, ...], salts: Sequence[bytes], bodies: Iterable[bytes]
+) -> bool:
+    """`opens` for each. A salt or body that is not bytes raises `TypeError`."""
+    are_salts_whole = {*map(len, salts)} <= {SALT_BYTES}
+    return are_salts_whole and _digests(BODY_DOMAIN, salts, bodies) == commitments
 
 
 def link_each(
